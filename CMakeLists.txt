@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.22...3.31)
+project(
+  OnnxDetBuilder
+  VERSION 1.0.0
+  DESCRIPTION "A header-only C++20 library that builds ONNX models with the same bytes every time"
+  LANGUAGES CXX)
+
+include(CMakeDependentOption)
+include(GNUInstallDirs)
+include(cmake/OnnxDetBuilderDependencies.cmake)
+
+option(ONNXDET_INSTALL "Generate the install and CPack rules" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+endif()
+# All of these are off in a subproject, whatever the host's BUILD_TESTING says.
+cmake_dependent_option(ONNXDET_BUILD_TESTS "Build the tests" ON "PROJECT_IS_TOP_LEVEL;BUILD_TESTING" OFF)
+cmake_dependent_option(ONNXDET_BUILD_EXAMPLES "Build the examples" "${BUILD_TESTING}" "PROJECT_IS_TOP_LEVEL" OFF)
+cmake_dependent_option(ONNXDET_BUILD_BENCHMARKS "Build the benchmarks" "${BUILD_TESTING}" "PROJECT_IS_TOP_LEVEL" OFF)
+cmake_dependent_option(ONNXDET_BUILD_CLI "Build the onnxdet command" "${BUILD_TESTING}" "PROJECT_IS_TOP_LEVEL" OFF)
+
+add_library(onnxdet_core INTERFACE)
+add_library(OnnxDetBuilder::Core ALIAS onnxdet_core)
+set_target_properties(onnxdet_core PROPERTIES EXPORT_NAME Core)
+target_compile_features(onnxdet_core INTERFACE cxx_std_20)
+target_include_directories(onnxdet_core INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+onnxdet_find_xxhash(xxhash_problem)
+if(xxhash_problem)
+  message(FATAL_ERROR "${xxhash_problem}")
+endif()
+target_link_libraries(onnxdet_core INTERFACE OnnxDetBuilder::xxHash)
+
+onnxdet_find_onnx_proto(onnx_proto_target onnx_problem)
+if(onnx_proto_target)
+  add_library(onnxdet_with_protobuf INTERFACE)
+  add_library(OnnxDetBuilder::OnnxDetBuilder ALIAS onnxdet_with_protobuf)
+  target_link_libraries(onnxdet_with_protobuf INTERFACE OnnxDetBuilder::Core ${onnx_proto_target})
+else()
+  message(STATUS "OnnxDetBuilder: only OnnxDetBuilder::Core is available. ${onnx_problem}")
+endif()
+
+include(cmake/SingleHeader.cmake)
+
+if(ONNXDET_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+
+if(ONNXDET_BUILD_TESTS OR ONNXDET_BUILD_EXAMPLES OR ONNXDET_BUILD_BENCHMARKS OR ONNXDET_BUILD_CLI)
+  if(NOT onnx_proto_target)
+    message(FATAL_ERROR "${onnx_problem} To install the headers alone, pass -DBUILD_TESTING=OFF.")
+  endif()
+  enable_testing()
+  include(cmake/Development.cmake)
+  include(cmake/Programs.cmake)
+endif()
+if(ONNXDET_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()
