@@ -79,13 +79,16 @@ else()
   onnxdet_add_archives_from_rooms()
 endif()
 
-# Adds the executable `<prefix><stem>`, linked to the given libraries, for each .cpp file in `folder`.
-function(onnxdet_add_program_for_each_file folder prefix)
+# Adds the executable `<prefix><stem>`, linked to the given libraries, for each .cpp file in `folder`, and the target
+# `group` that builds them all.
+function(onnxdet_add_program_for_each_file group folder prefix)
+  add_custom_target(${group})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM stem)
     add_executable(${prefix}${stem} ${source})
     target_link_libraries(${prefix}${stem} PRIVATE ${ARGN})
+    add_dependencies(${group} ${prefix}${stem})
   endforeach()
 endfunction()
 

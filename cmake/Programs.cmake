@@ -23,7 +23,7 @@ if(ONNXDET_BUILD_BENCHMARKS)
   find_package(benchmark REQUIRED)
   # The baselines use ONNX's checker, inference and inliner, which live in libonnx beside the protos.
   string(REPLACE onnx_proto onnx libonnx_target ${onnx_proto_target})
-  onnxdet_add_program_for_each_file(benchmarks benchmark_ onnxdet_compiled_proto benchmark::benchmark
+  onnxdet_add_program_for_each_file(benchmarks benchmarks benchmark_ onnxdet_compiled_proto benchmark::benchmark
                                     benchmark::benchmark_main ${libonnx_target})
 endif()
 

@@ -1,0 +1,88 @@
+# The commands of tools/dev that build a CMake preset and run something from it.
+
+# Configures preset $1 with the options that follow. In CI a warning is an error.
+configure() {
+  say "Building in build/$1"
+  cmake --preset "$@" --log-level=WARNING ${CI:+-DONNXDET_WARNINGS_AS_ERRORS=ON} >/dev/null
+}
+
+# Builds the given targets of preset $1, or all of them.
+build() { cmake --build --preset "$1" --parallel "$jobs" ${2:+--target "${@:2}"} -- -k 10; }
+
+# Builds preset $1 and runs its tests; the other arguments are ctest's.
+run_suite() {
+  local python=$oracle/bin/python
+  if ! make_oracle; then
+    [[ -z ${CI:-} ]] || fail "CI may not skip the oracle's tests: install micromamba or conda"
+    python=
+  fi
+  configure "$1" -DONNXDET_ORACLE_PYTHON="$python"
+  build "$1"
+  ctest --preset "$@" --parallel "$jobs"
+  if [[ -z $python ]]; then
+    say "WARNING: SKIPPED EVERY TEST AGAINST onnx, onnxruntime AND scikit-learn. Install micromamba or conda to run them."
+  fi
+}
+
+command_test() {
+  need_test_packages
+  run_suite quick "$@"
+}
+
+command_sanitize() {
+  need_test_packages clang-19 libclang-rt-19-dev llvm-19
+  run_suite sanitize "$@"
+}
+
+command_demo() {
+  need_build_packages
+  # The tests' dependencies may be missing, so the demo has a build folder of its own.
+  say "Building in build/demo"
+  cmake --preset quick -B build/demo --log-level=WARNING -DBUILD_TESTING=OFF -DONNXDET_BUILD_EXAMPLES=ON >/dev/null
+  cmake --build build/demo --parallel "$jobs" --target example_forest
+
+  local convert=(build/demo/bin/example_forest examples/forest/wine.json build/demo/wine.onnx) first second
+  say "Converting examples/forest/wine.json in two processes"
+  first=$("${convert[@]}")
+  second=$("${convert[@]}")
+  printf 'first process:  %s\nsecond process: %s\n' "$first" "$second"
+  [[ $first == "$second" ]] || fail "the digests differ"
+  echo "The digests are equal. The model is build/demo/wine.onnx."
+}
+
+command_bench() {
+  need_test_packages
+  need_oracle
+  configure release
+  build release benchmarks example_quickstart
+  ONNXDET_BIN=build/release/bin "$oracle/bin/python" benchmarks/report.py "$@"
+}
+
+command_fuzz() {
+  local seconds=${1:-600} names=("${@:2}") name seeds
+  [[ $seconds =~ ^[1-9][0-9]*$ ]] || fail "'$seconds' is not a number of seconds"
+  need_test_packages clang-19 libclang-rt-19-dev llvm-19
+  ((${#names[@]})) || mapfile -t names < <(basename -s .cpp tests/fuzz/*.cpp | grep -v '_test$')
+  configure fuzz
+  build fuzz "${names[@]/#/fuzz_}"
+  for name in "${names[@]}"; do
+    say "Fuzzing $name for $seconds s; a finding is saved as build/fuzz/$name-*"
+    mkdir -p "build/fuzz/corpus/$name"
+    seeds=()
+    [[ ! -d tests/fuzz/seeds/$name ]] || seeds=("tests/fuzz/seeds/$name")
+    "build/fuzz/bin/fuzz_$name" -max_total_time="$seconds" -timeout=10 -rss_limit_mb=2048 -malloc_limit_mb=512 \
+      -print_final_stats=1 -artifact_prefix="build/fuzz/$name-" "build/fuzz/corpus/$name" "${seeds[@]}"
+  done
+}
+
+# Conan gets a home of its own and no remote: xxHash comes from the system, through a stand-in recipe.
+command_conan() {
+  need_build_packages make
+  make_environment "$cache/conan" conan=2 || fail "this needs Conan: install micromamba or conda"
+  local conan=$cache/conan/bin/conan options=(--no-remote --settings compiler.cppstd=20 --settings build_type=Debug)
+  export CONAN_HOME=$PWD/build/conan
+  "$conan" profile detect --force
+  "$conan" create tests/packaging/conan/system_xxhash.py "${options[@]}"
+  "$conan" create tools/conan "${options[@]}" --options '&:with_protobuf=False' --test-folder "$PWD/tests/packaging/conan" \
+    --conf "tools.cmake.cmake_layout:test_folder=$CONAN_HOME/test"
+}

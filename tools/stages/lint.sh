@@ -1,0 +1,57 @@
+# The commands of tools/dev that read the sources.
+
+# Lists the hand-written files that match the given patterns, committed or not.
+sources() { git ls-files --cached --others --exclude-standard -- "$@" ':!*generated*'; }
+
+cpp_sources() { sources '*.hpp' '*.ipp' '*.cpp'; }
+
+command_format() {
+  need_packages git clang-format-19
+  need_oracle
+  cpp_sources | xargs clang-format-19 -i
+  "$oracle/bin/ruff" format --quiet
+}
+
+command_lint() {
+  need_packages git clang-format-19 shellcheck
+  need_oracle
+  local failed=() folder generator
+
+  say "clang-format"
+  cpp_sources | xargs clang-format-19 --dry-run --Werror || failed+=(clang-format)
+  say "shellcheck"
+  shellcheck --external-sources --check-sourced tools/dev .ci/run tests/packaging/*.sh || failed+=(shellcheck)
+  say "ruff"
+  "$oracle/bin/ruff" format --check || failed+=("ruff format")
+  "$oracle/bin/ruff" check || failed+=("ruff check")
+  say "mypy"
+  # A folder at a time, as scripts in different folders may share a name.
+  for folder in $(sources '*.py' ':!tests/' | xargs dirname | sort -u); do
+    "$oracle/bin/mypy" --cache-dir "$cache/mypy" "$folder"/*.py || failed+=("mypy $folder")
+  done
+  say "generated files"
+  for generator in $(sources ':(glob)tools/generate/*.py' | xargs -r grep -l __main__); do
+    "$oracle/bin/python" "$generator" --check || failed+=("$generator")
+  done
+  ((${#failed[@]} == 0)) || fail "these checks failed: $(printf '[%s] ' "${failed[@]}")"
+}
+
+# Parsing is most of clang-tidy's time, so it reads the whole library as one file, and each program as one.
+command_tidy() {
+  need_test_packages clang-tidy-19
+  local units=build/tidy folder
+  rm -rf $units
+  mkdir -p $units
+  write_unit() { printf '#include "../../%s"\n' "${@:2}" >"$units/$1.cpp"; }
+
+  # shellcheck disable=SC2046  # the project's paths have no spaces
+  write_unit 0_library $(sources 'include/*.hpp' 'include/*.ipp')
+  sed -i '1i #define ONNXDET_IMPLEMENTATION' $units/0_library.cpp
+  for folder in tools/cli examples/*/; do
+    if compgen -G "$folder/*.cpp" >/dev/null; then write_unit "$(basename "$folder")" "${folder%/}"/*.cpp; fi
+  done
+
+  say "clang-tidy"
+  printf '%s\n' $units/*.cpp | xargs -P "$jobs" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -Iinclude \
+    -DONNXDET_COMPILED -DONNX_ML -DONNX_NAMESPACE=onnx -DONNXDET_PROJECT_VERSION='"0"' -fno-caret-diagnostics
+}

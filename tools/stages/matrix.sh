@@ -1,0 +1,137 @@
+# `tools/dev matrix`: builds the golden program in many ways. It holds the digests and fingerprints, builds its models
+# on two threads, and fails if one has moved. A row is a function, run in a process of its own.
+
+matrix=build/matrix
+quick_rows=(gcc clang_single_header s390x thread_sanitizer windows_header)
+other_rows=(gcc_fast_math clang_fast_math compiled aarch64 i686 mingw debian_protobuf conda_protobuf)
+declare -A row_packages=(
+  [gcc]="locales"
+  [clang_single_header]="clang-19 libc++-19-dev libc++abi-19-dev"
+  [clang_fast_math]="clang-19 libc++-19-dev libc++abi-19-dev"
+  [thread_sanitizer]="clang-19 libclang-rt-19-dev"
+  [s390x]="g++-s390x-linux-gnu qemu-user"
+  [aarch64]="g++-aarch64-linux-gnu qemu-user"
+  [i686]="g++-i686-linux-gnu qemu-user"
+  [windows_header]="g++-mingw-w64-x86-64-posix"
+  [mingw]="g++-mingw-w64-x86-64-posix wine wine64"
+)
+
+# The cross compilers get a folder that holds only xxhash.h: the host's /usr/include would break them.
+library=(-Iinclude -isystem "$matrix/xxhash")
+strict=(-std=c++20 -Itests -Wall -Wextra -Wpedantic -Wconversion -Werror)
+golden=tests/golden/golden.cpp
+libraries=()
+
+# Builds $program from $golden and $libraries with the given compiler and flags.
+compile() {
+  ccache "$@" "${strict[@]}" "${library[@]}" -c "$golden" -o "$program.o"
+  "$@" -w "$program.o" "${libraries[@]}" -pthread -o "$program"
+}
+
+native() {
+  compile "$@"
+  "$program"
+}
+
+# $1 is the CPU as GCC names it, $2 as QEMU does.
+emulated() {
+  compile "$1-linux-gnu-g++" -static "${@:3}"
+  "qemu-$2" "$program"
+}
+
+row_gcc() {
+  native g++ -O0
+  local locale=(env "LOCPATH=$PWD/$matrix" LC_ALL=de_DE.UTF-8)
+  localedef --inputfile de_DE --charmap UTF-8 "$PWD/$matrix/de_DE.UTF-8"
+  [[ $("${locale[@]}" locale decimal_point) == , ]] || fail "the decimal-comma locale is not in effect"
+  "${locale[@]}" "$program"
+}
+
+row_clang_single_header() {
+  cmake -DOUTPUT="$matrix/single/onnxdet/onnxdet.hpp" -P cmake/SingleHeader.cmake
+  library=(-I"$matrix/single")
+  native clang++-19 -stdlib=libc++ -O0
+}
+
+row_compiled() {
+  printf '#define ONNXDET_IMPLEMENTATION\n#include <onnxdet/onnxdet.hpp>\n' >"$program.cpp"
+  ccache g++ -DONNXDET_COMPILED "${strict[@]}" "${library[@]}" -c "$program.cpp" -o "$program.bodies.o"
+  libraries=("$program.bodies.o")
+  native g++ -O0 -DONNXDET_COMPILED
+}
+
+row_gcc_fast_math() { native g++ -O3 -ffast-math; }
+row_clang_fast_math() { native clang++-19 -stdlib=libc++ -O3 -ffast-math; }
+row_thread_sanitizer() { native clang++-19 -O0 -gline-tables-only -fsanitize=thread; }
+row_s390x() { emulated s390x s390x -O0; }
+# Fused multiply-add and the x87's excess precision show only when optimizing.
+row_aarch64() { emulated aarch64 aarch64 -O2; }
+row_i686() { emulated i686 i386 -O2; }
+
+row_windows_header() {
+  ccache x86_64-w64-mingw32-g++-posix "${strict[@]}" "${library[@]}" -c tests/packaging/after_windows.cpp -o "$program.o"
+}
+
+row_mingw() {
+  compile x86_64-w64-mingw32-g++-posix -static -O1 -Wa,-mbig-obj
+  WINEPREFIX=$cache/wine WINEDEBUG=-all wine "$program.exe"
+}
+
+# Builds the golden program that goes through protobuf, with ONNX from the prefix $1.
+with_protobuf() {
+  cmake -S . -B "$program" -G Ninja -DCMAKE_PREFIX_PATH="$1" -DONNXDET_UNITY_BUILD=ON
+  grep "^ONNX_DIR:PATH=$1/" "$program/CMakeCache.txt"
+  cmake --build "$program" --target golden_proto --parallel 1
+  "$program/bin/golden_proto"
+}
+
+row_debian_protobuf() { with_protobuf /usr; }
+row_conda_protobuf() { with_protobuf "$oracle"; }
+
+# Runs one row, and leaves its output in a log and its exit status in a file.
+run_row() {
+  local program=$matrix/$1 status
+  SECONDS=0
+  set +e
+  (
+    set -e
+    "row_$1"
+  ) >"$program.log" 2>&1
+  status=$?
+  echo $status >"$program.status"
+  printf '%-22s %-6s %4d s\n' "$1" "$( ((status)) && echo FAILED || echo ok)" $SECONDS
+}
+
+command_matrix() {
+  local rows=("$@") row packages=() failures=0
+  case ${1:-} in
+    "") rows=("${quick_rows[@]}" "${other_rows[@]}") ;;
+    quick) rows=("${quick_rows[@]}") ;;
+  esac
+  for row in "${rows[@]}"; do
+    [[ $(type -t "row_$row") == function ]] || fail "there is no row '$row', only: ${quick_rows[*]} ${other_rows[*]}"
+    read -ra packages <<<"${packages[*]} ${row_packages[$row]:-}"
+    [[ $row != conda_protobuf ]] || need_oracle
+  done
+  need_test_packages "${packages[@]}"
+  mkdir -p $matrix/xxhash
+  cp -p /usr/include/xxhash.h $matrix/xxhash
+  rm -f $matrix/*.status
+
+  say "The golden digests, in ${#rows[@]} ways; the logs are in $matrix"
+  for row in "${rows[@]}"; do
+    while (($(jobs -pr | wc -l) >= jobs)); do wait -n; done
+    run_row "$row" &
+  done
+  wait
+  for row in "${rows[@]}"; do
+    if [[ $(<"$matrix/$row.status") != 0 ]]; then
+      say "$row failed"
+      tail -n 40 "$matrix/$row.log"
+      failures=$((failures + 1))
+    fi
+  done
+  echo "matrix: $((${#rows[@]} - failures)) passed, $failures failed"
+  ((failures == 0)) || exit 1
+  (($#)) || run_suite single-header
+}
