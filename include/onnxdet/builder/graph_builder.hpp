@@ -1,0 +1,129 @@
+// Builds one model.
+//
+// A call is checked and recorded at once, and a refused call leaves the builder as it was. Order and names are settled
+// only in `finish()`, by a walk from the outputs, so the order of the calls never reaches the bytes.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "onnxdet/builder/model.hpp"
+#include "onnxdet/builder/operator_name.hpp"
+#include "onnxdet/builder/value.hpp"
+#include "onnxdet/core/list_view.hpp"
+#include "onnxdet/infer/custom_operator.hpp"
+#include "onnxdet/names/scope.hpp"
+
+namespace onnxdet::inline v1 {
+
+struct BuilderOptions {
+  /// Of the default domain, from 7 to 27.
+  int opset = 21;
+  /// Other than 0, it adds `__s<seed>` to every generated name, so that parts built apart can be merged.
+  std::uint64_t seed = 0;
+};
+
+class GraphBuilder {
+  using Location = SourceLocation;
+
+ public:
+  ONNXDET_API explicit GraphBuilder(std::string_view name, const BuilderOptions& options = {},
+                                    Location location = Location::current());
+  ONNXDET_API GraphBuilder(GraphBuilder&& other) noexcept;
+  ONNXDET_API GraphBuilder& operator=(GraphBuilder&& other) noexcept;
+
+  // Values
+
+  /// An input with an exact name. A default must fit the type, so `[1,3]` may stand for `["N",3]`.
+  ONNXDET_API Value add_input(std::string_view name, const Type& type,
+                              const std::optional<Tensor>& default_value = std::nullopt,
+                              Location location = Location::current());
+  /// A weight of its own, even if another has the same data.
+  ONNXDET_API Value add_initializer(std::string_view hint, Tensor tensor, Location location = Location::current());
+  /// Stored sparse; operators see a dense tensor.
+  ONNXDET_API Value add_initializer(std::string_view hint, SparseTensor tensor,
+                                    Location location = Location::current());
+  /// A literal. Equal ones share one initializer, named after its content.
+  ONNXDET_API Value constant(const Tensor& tensor, Location location = Location::current());
+  /// A scalar literal of the C++ type's element type.
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  Value constant(const T& value, Location location = Location::current()) {
+    return constant(Tensor::scalar(value), location);
+  }
+  /// A value for `add_node` to produce. Its type may sharpen what the operator yields, but not contradict it.
+  ONNXDET_API Value add_intermediate_variable(std::string_view hint, const Type& type,
+                                              Location location = Location::current());
+  /// `value` under a sharper type, for what inference cannot know, such as the size of NonZero's result. It costs an
+  /// Identity node.
+  ONNXDET_API Value refine(Value value, const Type& type, Location location = Location::current());
+
+  /// An output with an exact name. A `type` is checked like a variable's, and is what the model declares.
+  ONNXDET_API void add_output(std::string_view name, Value value, const std::optional<Type>& type = std::nullopt,
+                              Location location = Location::current());
+
+  // Nodes
+
+  /// Adds a node just as it is given, in the form that the builder's opset has. Its outputs are unproduced variables.
+  ONNXDET_API Node add_node(const OperatorName& op, const ListView<Slot>& inputs, const ListView<Slot>& outputs,
+                            const ListView<Attribute>& attributes = {}, Location location = Location::current());
+
+  /// Builds a graph for an attribute of the next nodes. `body` gets its inputs, may use any outer value, and returns
+  /// its outputs. If it throws, the builder is as it was.
+  ONNXDET_API Subgraph subgraph(const ListView<Type>& input_types,
+                                const std::function<std::vector<Value>(std::span<const Value>)>& body,
+                                Location location = Location::current());
+
+  // Names
+
+  /// Opens a new scope inside the current one. Namesakes become `scaler` and `scaler_0`, in the order of the walk.
+  ONNXDET_API ScopeGuard scope(std::string_view name, Location location = Location::current());
+  /// Continues in the scope that has `path` in the finished model, counted from the root. See also
+  /// `ScopeGuard::resume`.
+  ONNXDET_API ScopeGuard resume_scope(std::string_view path);
+  /// Keeps generated names away from names that exist elsewhere. An exact name may still be one of them.
+  ONNXDET_API void reserve(const ListView<std::string_view>& names);
+  template <std::convertible_to<std::string_view> Text>
+  void reserve(const Text& name) {
+    reserve({std::string_view(name)});
+  }
+
+  // Domains
+
+  /// Sets the version of a custom domain, or of `ai.onnx.ml` before its first use. Only domains in use are written.
+  ONNXDET_API void import_domain(std::string_view domain, int version, Location location = Location::current());
+  /// An error for a custom domain that is not imported.
+  ONNXDET_API int opset(std::string_view domain = "") const;
+  /// Its domain must be imported, unless it is the default one.
+  ONNXDET_API void register_operator(CustomOperator op, Location location = Location::current());
+
+  // Descriptions. To set one again to something else is an error, because the winner would depend on call order.
+
+  ONNXDET_API void set_doc(std::string_view doc, Location location = Location::current());
+  ONNXDET_API void set_graph_doc(std::string_view doc, Location location = Location::current());
+  ONNXDET_API void set_metadata(std::string_view key, std::string_view value, Location location = Location::current());
+  ONNXDET_API void set_producer(std::string_view name, std::string_view version = {},
+                                Location location = Location::current());
+  /// The model's own `domain` and `model_version`.
+  ONNXDET_API void set_model_id(std::string_view domain, std::int64_t version, Location location = Location::current());
+
+  /// The model of all that the outputs need. The builder stays usable.
+  ONNXDET_API Model finish(Location location = Location::current()) const;
+
+  /// Not part of the stable interface.
+  ONNXDET_API detail::Recorder& recorder() const;
+
+ private:
+  std::shared_ptr<detail::Recorder> recorder_;
+};
+
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/builder/graph_builder.ipp"
+#endif

@@ -1,0 +1,28 @@
+// How a caller says which operator a node runs.
+#pragma once
+
+#include <concepts>
+#include <string_view>
+
+namespace onnxdet::inline v1 {
+
+/// `"MatMul"` for a standard operator of any domain; `{"com.example", "Fuse"}` for a custom one.
+struct OperatorName {
+  template <std::convertible_to<std::string_view> Text>
+  constexpr OperatorName(const Text& operator_name) : name(operator_name) {}
+  constexpr OperatorName(std::string_view operator_domain, std::string_view operator_name)
+      : domain(operator_domain), name(operator_name) {}
+
+  std::string_view domain;
+  std::string_view name;
+  bool is_unchecked = false;
+};
+
+/// An operator that a runtime has in the default domain though ONNX does not. Its outputs must be declared.
+constexpr OperatorName unchecked(std::string_view name) {
+  OperatorName op(name);
+  op.is_unchecked = true;
+  return op;
+}
+
+}  // namespace onnxdet::inline v1

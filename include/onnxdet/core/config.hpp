@@ -1,0 +1,21 @@
+// The two ways to build the library.
+//
+// Header-only is the default: every header brings its bodies (the .ipp beside it) as inline functions.
+// With ONNXDET_COMPILED the headers only declare, and the one source file that also defines ONNXDET_IMPLEMENTATION
+// holds the bodies.
+#pragma once
+
+#define ONNXDET_VERSION_MAJOR 0
+#define ONNXDET_VERSION_MINOR 1
+#define ONNXDET_VERSION_PATCH 0
+
+#if defined(ONNXDET_IMPLEMENTATION)
+#define ONNXDET_API
+#define ONNXDET_WITH_BODIES 1
+#elif defined(ONNXDET_COMPILED)
+#define ONNXDET_API
+#define ONNXDET_WITH_BODIES 0
+#else
+#define ONNXDET_API inline
+#define ONNXDET_WITH_BODIES 1
+#endif

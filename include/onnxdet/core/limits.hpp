@@ -1,0 +1,22 @@
+// The sizes past which input is refused.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace onnxdet::inline v1::limits {
+
+/// Levels of subgraph below the main graph. Protobuf cannot parse a model that nests deeper.
+inline constexpr int subgraph_depth = 30;
+/// Levels of sequence, map and optional within one type.
+inline constexpr int type_depth = 16;
+/// Dimensions of one shape.
+inline constexpr std::size_t rank = 64;
+/// Bytes of a model file, external data aside: the most that onnx's checker loads.
+inline constexpr std::uint64_t model_bytes = (std::uint64_t{1} << 31U) - 17;
+/// Characters of a symbolic expression. A longer one becomes `Dim::unknown()`.
+inline constexpr std::size_t expression_length = 256;
+/// Elements of an integer tensor whose values inference follows.
+inline constexpr std::size_t tracked_elements = 128;
+
+}  // namespace onnxdet::inline v1::limits

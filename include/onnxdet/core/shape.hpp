@@ -1,0 +1,70 @@
+// The dimensions of a tensor.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "onnxdet/core/dim.hpp"
+
+namespace onnxdet::inline v1 {
+
+/// `Shape{"N", 3}`. `Shape{}` is a scalar, which is not `Shape{1}`.
+class Shape {
+ public:
+  ONNXDET_API Shape(std::initializer_list<Dim> dims);
+  ONNXDET_API Shape(std::vector<Dim> dims);
+
+  template <detail::RangeOf<Dim> R>
+    requires(!std::same_as<std::remove_cvref_t<R>, Shape> && !std::same_as<std::remove_cvref_t<R>, std::vector<Dim>>)
+  Shape(R&& dims) : Shape({}) {
+    for (auto&& dim : dims) dims_.emplace_back(dim);
+    validate();
+  }
+
+  /// A shape of which not even the rank is known.
+  ONNXDET_API static Shape unranked();
+  /// A shape of `rank` unknown dimensions.
+  ONNXDET_API static Shape of_rank(std::size_t rank);
+
+  bool is_ranked() const { return ranked_; }
+  /// Whether the rank and every size are plain numbers.
+  ONNXDET_API bool is_static() const;
+
+  /// An error if the shape is unranked, as are `dims()`, indexing and iteration.
+  std::size_t rank() const { return dims().size(); }
+  const std::vector<Dim>& dims() const {
+    if (!ranked_) refuse_unranked();
+    return dims_;
+  }
+  /// A negative axis counts from the end. One out of range is an error.
+  template <detail::Integer Integer>
+  const Dim& operator[](Integer axis) const {
+    return at(static_cast<std::int64_t>(axis));
+  }
+  auto begin() const { return dims().begin(); }
+  auto end() const { return dims().end(); }
+
+  /// The product of the dimensions; unknown if the shape is unranked.
+  ONNXDET_API Dim element_count() const;
+
+  friend bool operator==(const Shape&, const Shape&) = default;
+
+ private:
+  ONNXDET_API const Dim& at(std::int64_t axis) const;
+  ONNXDET_API void validate() const;
+  [[noreturn]] ONNXDET_API static void refuse_unranked();
+
+  std::vector<Dim> dims_;
+  bool ranked_ = true;
+};
+
+/// `[N,3]`, `[]` for a scalar, `[...]` if unranked.
+ONNXDET_API void append_text(std::string& out, const Shape& shape);
+
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/core/shape.ipp"
+#endif

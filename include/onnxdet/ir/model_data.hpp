@@ -1,0 +1,172 @@
+// A whole model in flat arrays: what a builder records, what a file loads into, and what the writer reads.
+//
+// Nodes refer to values by id, never by name, so a value is one entity across its graph and that graph's subgraphs.
+// Only what the main graph and the functions list is part of the model; a transform may leave other entries behind.
+// Ids depend on call order, so they never reach a model's bytes. A copy is cheap: it shares text, types and tensors.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onnxdet/core/attribute.hpp"
+#include "onnxdet/core/text_arena.hpp"
+#include "onnxdet/ir/table.hpp"
+#include "onnxdet/ir/type_pool.hpp"
+
+namespace onnxdet::inline v1 {
+
+/// The version at which a model or function uses a domain. The default domain is "".
+struct OpsetImport {
+  std::string domain;
+  int version;
+
+  friend bool operator==(const OpsetImport&, const OpsetImport&) = default;
+};
+
+struct MetadataEntry {
+  std::string key;
+  std::string value;
+
+  friend bool operator==(const MetadataEntry&, const MetadataEntry&) = default;
+};
+
+namespace detail {
+
+enum class ValueId : std::uint32_t { none = 0xFFFFFFFF };  ///< `none` is an absent input or output.
+enum class NodeId : std::uint32_t { none = 0xFFFFFFFF };
+enum class OperatorId : std::uint32_t { none = 0xFFFFFFFF };
+enum class TensorId : std::uint32_t { none = 0xFFFFFFFF };
+enum class NotesId : std::uint32_t { none = 0xFFFFFFFF };
+
+/// What few entities have, kept out of line.
+struct Notes {
+  std::string doc;
+  std::vector<MetadataEntry> metadata;
+  std::string unmodelled_fields;  ///< Of a loaded entity, encoded; written back as they came.
+  std::string written_type;  ///< A loaded value's encoded type, if `Type` cannot say all of it. Cleared on a retype.
+};
+
+enum class ValueKind : std::uint8_t {
+  Unproduced,         ///< A variable that has no producer yet, or a name that a loaded model never defines.
+  Input,              ///< Of a graph or function. With a `tensor`, it has a default and is no constant.
+  Initializer,        ///< A constant: `tensor` is set. Below IR 4 it may be listed among the inputs too.
+  SparseInitializer,  ///< `tensor` indexes `sparse_tensors`.
+  NodeOutput,
+};
+
+struct ValueData {
+  Name name{};
+  TypeId type = TypeId::none;  ///< `none` only in a loaded model.
+  GraphId graph = GraphId::none;
+  NodeId producer = NodeId::none;
+  TensorId tensor = TensorId::none;
+  NotesId notes = NotesId::none;
+  ValueKind kind = ValueKind::Unproduced;
+};
+
+/// What a node calls: an operator or a local function.
+struct OperatorData {
+  Name domain;  ///< As written, so a loaded one may be "ai.onnx": compare through `canonical_domain`.
+  Name name;
+  Name overload;
+};
+
+struct NodeData {
+  Name name{};
+  OperatorId op = OperatorId::none;
+  GraphId graph = GraphId::none;
+  Run inputs{};
+  Run outputs{};
+  Run attributes{};
+  NotesId notes = NotesId::none;
+};
+
+/// The main graph, a subgraph or a function's body. Every list is in the order in which it is written.
+struct GraphData {
+  Name name{};
+  std::vector<ValueId> inputs{};
+  std::vector<ValueId> outputs{};
+  std::vector<ValueId> initializers{};  ///< Dense and sparse ones, and inputs that have a default.
+  std::vector<NodeId> nodes{};          ///< A loaded graph's may be unsorted.
+  std::vector<ValueId> described{};     ///< The values that get a `value_info` entry.
+  NotesId notes = NotesId::none;
+};
+
+struct FunctionData {
+  OperatorId op = OperatorId::none;
+  GraphId body = GraphId::none;           ///< Its notes are the function's.
+  std::vector<std::string> attributes{};  ///< Those without a default.
+  std::vector<Attribute> attribute_defaults{};
+  std::vector<OpsetImport> imports{};
+};
+
+struct ModelData {
+  std::int64_t ir_version = 0;
+  std::vector<OpsetImport> imports;  ///< As written: read them through `imported_version`.
+  std::string producer_name;
+  std::string producer_version;
+  std::string domain;
+  std::int64_t model_version = 0;
+  NotesId model_notes = NotesId::none;
+  GraphId main = GraphId::none;
+  std::vector<FunctionData> functions;
+
+  Table<GraphId, GraphData> graphs;
+  Table<NodeId, NodeData> nodes;
+  Table<ValueId, ValueData> values;
+  Table<OperatorId, OperatorData> operators;
+  Table<TensorId, Tensor> tensors;
+  Table<TensorId, SparseTensor> sparse_tensors;
+  Table<NotesId, Notes> notes;
+  std::vector<ValueId> slots;  ///< The inputs and outputs of all nodes.
+  std::vector<Attribute> attributes;
+  TypePool types;
+  TextArena text;
+  HashIndex operator_index;
+
+  // These spans move when a node is added.
+  std::span<const ValueId> inputs_of(NodeId node) const { return slots_in(nodes[node].inputs); }
+  std::span<const ValueId> outputs_of(NodeId node) const { return slots_in(nodes[node].outputs); }
+  std::span<const ValueId> slots_in(Run run) const { return {slots.data() + run.start, run.size}; }
+  std::span<const Attribute> attributes_of(NodeId node) const {
+    return {attributes.data() + nodes[node].attributes.start, nodes[node].attributes.size};
+  }
+  const OperatorData& operator_of(NodeId node) const { return operators[nodes[node].op]; }
+
+  /// Null for an absent or untyped value.
+  const Type* type_of(ValueId value) const {
+    return value == ValueId::none || values[value].type == TypeId::none ? nullptr : &types[values[value].type];
+  }
+
+  /// Equal operators get equal ids.
+  ONNXDET_API OperatorId intern_operator(std::string_view operator_domain, std::string_view name,
+                                         std::string_view overload = {});
+
+  /// Stores a node and makes it the producer of `outputs`; the caller lists it in `graph`. The spans must not point
+  /// into this model.
+  ONNXDET_API NodeId add_node(GraphId graph, OperatorId op, std::span<const ValueId> inputs,
+                              std::span<const ValueId> outputs, std::span<const Attribute> node_attributes);
+
+  /// The notes behind `id`, made on first use.
+  ONNXDET_API Notes& edit_notes(NotesId& id);
+};
+
+/// "" for either spelling of the default domain.
+constexpr std::string_view canonical_domain(std::string_view domain) { return domain == "ai.onnx" ? "" : domain; }
+
+/// The version at which `imports` has `domain`; the last, as in onnx's checker, if it is there twice.
+ONNXDET_API std::optional<int> imported_version(std::span<const OpsetImport> imports, std::string_view domain);
+
+/// Sets `graph.described` to every typed node output that is not one of the graph's outputs.
+ONNXDET_API void describe_node_outputs(ModelData& model, GraphId graph);
+
+}  // namespace detail
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/ir/model_data.ipp"
+#endif

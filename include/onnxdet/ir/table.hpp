@@ -1,0 +1,50 @@
+// Flat arrays indexed by a 32-bit id type of their own.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace onnxdet::inline v1::detail {
+
+template <class Id>
+constexpr std::uint32_t index_of(Id id) {
+  return static_cast<std::uint32_t>(id);
+}
+
+/// Adding may move the entries: hold ids, not references, across an `add`.
+template <class Id, class Entry>
+class Table {
+ public:
+  Table() = default;
+  /// A side table: one `fill` for each of `size` ids.
+  Table(std::size_t size, const Entry& fill) : entries_(size, fill) {}
+
+  Id add(Entry entry) {
+    entries_.push_back(std::move(entry));
+    return static_cast<Id>(entries_.size() - 1);
+  }
+
+  Entry& operator[](Id id) { return entries_[index_of(id)]; }
+  const Entry& operator[](Id id) const { return entries_[index_of(id)]; }
+
+  std::size_t size() const { return entries_.size(); }
+  void reserve(std::size_t size) { entries_.reserve(size); }
+  void resize(std::size_t size, const Entry& fill) { entries_.resize(size, fill); }
+  auto begin() { return entries_.begin(); }
+  auto end() { return entries_.end(); }
+  auto begin() const { return entries_.begin(); }
+  auto end() const { return entries_.end(); }
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+/// A run of entries in a shared array.
+struct Run {
+  std::uint32_t start = 0;
+  std::uint32_t size = 0;
+};
+
+}  // namespace onnxdet::inline v1::detail

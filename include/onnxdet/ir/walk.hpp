@@ -1,0 +1,67 @@
+// The canonical walk: the one order that depends on a graph's structure and on nothing else.
+//
+// It goes depth first from a graph's outputs in their order, through each node's inputs in slot order and then its
+// subgraphs by attribute name, and reports a node after all that it needs. It keeps its own stack, so a long chain of
+// nodes costs no recursion.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "onnxdet/ir/model_data.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+struct Step {
+  enum class Kind : std::uint8_t {
+    EnterGraph,  ///< Comes before everything in the graph. It stands for the graph's inputs too.
+    LeaveGraph,
+    Leaf,  ///< The first use of an initializer, or of a value that nothing produces.
+    Node,  ///< An outer graph's node that a subgraph is the first to use comes inside that subgraph's steps.
+  };
+
+  Kind kind;
+  std::uint32_t id;
+
+  GraphId graph() const { return GraphId{id}; }
+  ValueId value() const { return ValueId{id}; }
+  NodeId node() const { return NodeId{id}; }
+};
+
+/// Walks any number of one model's graphs, each once, at a cost in proportion to what they hold.
+class Walker {
+ public:
+  ONNXDET_API explicit Walker(const ModelData& model);
+
+  /// What the outputs of `root`, the main graph or a function's body, reach. A cycle is an error.
+  ONNXDET_API std::vector<Step> walk(GraphId root);
+
+ private:
+  enum class Mark : std::uint8_t { Unseen, Open, Done };
+
+  struct Frame {
+    Step step;           ///< What to report once all its needs are met.
+    std::uint32_t next;  ///< The next of its inputs or outputs; past them, the next of its subgraphs.
+  };
+
+  ONNXDET_API void visit(ValueId value);
+  ONNXDET_API void enter(GraphId graph);
+
+  const ModelData& model_;
+  Table<NodeId, Mark> nodes_;
+  Table<ValueId, Mark> leaves_;
+  std::vector<Frame> stack_;
+  std::vector<Step> steps_;
+};
+
+/// A node's subgraphs, by attribute name.
+ONNXDET_API std::vector<GraphId> subgraphs_of(const ModelData& model, NodeId node);
+
+/// `root` and every graph nested in it, dead or not, outer ones first.
+ONNXDET_API std::vector<GraphId> graphs_under(const ModelData& model, GraphId root);
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/ir/walk.ipp"
+#endif

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+
+#include "onnxdet/ir/walk.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+ONNXDET_API Walker::Walker(const ModelData& model)
+    : model_(model), nodes_(model.nodes.size(), Mark::Unseen), leaves_(model.values.size(), Mark::Unseen) {}
+
+ONNXDET_API std::vector<Step> Walker::walk(GraphId root) {
+  enter(root);
+  while (!stack_.empty()) {
+    const Step step = stack_.back().step;
+    const std::uint32_t next = stack_.back().next++;
+    const bool is_node = step.kind == Step::Kind::Node;
+    const std::span<const ValueId> needs =
+        is_node ? model_.inputs_of(step.node()) : model_.graphs[step.graph()].outputs;
+    if (next < needs.size()) {
+      visit(needs[next]);
+      continue;
+    }
+    if (is_node && next == needs.size() && model_.nodes[step.node()].attributes.size > 0) {
+      // Stacked in reverse, so that they are walked in order. Each is entered when it comes to the top.
+      const std::vector<GraphId> subgraphs = subgraphs_of(model_, step.node());
+      for (std::size_t i = subgraphs.size(); i-- > 0;)
+        stack_.push_back({{Step::Kind::EnterGraph, index_of(subgraphs[i])}, 0});
+    } else {
+      if (is_node) nodes_[step.node()] = Mark::Done;
+      steps_.push_back(step);
+      stack_.pop_back();
+    }
+    if (!stack_.empty() && stack_.back().step.kind == Step::Kind::EnterGraph) {
+      const GraphId subgraph = stack_.back().step.graph();
+      stack_.pop_back();
+      enter(subgraph);
+    }
+  }
+  return std::exchange(steps_, {});
+}
+
+ONNXDET_API void Walker::enter(GraphId graph) {
+  steps_.push_back({Step::Kind::EnterGraph, index_of(graph)});
+  stack_.push_back({{Step::Kind::LeaveGraph, index_of(graph)}, 0});
+}
+
+ONNXDET_API void Walker::visit(ValueId value) {
+  if (value == ValueId::none) return;
+  const ValueData& data = model_.values[value];
+  if (data.kind == ValueKind::Input) return;
+  if (data.kind != ValueKind::NodeOutput) {
+    if (std::exchange(leaves_[value], Mark::Done) == Mark::Unseen)
+      steps_.push_back({Step::Kind::Leaf, index_of(value)});
+    return;
+  }
+  Mark& mark = nodes_[data.producer];
+  if (mark == Mark::Open) fail(ErrorCode::InvalidModel, {"the graph has a cycle through ", quote(data.name)});
+  if (mark == Mark::Done) return;
+  mark = Mark::Open;
+  stack_.push_back({{Step::Kind::Node, index_of(data.producer)}, 0});
+}
+
+ONNXDET_API std::vector<GraphId> subgraphs_of(const ModelData& model, NodeId node) {
+  std::vector<const Attribute*> holders;
+  for (const Attribute& attribute : model.attributes_of(node)) {
+    if (!attribute.subgraphs().empty()) holders.push_back(&attribute);
+  }
+  // Equal names, which only a faulty file has, keep their order in the array.
+  std::sort(holders.begin(), holders.end(), [](const Attribute* a, const Attribute* b) {
+    return a->name() != b->name() ? a->name() < b->name() : a < b;
+  });
+  std::vector<GraphId> graphs;
+  for (const Attribute* holder : holders) {
+    for (const Subgraph& subgraph : holder->subgraphs()) graphs.push_back(subgraph.id);
+  }
+  return graphs;
+}
+
+ONNXDET_API std::vector<GraphId> graphs_under(const ModelData& model, GraphId root) {
+  std::vector<GraphId> graphs{root};
+  for (std::size_t i = 0; i < graphs.size(); ++i) {
+    for (const NodeId node : model.graphs[graphs[i]].nodes) {
+      for (const GraphId subgraph : subgraphs_of(model, node)) graphs.push_back(subgraph);
+    }
+  }
+  return graphs;
+}
+
+}  // namespace onnxdet::inline v1::detail

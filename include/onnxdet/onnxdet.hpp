@@ -1,0 +1,17 @@
+// OnnxDetBuilder: typed, checked ONNX graphs with the same bytes on every machine.
+//
+// This header needs no protobuf; <onnxdet/proto.hpp> adds loading and ONNX's protobuf classes.
+#pragma once
+
+// <windows.h> defines these as macros.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
+#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/core/limits.hpp"
+#include "onnxdet/names/name_generator.hpp"
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

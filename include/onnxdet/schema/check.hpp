@@ -1,0 +1,41 @@
+// The check of one node against a signature.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "onnxdet/schema/signature.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+/// Puts attributes in the form in which a builder writes them: by name, without absent ones, and with integers as
+/// floats where `signature` (if there is one) wants floats.
+ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<Attribute>& attributes);
+
+/// Names, kinds and required attributes.
+ONNXDET_API void check_attributes(const Signature& signature, std::span<const Attribute> attributes);
+
+/// One input or output, as the check sees it.
+struct SlotView {
+  bool present = false;
+  const Type* type = nullptr;  ///< Null if absent or not known.
+};
+
+/// Counts and holes of the inputs and outputs.
+ONNXDET_API void check_arity(const Signature& signature, std::span<const SlotView> inputs,
+                             std::span<const SlotView> outputs);
+
+/// Type constraints and type variables, over the types that are known.
+ONNXDET_API void check_types(const Signature& signature, std::span<const SlotView> inputs,
+                             std::span<const SlotView> outputs);
+
+/// "input 1 (B)"
+ONNXDET_API std::string describe_slot(const char* side, std::span<const Parameter> parameters, std::size_t index);
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/schema/check.ipp"
+#endif

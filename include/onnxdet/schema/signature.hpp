@@ -1,0 +1,96 @@
+// What one version of an operator takes and gives.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "onnxdet/core/attribute.hpp"
+
+namespace onnxdet::inline v1 {
+
+/// The types that an input or output may have. Each member has a bit for each element type; the default is any type.
+struct TypeSet {
+  std::uint32_t tensors = 0;
+  std::uint32_t sequences = 0;
+  std::uint32_t optional_tensors = 0;
+  std::uint32_t optional_sequences = 0;
+  std::uint32_t int64_maps = 0;
+  std::uint32_t string_maps = 0;
+  std::uint32_t int64_map_sequences = 0;
+  std::uint32_t string_map_sequences = 0;
+
+  /// Tensors of these element types.
+  static constexpr TypeSet of(std::initializer_list<DataType> dtypes) {
+    TypeSet set;
+    for (const DataType dtype : dtypes) set.tensors |= 1U << static_cast<unsigned>(dtype);
+    return set;
+  }
+
+  ONNXDET_API bool contains(const Type& type) const;
+
+  friend bool operator==(const TypeSet&, const TypeSet&) = default;
+};
+
+/// "float, double or seq(float)"
+ONNXDET_API void append_text(std::string& out, const TypeSet& set);
+
+enum class Arity : std::uint8_t {
+  Required,
+  Optional,
+  OneOrMore,  ///< Like `ZeroOrMore`, only for the last input or output.
+  ZeroOrMore,
+};
+
+/// An input or output.
+struct Parameter {
+  std::string_view name;
+  TypeSet types{};
+  /// Values with the same variable have the same type, shapes aside. Empty for none.
+  std::string_view type_variable{};
+  Arity arity = Arity::Required;
+};
+
+enum class Presence : std::uint8_t { Optional, Required, Defaulted };
+
+struct AttributeSpec {
+  std::string_view name;
+  AttributeKind kind;
+  Presence presence = Presence::Optional;
+  std::int64_t default_int = 0;  ///< For a float, its bits. The defaults of lists are not recorded.
+  std::string_view default_string{};
+};
+
+namespace detail {
+
+inline constexpr int oldest_opset = 7;
+inline constexpr int newest_opset = 27;
+
+struct Signature {
+  std::string_view domain;
+  std::string_view name;
+  int since;  ///< The version of its domain that introduced it.
+  bool deprecated;
+  std::span<const Parameter> inputs;
+  std::span<const Parameter> outputs;
+  std::span<const AttributeSpec> attributes;  ///< By name.
+
+  /// Null if there is none of that name.
+  ONNXDET_API const AttributeSpec* attribute(std::string_view attribute_name) const;
+};
+
+constexpr bool is_variadic(const Parameter& parameter) { return parameter.arity >= Arity::OneOrMore; }
+
+/// The parameter that describes position `index`, which the arity check has admitted.
+constexpr const Parameter& parameter_at(std::span<const Parameter> parameters, std::size_t index) {
+  return index < parameters.size() ? parameters[index] : parameters.back();
+}
+
+}  // namespace detail
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/schema/signature.ipp"
+#endif
