@@ -1,0 +1,42 @@
+// Where an adapter puts its nodes: a builder, or a model that is being converted.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "onnxdet/ir/model_data.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+class Emitter {
+ public:
+  /// The version of a standard domain that nodes are written for.
+  virtual int opset(std::string_view domain) = 0;
+  /// Null if it is not known. The type must stay where it is while more nodes are emitted.
+  virtual const Type* type(ValueId value) = 0;
+  /// Null unless the value is a constant. The pointer is not kept.
+  virtual const Tensor* constant(ValueId value) = 0;
+  virtual ValueId literal(const Tensor& tensor) = 0;
+  /// Adds a standard operator's node just as it is given, and returns its new outputs.
+  virtual std::vector<ValueId> emit(std::string_view name, std::span<const ValueId> inputs,
+                                    std::span<const Attribute> attributes, std::size_t output_count) = 0;
+
+ protected:
+  ~Emitter() = default;
+};
+
+/// A node of a standard operator that is not yet emitted.
+struct Call {
+  std::string_view name;
+  std::vector<ValueId> inputs{};  ///< `ValueId::none` for an absent one.
+  std::vector<Attribute> attributes{};
+  std::size_t output_count = 1;
+};
+
+/// Emits what means the same as a call of the operator's newest version, and returns a value for each output. The
+/// call must fit that version's signature. If the opset has no equivalent, the error names the first that has one.
+using Lowering = std::vector<ValueId> (*)(Emitter&, Call);
+
+}  // namespace onnxdet::inline v1::detail
