@@ -5,6 +5,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "onnxdet/ir/model_data.hpp"
 
@@ -15,6 +16,12 @@ ONNXDET_API std::string serialize(const ModelData& model);
 
 /// Streams the same bytes, whatever their size.
 ONNXDET_API void write_model(const ModelData& model, const ByteSink& sink);
+
+/// A lone `TypeProto`, `TensorProto`, `SparseTensorProto` or `AttributeProto`. A subgraph cannot stand alone.
+ONNXDET_API std::string serialize(const Type& type);
+ONNXDET_API std::string serialize(const Tensor& tensor, std::string_view name);
+ONNXDET_API std::string serialize(const SparseTensor& tensor, std::string_view name);
+ONNXDET_API std::string serialize(const Attribute& attribute);
 
 }  // namespace onnxdet::inline v1::detail
 

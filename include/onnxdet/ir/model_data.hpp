@@ -48,6 +48,7 @@ struct Notes {
   std::vector<MetadataEntry> metadata;
   std::string unmodelled_fields;  ///< Of a loaded entity, encoded; written back as they came.
   std::string written_type;  ///< A loaded value's encoded type, if `Type` cannot say all of it. Cleared on a retype.
+  std::uint32_t blank_fields = 0;  ///< A bit for each field number that a file spelled out as "" or 0. Means nothing.
 };
 
 enum class ValueKind : std::uint8_t {
