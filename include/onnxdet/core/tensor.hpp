@@ -23,6 +23,9 @@ namespace detail {
 
 struct TensorData;
 
+/// Data up to this size shares one allocation with the rest of its tensor.
+inline constexpr std::size_t small_tensor_bytes = 256;
+
 /// Receives data piece by piece, in order. A piece is valid only during the call.
 using ByteSink = std::function<void(std::string_view)>;
 
@@ -51,8 +54,15 @@ class Tensor {
   template <class T>
     requires(std::is_arithmetic_v<T> && !std::same_as<T, bool>)
   static Tensor of(std::vector<T>&& elements, Shape shape) {
+    if (elements.size() * sizeof(T) <= detail::small_tensor_bytes) return copy_of(elements, &shape);
     auto owner = std::make_shared<std::vector<T>>(std::move(elements));
     return from_native(data_type_of<T>, &shape, owner->data(), owner->size(), owner);
+  }
+  template <class T>
+    requires(std::is_arithmetic_v<T> && !std::same_as<T, bool>)
+  static Tensor of(std::vector<T>&& elements) {
+    const std::size_t count = elements.size();
+    return of(std::move(elements), {count});
   }
   template <class T>
   static Tensor scalar(const T& element) {
@@ -62,7 +72,8 @@ class Tensor {
   /// Borrows bytes in the `raw_data` layout. They must outlive every model that uses them, unless `owner` holds them.
   ONNXDET_API static Tensor from_bytes(DataType dtype, Shape shape, std::span<const std::byte> bytes,
                                        std::shared_ptr<const void> owner = nullptr);
-  /// A range of a file in the `raw_data` layout, read only when it is needed.
+  /// A range of a file in the `raw_data` layout, read only when it is needed. The file must not change until then,
+  /// except that a model which holds the tensor may be saved over it.
   ONNXDET_API static Tensor from_file(DataType dtype, Shape shape, const std::filesystem::path& file,
                                       std::uint64_t offset = 0);
   /// Calls `produce` each time the data is needed, and keeps nothing. It must give the same tensor every time, of this
@@ -76,7 +87,8 @@ class Tensor {
   /// The size of the `raw_data`; for strings, the sum of their lengths.
   ONNXDET_API std::uint64_t byte_count() const;
 
-  /// Converts the elements as ONNX's Cast does, rounding to nearest even. A lazy tensor gives a lazy one.
+  /// Converts the elements as ONNX's Cast does: to floats and to 4-bit and 2-bit integers by rounding to nearest even,
+  /// and to wider integers toward zero. `saturate` applies to the 8-bit floats. A lazy tensor gives a lazy one.
   ONNXDET_API Tensor cast(DataType to, bool saturate = true) const;
   /// The same data under another shape of as many elements.
   ONNXDET_API Tensor reshape(Shape shape) const;
@@ -143,6 +155,9 @@ class SparseTensor {
   const Tensor& indices() const { return indices_; }
   const Shape& shape() const { return shape_; }
 
+  /// The same tensor with its zeros, made when it is read.
+  ONNXDET_API Tensor to_dense() const;
+
   friend bool operator==(const SparseTensor&, const SparseTensor&) = default;
 
  private:
@@ -153,6 +168,8 @@ class SparseTensor {
 
 namespace detail {
 
+/// The size of the `raw_data` of such a tensor. An error if the shape is not static or the size overflows.
+ONNXDET_API std::uint64_t raw_size(DataType dtype, const Shape& shape);
 /// The `raw_data` if it is in memory as one piece, and otherwise null. The writer's quick path.
 ONNXDET_API const char* resident_bytes(const Tensor& tensor);
 /// The elements of an integer or bool tensor of any width.
@@ -173,5 +190,7 @@ ONNXDET_API Tensor with_unmodelled_fields(const Tensor& tensor, std::string fiel
 }  // namespace onnxdet::inline v1
 
 #if ONNXDET_WITH_BODIES
+#include "onnxdet/core/sparse_tensor.ipp"
 #include "onnxdet/core/tensor.ipp"
+#include "onnxdet/core/tensor_cast.ipp"
 #endif

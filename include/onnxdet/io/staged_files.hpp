@@ -1,0 +1,52 @@
+// Replaces a model, or a model and its data, so that no failure leaves a wrong file under a final name.
+//
+// Each file is written in full under a temporary name and synced. One file is then renamed into place. Two cannot be
+// renamed at once, and nothing tells a model from another save's data, so the old model is moved aside first and the
+// new one is moved in last: in between there is no model, never a wrong one.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "onnxdet/core/file.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+/// Told of each step before it is taken: "create", "write", "sync", "rename" or "remove". If it throws, the step has
+/// failed, which is how tests reach every failure.
+using StepObserver = std::function<void(std::string_view step)>;
+
+/// A file under a temporary name, which is removed unless it is published.
+class StagedFile {
+ public:
+  ONNXDET_API StagedFile(std::filesystem::path target, const StepObserver& observer);
+  StagedFile(const StagedFile&) = delete;
+  StagedFile& operator=(const StagedFile&) = delete;
+  ONNXDET_API ~StagedFile();
+
+  ONNXDET_API void write(std::string_view bytes);
+
+  /// Gives this file its final name, and with it `data`, if it refers to one. On an error the old files are in place.
+  ONNXDET_API void publish(StagedFile* data = nullptr);
+
+ private:
+  ONNXDET_API void step(std::string_view name) const;
+  ONNXDET_API void flush();
+  ONNXDET_API void finish();
+  ONNXDET_API void publish_with(StagedFile& data, File& folder);
+
+  std::filesystem::path target_;
+  const StepObserver& observer_;
+  std::optional<File> file_;
+  std::string buffer_;
+  bool published_ = false;
+};
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/io/staged_files.ipp"
+#endif
