@@ -11,6 +11,7 @@
 
 #include "onnxdet/builder/graph_builder.hpp"
 #include "onnxdet/core/limits.hpp"
+#include "onnxdet/inspect/fingerprint.hpp"
 #include "onnxdet/names/name_generator.hpp"
 
 #pragma pop_macro("max")
