@@ -1,0 +1,15 @@
+// Loading models, and conversions to and from ONNX's protobuf classes. It links with protobuf and onnx_proto.
+#pragma once
+
+// <windows.h> defines these as macros.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
+#include "onnxdet/onnxdet.hpp"
+#include "onnxdet/proto/convert.hpp"
+#include "onnxdet/proto/load.hpp"
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

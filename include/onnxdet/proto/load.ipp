@@ -1,0 +1,133 @@
+#pragma once
+
+#include <google/protobuf/io/coded_stream.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <fstream>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include "onnxdet/core/limits.hpp"
+#include "onnxdet/io/field_numbers.hpp"
+#include "onnxdet/io/wire.hpp"
+#include "onnxdet/proto/load.hpp"
+#include "onnxdet/proto/model_reader.hpp"
+
+namespace onnxdet::inline v1 {
+namespace detail::loading {
+
+inline void check_size(std::uint64_t size) {
+  if (size > limits::model_bytes) {
+    fail(ErrorCode::LimitExceeded, {"it is past the limit of ", limits::model_bytes,
+                                    " bytes for a model; a larger one keeps its weights as external data"});
+  }
+}
+
+/// A pipe has no size, so the bytes are counted as they come.
+inline std::string read_bytes(const std::filesystem::path& path) {
+  std::error_code error;
+  if (std::filesystem::is_directory(path, error)) fail(ErrorCode::Io, {"it is a folder"});
+  std::ifstream file(path, std::ios::binary);
+  if (!file) fail(ErrorCode::Io, {std::generic_category().message(errno)});
+  std::string bytes;
+  if (const std::uintmax_t size = std::filesystem::file_size(path, error); !error) {
+    check_size(size);
+    bytes.reserve(static_cast<std::size_t>(size));
+  }
+  std::string piece(std::size_t{1} << 16U, '\0');
+  while (file.read(piece.data(), static_cast<std::streamsize>(piece.size())).gcount() > 0) {
+    const auto count = static_cast<std::size_t>(file.gcount());
+    check_size(std::uint64_t{bytes.size()} + count);
+    bytes.append(piece, 0, count);
+  }
+  if (file.bad()) fail(ErrorCode::Io, {std::generic_category().message(errno)});
+  return bytes;
+}
+
+/// What people most often have in a model's place, or null.
+inline const char* other_content(std::string_view bytes) {
+  if (bytes.starts_with("version https://git-lfs")) return "a Git LFS pointer; `git lfs pull` fetches the model";
+  if (bytes.starts_with("PK\x03\x04")) return "a zip archive, such as a PyTorch checkpoint, and not an ONNX model";
+  if (bytes.starts_with("\x1F\x8B")) return "compressed with gzip; unpack it first";
+  const std::string_view start = bytes.substr(0, 256);
+  const auto is_text = [](unsigned char c) { return c >= ' ' || c == '\t' || c == '\n' || c == '\r'; };
+  if (!std::all_of(start.begin(), start.end(), is_text)) return nullptr;
+  return start.find("<html") != std::string_view::npos || start.find("<!") != std::string_view::npos
+             ? "a web page, saved in place of the model"
+             : "text, and not a binary ONNX model";
+}
+
+/// Whether the bytes begin as a model does, and end inside one of its fields.
+inline bool is_cut_off(std::string_view bytes) {
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                               static_cast<int>(bytes.size()));
+  if (bytes.front() != wire::tag(ModelField::IrVersion, wire::Varint)) return false;
+  while (const std::uint32_t tag = input.ReadTag()) {
+    const bool delimited = (tag & 7U) == wire::Delimited;
+    if (!delimited && (tag & 7U) != wire::Varint) return false;
+    std::uint64_t value = 0;
+    if (!input.ReadVarint64(&value)) break;
+    if (!delimited) continue;
+    if (value > limits::model_bytes) return false;
+    if (!input.Skip(static_cast<int>(value))) return true;
+  }
+  // What is left is less than one number.
+  const std::string_view tail = bytes.substr(static_cast<std::size_t>(input.CurrentPosition()));
+  return tail.size() < 10;
+}
+
+/// How deep in subgraphs the parser was when it gave up, judging by the part that it had filled.
+inline int depth_reached(const pb::ModelProto& model) {
+  const auto last = [](const auto& items) { return items.empty() ? nullptr : &items[items.size() - 1]; };
+  const pb::FunctionProto* function = last(model.functions());
+  const pb::NodeProto* node = last(function != nullptr ? function->node() : model.graph().node());
+  int depth = 0;
+  for (; node != nullptr && !node->attribute().empty(); ++depth) {
+    const pb::AttributeProto& attribute = *last(node->attribute());
+    node = last((attribute.graphs().empty() ? attribute.g() : *last(attribute.graphs())).node());
+  }
+  return depth;
+}
+
+inline pb::ModelProto parse(std::string_view bytes) {
+  check_size(bytes.size());
+  if (bytes.empty()) fail(ErrorCode::InvalidModel, {"it is empty"});
+  pb::ModelProto model;
+  const bool parsed = model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+  if (parsed && model.has_graph()) return model;
+  if (const char* content = other_content(bytes)) fail(ErrorCode::InvalidModel, {"it is ", content});
+  if (is_cut_off(bytes)) {
+    fail(ErrorCode::InvalidModel, {"it is cut off after ", bytes.size(), " bytes, as by an interrupted download"});
+  }
+  check_subgraph_depth(depth_reached(model));
+  fail(ErrorCode::InvalidModel,
+       {parsed ? "it has no graph, so it is not an ONNX model"
+               : "protobuf cannot parse it: it is damaged, nests too deeply, or is not an ONNX model"});
+}
+
+}  // namespace detail::loading
+
+ONNXDET_API Model load(const std::filesystem::path& path) {
+  try {
+    detail::pb::ModelProto model = detail::loading::parse(detail::loading::read_bytes(path));
+    return Model(detail::read_model(model, path.parent_path()));
+  } catch (const Error& error) {
+    const std::u8string name = path.u8string();
+    detail::fail(error.code(),
+                 {"cannot load ", detail::quote(std::string(name.begin(), name.end())), ": ", error.what()});
+  }
+}
+
+ONNXDET_API Model deserialize(std::string_view bytes, const std::optional<std::filesystem::path>& folder) {
+  try {
+    detail::pb::ModelProto model = detail::loading::parse(bytes);
+    return Model(detail::read_model(model, folder));
+  } catch (const Error& error) {
+    detail::fail(error.code(), {"cannot load the model: ", error.what()});
+  }
+}
+
+}  // namespace onnxdet::inline v1
