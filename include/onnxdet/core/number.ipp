@@ -110,7 +110,9 @@ inline Encoded encode_scale(const Number& number, bool saturate) {
 
   const int magnitude = magnitude_of(number);
   const Shifted rounded = shift_right(number.significand, magnitude - number.exponent);
-  const int field = magnitude + scale_bias + (rounded.value == 2 ? 1 : 0);
+  // ml_dtypes rounds the lowest binade as it would a subnormal number, which is always up.
+  const bool up = rounded.value == 2 || (magnitude == -scale_bias && rounded.inexact);
+  const int field = magnitude + scale_bias + (up ? 1 : 0);
   if (field < 0) return too_small;
   if (field > static_cast<int>(scale_largest)) return too_large;
   return {static_cast<std::uint64_t>(field), rounded.inexact ? Fit::Rounded : Fit::Exact};

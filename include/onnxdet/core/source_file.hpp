@@ -25,11 +25,17 @@ struct HeldFile {
 
 class SourceFile {
  public:
-  /// Notes which file `path` names now. With `hold`, it stays open.
-  ONNXDET_API SourceFile(const std::filesystem::path& path, bool hold);
+  struct Options {
+    bool hold = false;           ///< Keep it open from the start.
+    bool is_model_data = false;  ///< It is the external data of a model on disk.
+  };
+
+  /// Notes which file `path` names now.
+  ONNXDET_API SourceFile(const std::filesystem::path& path, Options options);
 
   const std::filesystem::path& path() const { return path_; }
   const FileStamp& stamp() const { return stamp_; }
+  bool is_model_data() const { return is_model_data_; }
 
   /// Reads through `file` from now on. It must have the same stamp.
   ONNXDET_API void hold(std::shared_ptr<HeldFile> file);
@@ -38,6 +44,7 @@ class SourceFile {
  private:
   std::filesystem::path path_;  ///< Absolute, because the working directory may change.
   FileStamp stamp_{};
+  bool is_model_data_;
   std::mutex holding_;
   std::shared_ptr<HeldFile> held_;
 };

@@ -8,13 +8,14 @@
 namespace onnxdet::inline v1 {
 namespace detail {
 
-ONNXDET_API SourceFile::SourceFile(const std::filesystem::path& path, bool hold) {
+ONNXDET_API SourceFile::SourceFile(const std::filesystem::path& path, Options options)
+    : is_model_data_(options.is_model_data) {
   File file = File::open(path);
   std::error_code error;
   path_ = std::filesystem::absolute(path, error);
   if (error) fail_on_file("find", path, error);
   stamp_ = file.stamp();
-  if (hold) held_ = std::make_shared<HeldFile>(std::move(file));
+  if (options.hold) held_ = std::make_shared<HeldFile>(std::move(file));
 }
 
 ONNXDET_API void SourceFile::hold(std::shared_ptr<HeldFile> file) {
@@ -64,7 +65,8 @@ ONNXDET_API SourceFile* source_file_of(const Tensor& tensor) {
 
 ONNXDET_API Tensor Tensor::from_file(DataType dtype, Shape shape, const std::filesystem::path& file,
                                      std::uint64_t offset) {
-  return detail::tensor_in_file(dtype, std::move(shape), std::make_shared<detail::SourceFile>(file, false), offset);
+  const auto source = std::make_shared<detail::SourceFile>(file, detail::SourceFile::Options{});
+  return detail::tensor_in_file(dtype, std::move(shape), source, offset);
 }
 
 }  // namespace onnxdet::inline v1

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <limits>
 
-#include "onnxdet/core/source_file.hpp"
+#include "onnxdet/core/source_file.hpp"  // For the body of `from_file`.
 #include "onnxdet/core/tensor.hpp"
 #include "onnxdet/core/tensor_data.hpp"
 
@@ -77,6 +77,8 @@ inline bool is_normal(DataType dtype, std::uint64_t count, std::string_view byte
 }
 
 }  // namespace tensors
+
+ONNXDET_API const TensorData& TensorData::of(const Tensor& tensor) { return *tensor.data_; }
 
 ONNXDET_API Tensor TensorData::allocate(Type type, char*& bytes) {
   const std::uint64_t count = tensors::count_elements(type.shape());

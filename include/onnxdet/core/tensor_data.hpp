@@ -11,7 +11,12 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/core/tensor.hpp"
+#include "onnxdet/core/type.hpp"
+
+// Not through tensor.hpp, whose bodies need this file.
+namespace onnxdet::inline v1 {
+class Tensor;
+}
 
 namespace onnxdet::inline v1::detail {
 
@@ -19,7 +24,7 @@ class SourceFile;
 
 /// Streams a tensor's data. Every piece but the last has a multiple of 8 elements, so that it fills whole bytes in
 /// whatever type it is cast to.
-using ByteSource = std::function<void(const ByteSink&)>;
+using ByteSource = std::function<void(const std::function<void(std::string_view)>& sink)>;
 
 /// Small enough to stay in the processor's cache between being read and being written.
 inline constexpr std::size_t tensor_piece_bytes = std::size_t{1} << 18U;
@@ -37,7 +42,7 @@ struct TensorData {
   const char* bytes = nullptr;  ///< Null for lazy data and strings.
   std::unique_ptr<TensorExtras> extras{};
 
-  static const TensorData& of(const Tensor& tensor) { return *tensor.data_; }
+  ONNXDET_API static const TensorData& of(const Tensor& tensor);
 
   /// A tensor with memory of its own, which the caller fills through `bytes` before anyone reads it.
   ONNXDET_API static Tensor allocate(Type type, char*& bytes);

@@ -60,8 +60,8 @@ ONNXDET_API std::shared_ptr<SourceFile> ExternalData::open(const std::string& lo
   if (const char* fault = location_fault(location)) {
     fail(ErrorCode::InvalidModel, {"location ", quote(location), " is refused: ", fault});
   }
-  const bool hold = files_.size() < external::most_held_files;
-  return files_[location] = std::make_shared<SourceFile>(resolve_location(folder_, location), hold);
+  const SourceFile::Options options{.hold = files_.size() < external::most_held_files, .is_model_data = true};
+  return files_[location] = std::make_shared<SourceFile>(resolve_location(folder_, location), options);
 }
 
 ONNXDET_API Tensor ExternalData::tensor(std::string_view name, DataType dtype, Shape shape,

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "onnxdet/ir/model_data.hpp"
 
@@ -19,7 +20,9 @@ struct SaveOptions {
 
 namespace detail {
 
-ONNXDET_API void save_model(const ModelData& model, const std::filesystem::path& path, const SaveOptions& options);
+/// `observer` is a `StagedFile::StepObserver`.
+ONNXDET_API void save_model(const ModelData& model, const std::filesystem::path& path, const SaveOptions& options,
+                            const std::function<void(std::string_view)>& observer = {});
 
 }  // namespace detail
 }  // namespace onnxdet::inline v1

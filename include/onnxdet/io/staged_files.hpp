@@ -15,13 +15,13 @@
 
 namespace onnxdet::inline v1::detail {
 
-/// Told of each step before it is taken: "create", "write", "sync", "rename" or "remove". If it throws, the step has
-/// failed, which is how tests reach every failure.
-using StepObserver = std::function<void(std::string_view step)>;
-
 /// A file under a temporary name, which is removed unless it is published.
 class StagedFile {
  public:
+  /// Told of each step before it is taken: "create", "write", "sync", "rename" or "remove". If it throws an `Error`,
+  /// the step has failed, which is how tests reach every failure.
+  using StepObserver = std::function<void(std::string_view step)>;
+
   ONNXDET_API StagedFile(std::filesystem::path target, const StepObserver& observer);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;

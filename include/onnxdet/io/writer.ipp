@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "onnxdet/core/limits.hpp"
+#include "onnxdet/io/data_layout.hpp"
 #include "onnxdet/io/field_numbers.hpp"
 #include "onnxdet/io/wire.hpp"
 #include "onnxdet/io/writer.hpp"
@@ -22,6 +23,7 @@ struct Source {
   const ModelData* model = nullptr;          ///< Null for a lone type, tensor or attribute.
   Table<TypeId, std::string> encoded_types;  ///< Each is filled on its first use.
   Notes no_notes{};
+  DataLayout* layout = nullptr;  ///< Null keeps all data inline.
 };
 
 /// Describes ONNX's messages to `Out`, a `wire::Sizer` or a `wire::Emitter`. Each `write` gives one message's content.
@@ -32,6 +34,7 @@ class Encoder {
 
   void write(const ModelData& model) {
     using F = ModelField;
+    if (source_.layout != nullptr) source_.layout->clear();
     const Notes& notes = notes_of(model.model_notes);
     std::string_view kept = notes.unmodelled_fields;
     optional_integer(F::IrVersion, model.ir_version, notes);
@@ -69,8 +72,8 @@ class Encoder {
     }
   }
 
-  /// A `name` replaces the one that a loaded tensor kept.
-  void write(const Tensor& tensor, std::string_view name = {}) {
+  /// A `name` replaces the one that a loaded tensor kept. Only a tensor that is a `value` can be external.
+  void write(const Tensor& tensor, std::string_view name = {}, ValueId value = ValueId::none) {
     using F = TensorField;
     const Type& type = tensor.type();
     std::string_view kept = unmodelled_fields(tensor);
@@ -82,7 +85,12 @@ class Encoder {
     }
     const std::string_view kept_name = kept.empty() ? kept : wire::take_fields_below(kept, F::RawData);
     name.empty() ? out_.raw(kept_name) : out_.text(F::Name, name);
-    if (type.dtype() != DataType::String) tensor_data(tensor);
+    if (source_.layout != nullptr && source_.layout->is_external(tensor, value)) {
+      external_data(tensor, kept);
+    } else if (type.dtype() != DataType::String) {
+      out_.header(F::RawData, tensor.byte_count());
+      out_.raw_data(tensor);
+    }
     out_.raw(kept);
   }
 
@@ -92,12 +100,13 @@ class Encoder {
     for (const Dim& dim : tensor.shape()) out_.integer(SparseTensorField::Dims, dim.size());
   }
 
-  void write(const Attribute& attribute) {
+  /// `constant` is the output, if the attribute is a Constant node's.
+  void write(const Attribute& attribute, ValueId constant = ValueId::none) {
     using F = AttributeField;
     std::string_view kept = AttributeAccess::unmodelled_fields(attribute);
     const AttributeKind held = attribute.is_reference() ? AttributeKind::Absent : attribute.kind();
     out_.text(F::Name, attribute.name());
-    plain_value(attribute, held);
+    plain_value(attribute, held, constant);
     out_.raw(wire::take_fields_below(kept, F::Type));
     // A loaded attribute keeps its types encoded if `Type` cannot say all of them.
     if (const std::string_view kept_types = wire::take_fields_below(kept, F::Types + 1); !kept_types.empty()) {
@@ -114,20 +123,24 @@ class Encoder {
   }
 
  private:
-  /// The one place where a tensor's numbers are written.
-  void tensor_data(const Tensor& tensor) {
-    out_.header(TensorField::RawData, tensor.byte_count());
-    out_.raw_data(tensor);
+  void external_data(const Tensor& tensor, std::string_view& kept) {
+    using F = TensorField;
+    out_.raw(wire::take_fields_below(kept, F::ExternalData));
+    wire::take_fields_below(kept, F::DataLocation + 1);  // A loaded tensor may have said that it is inline.
+    key_and_value(F::ExternalData, "location", source_.layout->location());
+    key_and_value(F::ExternalData, "offset", text({source_.layout->place(tensor)}));
+    key_and_value(F::ExternalData, "length", text({tensor.byte_count()}));
+    out_.integer(F::DataLocation, 1);
   }
 
   /// The kinds whose fields come before an attribute's doc string.
-  void plain_value(const Attribute& attribute, AttributeKind kind) {
+  void plain_value(const Attribute& attribute, AttributeKind kind, ValueId constant) {
     using F = AttributeField;
     switch (kind) {
       case AttributeKind::Float: return out_.float_bits(F::Float, AttributeAccess::float_bits(attribute));
       case AttributeKind::Int: return out_.integer(F::Int, attribute.as_int());
       case AttributeKind::String: return out_.text(F::String, attribute.as_string());
-      case AttributeKind::Tensor: return each(F::Tensor, attribute.as_tensors());
+      case AttributeKind::Tensor: return out_.message(F::Tensor, [&] { write(attribute.as_tensor(), {}, constant); });
       case AttributeKind::Graph: return each(F::Graph, attribute.subgraphs());
       case AttributeKind::Floats: return out_.floats(F::Floats, attribute.as_floats());
       case AttributeKind::Ints: return out_.integers(F::Ints, attribute.as_ints());
@@ -168,7 +181,7 @@ class Encoder {
       if (value.kind == ValueKind::SparseInitializer) {
         any_sparse = true;
       } else {
-        out_.message(F::Initializer, [&] { write(model_->tensors[value.tensor], value.name); });
+        out_.message(F::Initializer, [&] { write(model_->tensors[value.tensor], value.name, id); });
       }
     }
     optional_text(F::Doc, notes.doc, notes);
@@ -220,7 +233,9 @@ class Encoder {
         names(F::Output, model_->slots_in(node.outputs));
         optional_text(F::Name, node.name, notes);
         optional_text(F::OpType, op.name, notes);
-        each(F::Attribute, model_->attributes_of(id));
+        for (const Attribute& attribute : model_->attributes_of(id)) {
+          out_.message(F::Attribute, [&] { write(attribute, constant_made_by(id)); });
+        }
         optional_text(F::Doc, notes.doc, notes);
         optional_text(F::Domain, op.domain, notes);
         optional_text(F::Overload, op.overload, notes);
@@ -228,6 +243,13 @@ class Encoder {
         out_.raw(notes.unmodelled_fields);
       });
     }
+  }
+
+  ValueId constant_made_by(NodeId node) const {
+    if (source_.layout == nullptr || model_->outputs_of(node).empty()) return ValueId::none;
+    const OperatorData& op = model_->operator_of(node);
+    const bool is_constant = std::string_view(op.name) == "Constant" && canonical_domain(op.domain).empty();
+    return is_constant ? model_->outputs_of(node)[0] : ValueId::none;
   }
 
   void value_infos(int field, std::span<const ValueId> ids) {
@@ -320,13 +342,24 @@ wire::Sizer measure(Source& source, const Arguments&... arguments) {
   return sizer;
 }
 
+inline void check_size(const Source& source, const wire::Sizer& sizer) {
+  if (sizer.size() <= limits::model_bytes) return;
+  fail(ErrorCode::LimitExceeded,
+       {sizer.size(), " bytes are past the limit of ", limits::model_bytes, " for one protobuf message",
+        source.layout == nullptr ? "; save the model with external data" : ", and none of them can be external data"});
+}
+
+inline void stream(Source& source, const wire::Sizer& sizer, const ByteSink& sink) {
+  std::string buffer(std::size_t{1} << 16U, '\0');
+  wire::Emitter emitter(sizer, buffer, sink);
+  Encoder(emitter, source).write(*source.model);
+  emitter.flush();
+}
+
 template <class... Arguments>
 std::string to_bytes(Source source, const Arguments&... arguments) {
   const wire::Sizer sizer = measure(source, arguments...);
-  if (sizer.size() > limits::model_bytes) {
-    fail(ErrorCode::LimitExceeded, {sizer.size(), " bytes are past the limit of ", limits::model_bytes,
-                                    " for one protobuf message; save the model with external data"});
-  }
+  check_size(source, sizer);
   const auto size = static_cast<std::size_t>(sizer.size());
   std::string bytes(size + wire::Emitter::slack, '\0');
   const ByteSink never_called;
@@ -342,11 +375,17 @@ ONNXDET_API std::string serialize(const ModelData& model) { return writing::to_b
 
 ONNXDET_API void write_model(const ModelData& model, const ByteSink& sink) {
   writing::Source source(model);
+  writing::stream(source, writing::measure(source, model), sink);
+}
+
+ONNXDET_API void write_model_file(const ModelData& model, DataLayout* layout,
+                                  const std::function<void(std::uint64_t size)>& start, const ByteSink& sink) {
+  writing::Source source(model);
+  source.layout = layout;
   const wire::Sizer sizer = writing::measure(source, model);
-  std::string buffer(std::size_t{1} << 16U, '\0');
-  wire::Emitter emitter(sizer, buffer, sink);
-  writing::Encoder(emitter, source).write(model);
-  emitter.flush();
+  writing::check_size(source, sizer);
+  start(sizer.size());
+  writing::stream(source, sizer, sink);
 }
 
 ONNXDET_API std::string serialize(const Type& type) { return writing::to_bytes({}, type); }
