@@ -1,7 +1,11 @@
 cmake_minimum_required(VERSION 3.22...3.31)
+
+file(STRINGS include/onnxdet/core/config.hpp version_macros REGEX "^#define ONNXDET_VERSION_(MAJOR|MINOR|PATCH) ")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_macros}")
+list(JOIN version_parts . version)
 project(
   OnnxDetBuilder
-  VERSION 1.0.0
+  VERSION ${version}
   DESCRIPTION "A header-only C++20 library that builds ONNX models with the same bytes every time"
   LANGUAGES CXX)
 

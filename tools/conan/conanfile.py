@@ -20,8 +20,9 @@ class OnnxDetBuilderRecipe(ConanFile):
     no_copy_source = True
 
     def set_version(self) -> None:
-        project = (Path(self.recipe_folder).parents[1] / "CMakeLists.txt").read_text(encoding="utf-8")
-        self.version = re.findall(r"^ +VERSION (\S+)$", project, re.MULTILINE)[0]
+        config = Path(self.recipe_folder).parents[1] / "include/onnxdet/core/config.hpp"
+        macros = re.findall(r"#define ONNXDET_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)", config.read_text(encoding="utf-8"))
+        self.version = ".".join(macros)
 
     def export_sources(self) -> None:
         for pattern in ("include/*", "LICENSE"):

@@ -22,7 +22,7 @@ elseif(LIBRARY_URL)
 elseif(LIBRARY_DIR)
   add_subdirectory(${LIBRARY_DIR} onnxdet)
 else()
-  find_package(OnnxDetBuilder 1.0 REQUIRED)
+  find_package(OnnxDetBuilder REQUIRED)
 endif()
 
 if(WITH_PROTOBUF AND NOT HOST_PROTOS)
