@@ -1,0 +1,60 @@
+// The `onnxdet` command: its arguments and exit statuses. CLI11 is slow to compile, so only this file includes it.
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <iostream>
+#include <new>
+
+#include "files.hpp"
+#include "verbs.hpp"
+
+namespace onnxdet::cli {
+namespace {
+
+/// Adds a verb that runs on `options` once they are parsed.
+template <class Options>
+CLI::App& add_verb(CLI::App& app, const char* name, const char* summary, const Options& options, Status& status) {
+  return *app.add_subcommand(name, summary)->callback([&] { status = run(options); });
+}
+
+void add_input_and_output(CLI::App& verb, std::string& input, std::string& output) {
+  verb.add_option("IN", input, "The model to read")->required();
+  verb.add_option("OUT", output, "Where to write the result; it may be IN")->required();
+}
+
+Status parse_and_run(int argc, char** argv) {
+  Status status = Status::Fine;
+  CLI::App app("Checks, compares and transforms ONNX models.", "onnxdet");
+  app.set_version_flag("--version", "onnxdet " ONNXDET_PROJECT_VERSION);
+  app.require_subcommand(0, 1);
+
+  app.footer("Exit status: 0 fine, 1 faults or differences found, 2 unreadable input or wrong usage.");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? Status::Fine : Status::Unusable;
+  }
+  if (app.get_subcommands().empty()) throw Unusable("a verb is required; --help lists them");
+  if (!std::cout.flush()) throw Unusable("cannot write to standard output");
+  return status;
+}
+
+int report(const char* cause, Status status) {
+  std::cerr << "onnxdet: " << cause << '\n';
+  return static_cast<int>(status);
+}
+
+}  // namespace
+}  // namespace onnxdet::cli
+
+int main(int argc, char** argv) {
+  using namespace onnxdet;
+  try {
+    return static_cast<int>(cli::parse_and_run(argc, argv));
+  } catch (const Error& error) {
+    return cli::report(error.what(), error.code() == ErrorCode::Io ? cli::Status::Unusable : cli::Status::Found);
+  } catch (const std::bad_alloc&) {
+    return cli::report("out of memory", cli::Status::Unusable);
+  } catch (const std::exception& error) {
+    return cli::report(error.what(), cli::Status::Unusable);
+  }
+}

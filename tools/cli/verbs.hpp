@@ -1,0 +1,30 @@
+// What the `onnxdet` command can do. Each verb has its options here, its work in a file of its own, and its spelling
+// in main.cpp.
+//
+// An `Error` that leaves a verb is a fault of the model, and gives `Status::Found`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace onnxdet::cli {
+
+/// The exit status.
+enum class Status {
+  Fine = 0,
+  Found = 1,     ///< Faults or differences.
+  Unusable = 2,  ///< A file that cannot be read or written, or wrong usage.
+};
+
+struct CheckOptions {
+  std::string file;
+};
+Status run(const CheckOptions& options);
+
+struct InferOptions {
+  std::string input;
+  std::string output;
+};
+Status run(const InferOptions& options);
+
+}  // namespace onnxdet::cli
