@@ -60,23 +60,23 @@ inline const char* other_content(std::string_view bytes) {
              : "text, and not a binary ONNX model";
 }
 
-/// Whether the bytes begin as a model does, and end inside one of its fields.
+/// Whether the bytes begin as a model does, and end inside one of its fields or before its graph.
 inline bool is_cut_off(std::string_view bytes) {
-  google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
-                                               static_cast<int>(bytes.size()));
   if (bytes.front() != wire::tag(ModelField::IrVersion, wire::Varint)) return false;
-  while (const std::uint32_t tag = input.ReadTag()) {
-    const bool delimited = (tag & 7U) == wire::Delimited;
-    if (!delimited && (tag & 7U) != wire::Varint) return false;
+  const auto size = static_cast<int>(bytes.size());
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()), size);
+  bool has_graph = false;
+  while (input.CurrentPosition() < size) {
+    const bool near_end = size - input.CurrentPosition() < 10;
+    const std::uint32_t tag = input.ReadTag();
     std::uint64_t value = 0;
-    if (!input.ReadVarint64(&value)) break;
-    if (!delimited) continue;
-    if (value > limits::model_bytes) return false;
+    if (tag == 0 || !input.ReadVarint64(&value)) return near_end;
+    if ((tag & 7U) == wire::Varint) continue;
+    if ((tag & 7U) != wire::Delimited || value > limits::model_bytes) return false;
     if (!input.Skip(static_cast<int>(value))) return true;
+    has_graph = has_graph || tag == wire::tag(ModelField::Graph, wire::Delimited);
   }
-  // What is left is less than one number.
-  const std::string_view tail = bytes.substr(static_cast<std::size_t>(input.CurrentPosition()));
-  return tail.size() < 10;
+  return !has_graph;
 }
 
 /// How deep in subgraphs the parser was when it gave up, judging by the part that it had filled.

@@ -1,0 +1,51 @@
+// Protos written as text, and what a refusal looks like.
+#pragma once
+
+#include <google/protobuf/text_format.h>
+
+#include <functional>
+#include <string>
+
+#include "onnxdet/proto/convert.hpp"
+#include "support/catch.hpp"
+
+namespace proto_tests {
+
+template <class Message = onnx::ModelProto>
+Message parse(const std::string& text) {
+  Message message;
+  REQUIRE(google::protobuf::TextFormat::ParseFromString(text, &message));
+  return message;
+}
+
+/// `field { name: ... type: ... }` for a tensor. A dimension that starts with a letter is a symbol.
+inline std::string info(const std::string& field, const std::string& name, std::initializer_list<std::string> dims,
+                        int element = 1) {
+  std::string shape;
+  for (const std::string& dim : dims) {
+    shape += dim[0] >= 'A' ? "dim { dim_param: '" + dim + "' } " : "dim { dim_value: " + dim + " } ";
+  }
+  return field + " { name: '" + name + "' type { tensor_type { elem_type: " + std::to_string(element) + " shape { " +
+         shape + "} } } } ";
+}
+
+inline std::string node(const std::string& op, const std::string& input, const std::string& output) {
+  return "node { op_type: '" + op + "' input: '" + input + "' output: '" + output + "' } ";
+}
+
+inline onnx::ModelProto model_of(const std::string& graph, int ir_version = 10) {
+  return parse("ir_version: " + std::to_string(ir_version) +
+               " opset_import { domain: '' version: 21 } graph { name: 'g' " + graph + "}");
+}
+
+/// "Code: message" of the error that `action` throws.
+inline std::string refusal(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const onnxdet::Error& error) {
+    return to_string(error.code()) + ": " + error.what();
+  }
+  return "accepted";
+}
+
+}  // namespace proto_tests
