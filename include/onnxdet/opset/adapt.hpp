@@ -4,6 +4,7 @@
 // all; the others have an adapter. Below an operator's first version, and past its last, other operators stand in.
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -16,8 +17,10 @@ namespace onnxdet::inline v1::detail {
 /// are versions of the operator's domain.
 ONNXDET_API bool is_unchanged(std::string_view name, int from, int to);
 
-/// Emits what means the same as `call` does at version `from` of its domain, and returns a value for each output.
-ONNXDET_API std::vector<ValueId> adapt(Emitter& emitter, Call call, int from);
+/// Emits what means the same as `call` does at version `from` of its domain, and returns a value for each output:
+/// `ValueId::none` for one that later versions no longer have. `output_types`, where known, are checked on the way.
+ONNXDET_API std::vector<ValueId> adapt(Emitter& emitter, Call call, int from,
+                                       std::span<const Type* const> output_types = {});
 
 /// How a call of a standard operator's newest version that is not deprecated is written at `opset` of its domain; null
 /// if it is written as it is. A builder reaches the adapters through this function alone, and keeps the answer.

@@ -1,20 +1,86 @@
 #pragma once
 
+#include <algorithm>
+
 #include "onnxdet/opset/adapt.hpp"
+#include "onnxdet/opset/changes.hpp"
+#include "onnxdet/opset/infer_call.hpp"
+#include "onnxdet/opset/rewrite.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1::detail {
+namespace adapting {
+
+inline const Signature& newest_usable(std::string_view name) {
+  const std::span<const Signature> versions = versions_of(name);
+  if (versions.empty()) return require_signature(name, newest_opset);
+  return versions.back().deprecated && versions.size() > 1 ? versions[versions.size() - 2] : versions.back();
+}
+
+/// Whether no adapter lies between two versions of one operator.
+inline bool is_mechanical(const Signature& from, const Signature& to) {
+  const bool down = to.since < from.since;
+  for (const Signature* version = (down ? &to : &from) + 1; version <= (down ? &from : &to); ++version) {
+    const Change* change = find_change(from.name, version->since);
+    if (change == nullptr || version->deprecated || (down ? change->down : change->up) != nullptr) return false;
+  }
+  return true;
+}
+
+inline bool takes_all(std::span<const Parameter> from, std::span<const Parameter> to) {
+  if (from.size() > to.size()) return false;
+  for (std::size_t i = 0; i < to.size(); ++i) {
+    if (to[i].arity != Arity::Optional && (i >= from.size() || from[i].arity != to[i].arity)) return false;
+  }
+  return true;
+}
+
+/// The rule of the version that the caller wrote runs first, so that a mistake reads the same at every opset.
+inline std::vector<ValueId> lower(Emitter& emitter, Call call) {
+  const Signature& signature = newest_usable(call.name);
+  const std::vector<OutputFacts> outputs = infer_call(emitter, signature, call, true);
+  std::vector<const Type*> types;
+  for (const OutputFacts& output : outputs) types.push_back(output.type ? &*output.type : nullptr);
+  return Rewrite(emitter, std::move(call), signature, types).run();
+}
+
+/// For versions that differ only in what the newer one added: most calls use none of that.
+inline std::vector<ValueId> lower_additions(Emitter& emitter, Call call) {
+  const Signature& signature = *find_signature(call.name, emitter.opset(newest_usable(call.name).domain));
+  const auto is_known = [&](const Attribute& attribute) { return signature.attribute(attribute.name()) != nullptr; };
+  if (call.inputs.size() == signature.inputs.size() && call.output_count <= signature.outputs.size() &&
+      std::all_of(call.attributes.begin(), call.attributes.end(), is_known)) {
+    return emitter.emit(call.name, call.inputs, call.attributes, call.output_count);
+  }
+  return lower(emitter, std::move(call));
+}
+
+}  // namespace adapting
 
 ONNXDET_API bool is_unchanged(std::string_view name, int from, int to) {
-  return find_signature(name, from) == find_signature(name, to);
+  const Signature* source = find_signature(name, from);
+  const Signature* target = find_signature(name, to);
+  if (source == target) return true;
+  if (source == nullptr || target == nullptr || !adapting::is_mechanical(*source, *target)) return false;
+  const auto is_kept = [&](const AttributeSpec& spec) { return target->attribute(spec.name) != nullptr; };
+  return std::all_of(source->attributes.begin(), source->attributes.end(), is_kept) &&
+         adapting::takes_all(source->inputs, target->inputs) && adapting::takes_all(source->outputs, target->outputs);
 }
 
-ONNXDET_API std::vector<ValueId> adapt(Emitter& emitter, Call call, int from) {
-  const int to = emitter.opset(require_signature(call.name, from).domain);
-  if (!is_unchanged(call.name, from, to)) fail(ErrorCode::UnsupportedOpset, {"no adapter leads to opset ", to});
-  return emitter.emit(call.name, call.inputs, call.attributes, call.output_count);
+ONNXDET_API std::vector<ValueId> adapt(Emitter& emitter, Call call, int from,
+                                       std::span<const Type* const> output_types) {
+  const Signature* found = find_signature(call.name, from);
+  const Signature& signature = found != nullptr ? *found : require_signature(call.name, from);
+  return Rewrite(emitter, std::move(call), signature, output_types).run();
 }
 
-ONNXDET_API Lowering find_lowering(std::string_view /*name*/, int /*opset*/) { return nullptr; }
+ONNXDET_API Lowering find_lowering(std::string_view name, int opset) {
+  const Signature& newest = adapting::newest_usable(name);
+  if (is_unchanged(name, newest.since, opset)) return nullptr;
+  const Signature* target = find_signature(name, opset);
+  // Casts are frequent, and their adapters only drop attributes that older versions lack.
+  const bool only_additions = target != nullptr && (name == "Cast" || adapting::is_mechanical(newest, *target));
+  return only_additions ? adapting::lower_additions : adapting::lower;
+}
 
 }  // namespace onnxdet::inline v1::detail

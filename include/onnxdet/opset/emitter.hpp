@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,16 @@ class Emitter {
   /// Adds a standard operator's node just as it is given, and returns its new outputs.
   virtual std::vector<ValueId> emit(std::string_view name, std::span<const ValueId> inputs,
                                     std::span<const Attribute> attributes, std::size_t output_count) = 0;
+
+  // Only nodes of a whole model need these two: a builder's subgraphs are made for its own opset.
+
+  using Body = std::function<std::vector<ValueId>(std::span<const ValueId>)>;
+  /// A graph of the nodes that `body` emits.
+  virtual Subgraph subgraph(std::size_t /*input_count*/, const Body& /*body*/) {
+    fail(ErrorCode::UnsupportedOpset, {"this node cannot be adapted outside a whole model"});
+  }
+  /// Empty if they are not known.
+  virtual std::vector<ValueId> outputs_of(const Subgraph& /*graph*/) { return {}; }
 
  protected:
   ~Emitter() = default;

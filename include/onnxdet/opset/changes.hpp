@@ -1,0 +1,77 @@
+// What each version of each operator changed. The families are defined in changes/.
+//
+// Much of a change can be read from the two signatures, and `Rewrite` does that part for every row:
+// - an element type, or a mix of types, that a version lacks is refused;
+// - a new attribute is dropped if it has its default, and refused otherwise;
+// - a new optional input or output is refused if it is there;
+// - an attribute that became an input moves across, which on the way down takes a constant.
+// An adapter does the rest, before that. A row without one states that the meaning is otherwise the same.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "onnxdet/core/config.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+class Rewrite;
+
+using Adapter = void (*)(Rewrite& node);
+
+/// A row for an operator's first version, or for the one that deprecates it, has other operators stand in for it.
+struct Change {
+  int version;
+  std::string_view operators;  ///< Separated by spaces.
+  Adapter down = nullptr;      ///< From `version` to the one before it.
+  Adapter up = nullptr;
+};
+
+using ChangeTable = std::span<const Change>;
+
+ONNXDET_API ChangeTable axis_changes();
+ONNXDET_API ChangeTable control_flow_changes();
+ONNXDET_API ChangeTable elementwise_changes();
+ONNXDET_API ChangeTable encoding_changes();
+ONNXDET_API ChangeTable layer_changes();
+ONNXDET_API ChangeTable mechanical_changes();
+ONNXDET_API ChangeTable sampling_changes();
+ONNXDET_API ChangeTable tensor_changes();
+
+inline constexpr ChangeTable (*change_families[])() = {
+    mechanical_changes, axis_changes,  control_flow_changes, elementwise_changes,
+    encoding_changes,   layer_changes, sampling_changes,     tensor_changes,
+};
+
+constexpr bool covers(const Change& change, std::string_view name, int version) {
+  if (change.version != version) return false;
+  const std::string_view list = change.operators;
+  for (std::size_t at = list.find(name); at != std::string_view::npos; at = list.find(name, at + 1)) {
+    const std::size_t end = at + name.size();
+    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
+  }
+  return false;
+}
+
+/// Null if there is no such row.
+inline const Change* find_change(std::string_view name, int version) {
+  for (const auto family : change_families) {
+    for (const Change& change : family()) {
+      if (covers(change, name, version)) return &change;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/opset/changes/axes.ipp"
+#include "onnxdet/opset/changes/control_flow.ipp"
+#include "onnxdet/opset/changes/elementwise.ipp"
+#include "onnxdet/opset/changes/encoding.ipp"
+#include "onnxdet/opset/changes/layers.ipp"
+#include "onnxdet/opset/changes/mechanical.ipp"
+#include "onnxdet/opset/changes/sampling.ipp"
+#include "onnxdet/opset/changes/tensors.ipp"
+#endif

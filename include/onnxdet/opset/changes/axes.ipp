@@ -1,0 +1,105 @@
+// Operators that work along axes: negative axes, reductions and the Softmax family.
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+
+#include "onnxdet/infer/common.hpp"
+#include "onnxdet/opset/changes.hpp"
+#include "onnxdet/opset/common.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace axis_adapters {
+
+inline void axes_from_front(Rewrite& node) {
+  count_from_front(node, "axis", node.input(0));
+  count_from_front(node, "axes", node.input(0));
+}
+
+inline void new_axes_from_front(Rewrite& node) {
+  count_from_front(node, "axes", node.input(0), node.value_of("axes").as_ints().size());
+}
+
+inline void slice_axes_from_front(Rewrite& node) {
+  if (!node.has_input(3)) return;
+  const Tensor given = node.require_constant(3);
+  const Integers axes = from_front(node, integers_of(given), node.input(0));
+  node.set_input(3, node.emitter.literal(Tensor::of(axes).cast(given.dtype())));
+}
+
+inline void drop_unit_steps(Rewrite& node) {
+  if (!node.has_input(4)) return;
+  const Integers steps = integers_of(node.require_constant(4));
+  if (std::count(steps.begin(), steps.end(), 1) == std::ssize(steps)) node.set_input(4, ValueId::none);
+}
+
+/// With `noop_with_empty_axes`, each element is reduced alone. That is no identity: ReduceL1 takes its magnitude.
+inline void reduce_nothing(Rewrite& node) {
+  const bool no_axes = !node.has_input(1) || node.require_constant(1).element_count() == 0;
+  const bool is_noop = no_axes && node.int_attribute("noop_with_empty_axes") != 0;
+  node.drop("noop_with_empty_axes");
+  if (!is_noop) return;
+  node.call.inputs = {node.op("Unsqueeze", {node.input(0), node.integers({0})})};
+  node.set({"axes", {0}});
+  node.set({"keepdims", 0});
+  node.replace(node.resume());
+}
+
+/// Before 13 the family works on all axes from `axis` on at once. That is one axis if those after it have size 1.
+inline bool is_innermost(const Rewrite& node, std::int64_t axis) {
+  if (axis == -1) return true;
+  const Shape* shape = node.known_shape(node.input(0));
+  if (shape == nullptr) return false;
+  const auto rest = shape->begin() + static_cast<std::ptrdiff_t>(resolve_axis(axis, shape->rank())) + 1;
+  return std::all_of(rest, shape->end(), [](const Dim& size) { return size == 1; });
+}
+
+inline void softmax_down(Rewrite& node) {
+  const std::int64_t axis = node.int_attribute("axis");
+  node.set({"axis", axis});
+  if (is_innermost(node, axis)) return;
+  Integers swap(node.rank(node.input(0)));
+  std::iota(swap.begin(), swap.end(), 0);
+  std::swap(swap[resolve_axis(axis, swap.size())], swap.back());
+  node.set_input(0, node.op("Transpose", {node.input(0)}, {{"perm", swap}}));
+  node.set({"axis", -1});
+  node.replace({node.op("Transpose", node.resume(), {{"perm", swap}})});
+}
+
+inline void softmax_up(Rewrite& node) {
+  if (node.attribute("axis") == nullptr) node.set(node.value_of("axis"));
+  const Attribute axis = *node.attribute("axis");
+  if (!axis.is_reference() && is_innermost(node, axis.as_int())) return;
+  const ValueId x = node.input(0);
+  const ValueId rows = node.op(node.call.name, {node.op("Flatten", {x}, {axis})});
+  node.replace({node.reshape_like(rows, x)});
+}
+
+inline void state_dft_axis(Rewrite& node) {
+  if (node.attribute("axis") == nullptr) node.set({"axis", 1});
+}
+
+inline void state_new_dft_axis(Rewrite& node) {
+  if (!node.has_input(2)) node.set({"axis", static_cast<std::int64_t>(node.rank(node.input(0))) - 2});
+}
+
+inline constexpr Change changes[] = {
+    {10, "Slice", drop_unit_steps},
+    {11,
+     "ArgMax ArgMin Compress Concat Flatten Hardmax LogSoftmax ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp "
+     "ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Softmax Split Squeeze TopK",
+     axes_from_front},
+    {11, "Slice", slice_axes_from_front},
+    {11, "Unsqueeze", new_axes_from_front},
+    {13, "Hardmax LogSoftmax Softmax", softmax_down, softmax_up},
+    {13, "ReduceSum", reduce_nothing},
+    {18, "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSumSquare",
+     reduce_nothing},
+    {20, "DFT", state_new_dft_axis, state_dft_axis},
+};
+
+}  // namespace axis_adapters
+
+ONNXDET_API ChangeTable axis_changes() { return axis_adapters::changes; }
+
+}  // namespace onnxdet::inline v1::detail

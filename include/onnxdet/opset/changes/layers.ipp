@@ -1,0 +1,195 @@
+// The layers of networks: normalization, dropout, pooling, Gemm and the recurrent ones.
+#pragma once
+
+#include <numeric>
+
+#include "onnxdet/core/limits.hpp"
+#include "onnxdet/infer/common.hpp"
+#include "onnxdet/opset/changes.hpp"
+#include "onnxdet/opset/common.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace layer_adapters {
+
+inline Integers count_up(std::int64_t first, std::size_t count) {
+  Integers numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+/// Every axis from `axis` on.
+inline ValueId normalized_axes(Rewrite& node) {
+  const std::int64_t axis = node.int_attribute("axis");
+  if (axis < 0 && axis >= -static_cast<std::int64_t>(limits::rank)) {
+    return node.integers(count_up(axis, static_cast<std::size_t>(-axis)));
+  }
+  const std::size_t rank = node.rank(node.input(0));
+  return node.integers(count_up(axis, rank - resolve_axis(axis, rank)));
+}
+
+inline ValueId root_mean_square(Rewrite& node, ValueId x, ValueId axes, DataType dtype) {
+  const ValueId mean = node.op("ReduceMean", {node.op("Mul", {x, x}), axes});
+  return node.op("Sqrt", {node.op("Add", {mean, node.emitter.literal(node.float_attribute("epsilon").cast(dtype))})});
+}
+
+inline void layer_normalization(Rewrite& node) {
+  const DataType stash = dtype_named(node, "stash_type");
+  const ValueId axes = normalized_axes(node);
+  const ValueId x = node.cast(node.input(0), stash);
+  const ValueId mean = node.op("ReduceMean", {x, axes});
+  const ValueId centered = node.op("Sub", {x, mean});
+  const ValueId deviation = root_mean_square(node, centered, axes, stash);
+  ValueId y = node.op("Mul", {node.cast_like(node.op("Div", {centered, deviation}), node.input(0)), node.input(1)});
+  if (node.has_input(2)) y = node.op("Add", {y, node.input(2)});
+  std::vector<ValueId> outputs{y};
+  if (node.call.output_count > 1) outputs.push_back(mean);
+  if (node.call.output_count > 2) outputs.push_back(node.op("Reciprocal", {deviation}));
+  node.replace(std::move(outputs));
+}
+
+inline void rms_normalization(Rewrite& node) {
+  const DataType stash = dtype_named(node, "stash_type");
+  const ValueId axes = normalized_axes(node);
+  const ValueId x = node.cast(node.input(0), stash);
+  const ValueId normalized = node.op("Div", {x, root_mean_square(node, x, axes, stash)});
+  node.replace({node.op("Mul", {node.cast_like(normalized, node.input(1)), node.input(1)})});
+}
+
+/// The channels in their groups, normalized: `[N, groups, the rest]`.
+inline ValueId normalize_groups(Rewrite& node, DataType stash) {
+  const ValueId shape = node.integers({0, node.int_attribute("num_groups"), -1});
+  const ValueId groups = node.op("Reshape", {node.cast(node.input(0), stash), shape});
+  const ValueId axes = node.integers({2});
+  const ValueId centered = node.op("Sub", {groups, node.op("ReduceMean", {groups, axes})});
+  return node.cast_like(node.op("Div", {centered, root_mean_square(node, centered, axes, stash)}), node.input(0));
+}
+
+/// Applies the scale and bias along axis 1 of `x`, which has rank 3, and restores the input's shape.
+inline void scale_and_shift(Rewrite& node, ValueId x) {
+  const auto column = [&](std::size_t index) { return node.op("Unsqueeze", {node.input(index), node.integers({1})}); };
+  const ValueId y = node.op("Add", {node.op("Mul", {x, column(1)}), column(2)});
+  node.replace({node.reshape_like(y, node.input(0))});
+}
+
+/// Opset 18 has a scale for each group, and is deprecated, so nothing is ever converted to it.
+inline void scale_each_group(Rewrite& node) {
+  const bool is_double = node.known_dtype(node.input(0)) == DataType::Double;
+  scale_and_shift(node, normalize_groups(node, is_double ? DataType::Double : DataType::Float));
+}
+
+inline void scale_each_channel(Rewrite& node) {
+  const ValueId groups = normalize_groups(node, dtype_named(node, "stash_type"));
+  const ValueId shape =
+      node.op("Concat", {node.integers({0}), node.op("Shape", {node.input(1)}), node.integers({-1})}, {{"axis", 0}});
+  scale_and_shift(node, node.op("Reshape", {groups, shape}));
+}
+
+/// With `spatial` 0, every element of a sample has statistics of its own.
+inline void flatten_features(Rewrite& node) {
+  if (node.int_attribute("spatial") != 0) return;
+  if (node.call.output_count > 1) node.refuse({"in training mode with 'spatial' 0"});
+  node.drop("spatial");
+  const ValueId x = node.input(0);
+  for (ValueId& input : std::span(node.call.inputs).subspan(1))
+    input = node.op("Reshape", {input, node.integers({-1})});
+  node.set_input(0, node.op("Flatten", {x}));
+  node.replace({node.reshape_like(node.resume()[0], x)});
+}
+
+/// Before 14, having more than one output is what asks for training. The two saved statistics are gone.
+inline void state_training(Rewrite& node) {
+  const std::size_t count = node.call.output_count;
+  if (count == 1) return;
+  node.set({"training_mode", 1});
+  node.call.output_count = 3;
+  std::vector<ValueId> outputs = node.resume();
+  outputs.resize(count, ValueId::none);
+  node.replace(std::move(outputs));
+}
+
+/// Outside training the mask keeps everything. Versions before 12 leave that unsaid, and onnxruntime gives zeros.
+inline void keep_all(Rewrite& node) {
+  if (node.call.output_count == 1) return;
+  node.call.output_count = 1;
+  const ValueId nonzero = node.cast(node.input(0), DataType::Bool);
+  node.replace({node.resume()[0], node.op("Or", {nonzero, node.op("Not", {nonzero})})});
+}
+
+inline void dropout_for_inference(Rewrite& node) {
+  if (node.has_input(2) && integers_of(node.require_constant(2)) != Integers{0}) node.refuse({"in training mode"});
+  const Tensor* ratio = node.constant(1);
+  node.call.inputs.resize(ratio != nullptr && ratio->dtype() == DataType::Float ? 2 : 1);
+  node.drop("seed");
+  keep_all(node);
+}
+
+/// Before 10 the mask has the type of the data.
+inline void mask_as_numbers(Rewrite& node) {
+  if (node.call.output_count == 1) return;
+  const std::vector<ValueId> outputs = node.resume();
+  node.replace({outputs[0], node.cast_like(outputs[1], node.input(0))});
+}
+
+inline void add_zero_bias(Rewrite& node) {
+  if (!node.has_input(2)) node.set_input(2, node.literal_like(Tensor::of({0}), node.input(0)));
+}
+
+/// Layout 1 puts the batch first.
+inline void put_time_first(Rewrite& node) {
+  if (node.int_attribute("layout") == 0) return;
+  node.drop("layout");
+  const auto swap = [&](ValueId value) { return node.op("Transpose", {value}, {{"perm", {1, 0, 2}}}); };
+  for (const std::size_t index : {0U, 5U, 6U}) {
+    if (node.has_input(index)) node.set_input(index, swap(node.input(index)));
+  }
+  std::vector<ValueId> outputs = node.resume();
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    outputs[i] = i == 0 ? node.op("Transpose", {outputs[i]}, {{"perm", {2, 0, 1, 3}}}) : swap(outputs[i]);
+  }
+  node.replace(std::move(outputs));
+}
+
+/// Opset 22 says that `ceil_mode` adds no window that starts in the padding. Runtimes did so before, but onnx's
+/// inference does not. Where rounding down gives the same windows on every axis, all of them agree.
+inline void round_down_if_same(Rewrite& node) {
+  const Shape* shape = node.known_shape(node.input(0));
+  if (node.int_attribute("ceil_mode") == 0 || shape == nullptr || shape->rank() < 3) return;
+  const std::size_t axes = shape->rank() - 2;
+  const auto item = [&](std::string_view name, std::size_t index, std::int64_t fallback) {
+    if (node.attribute(name) == nullptr) return Dim::integer(fallback);
+    const Attribute list = node.value_of(name);
+    return index < list.as_ints().size() ? Dim::integer(list.as_ints()[index]) : Dim::unknown();
+  };
+  bool drops_a_window = false;
+  for (std::size_t i = 0; i < axes; ++i) {
+    const Dim stride = maximum(item("strides", i, 1), 1);
+    const Dim data_end = (*shape)[i + 2] + item("pads", i, 0);
+    const Dim room =
+        data_end + item("pads", i + axes, 0) - (item("kernel_shape", i, 1) - 1) * item("dilations", i, 1) - 1;
+    const Dim last_start = room / stride * stride;
+    const Dim overshoot = last_start + stride - data_end;
+    if (!overshoot.is_static() || (last_start != room && overshoot.size() < 0)) return;
+    drops_a_window = drops_a_window || last_start != room;
+  }
+  if (drops_a_window) node.drop("ceil_mode");
+}
+
+inline constexpr Change changes[] = {
+    {9, "BatchNormalization", nullptr, flatten_features},
+    {10, "Dropout", keep_all, mask_as_numbers},
+    {11, "Gemm", add_zero_bias},
+    {12, "Dropout", dropout_for_inference},
+    {14, "BatchNormalization", nullptr, state_training},
+    {14, "GRU LSTM RNN", put_time_first},
+    {17, "LayerNormalization", layer_normalization},
+    {18, "GroupNormalization", scale_each_group},
+    {21, "GroupNormalization", scale_each_channel, scale_each_group},
+    {22, "AveragePool MaxPool", round_down_if_same},
+    {23, "RMSNormalization", rms_normalization},
+};
+
+}  // namespace layer_adapters
+
+ONNXDET_API ChangeTable layer_changes() { return layer_adapters::changes; }
+
+}  // namespace onnxdet::inline v1::detail

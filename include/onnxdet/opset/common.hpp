@@ -1,0 +1,32 @@
+// What the adapters of several families share.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "onnxdet/opset/rewrite.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+/// `axes` without negative ones. They count in the rank of `value` plus `added`, which only a negative one needs.
+ONNXDET_API Integers from_front(const Rewrite& node, Integers axes, ValueId value, std::size_t added = 0);
+/// The same for an int or a list of ints, if the node has that attribute. Before opset 11 no axis is negative.
+ONNXDET_API void count_from_front(Rewrite& node, std::string_view attribute, ValueId value, std::size_t added = 0);
+
+/// A vector of `size` elements that has those of `given` at `places`, and those of `rest` elsewhere.
+ONNXDET_API ValueId spread(Rewrite& node, ValueId given, std::span<const std::size_t> places, ValueId rest,
+                           std::size_t size);
+
+/// The places of `axes` in a list of `rank` starts and then `rank` ends.
+ONNXDET_API std::vector<std::size_t> starts_and_ends(std::span<const std::size_t> axes, std::size_t rank);
+
+/// The element type that an int attribute names.
+ONNXDET_API DataType dtype_named(const Rewrite& node, std::string_view attribute);
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/opset/common.ipp"
+#endif
