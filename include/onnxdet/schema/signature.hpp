@@ -34,7 +34,7 @@ struct TypeSet {
   friend bool operator==(const TypeSet&, const TypeSet&) = default;
 };
 
-/// "float, double or seq(float)"
+/// "float|double or seq(float)"
 ONNXDET_API void append_text(std::string& out, const TypeSet& set);
 
 enum class Arity : std::uint8_t {

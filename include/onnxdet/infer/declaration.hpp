@@ -1,0 +1,34 @@
+// How a declared type meets an inferred one.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "onnxdet/core/type.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+enum class Agreement : std::uint8_t {
+  Agrees,
+  Unproven,  ///< A dimension differs in form, though it may be equal on some inputs: `[1]` or `[M]` for `[N]`.
+  ShapeConflict,
+  TypeConflict,
+};
+
+ONNXDET_API Agreement compare_declared(const Type& declared, const Type& inferred);
+
+/// `inferred`, with what it leaves unknown taken from `declared`. The two must not conflict.
+ONNXDET_API Type sharpen(const Type& inferred, const Type& declared);
+
+/// "'score' is declared as float[N], but is float[N,1]", as the error that fits `agreement`.
+ONNXDET_API Error declaration_error(Agreement agreement, std::string_view subject, const Type& declared,
+                                    const Type& inferred);
+
+/// Whether a constant may stand for a value of `type`: symbols and unknown dimensions take any size.
+ONNXDET_API bool fits(const Type& constant, const Type& type);
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/infer/declaration.ipp"
+#endif

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "onnxdet/infer/node.hpp"
+#include "onnxdet/schema/check.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace nodes {
+
+struct Slots {
+  explicit Slots(const NodeFacts& node) {
+    all.reserve(node.inputs.size() + node.outputs.size());
+    for (const InputFacts& input : node.inputs) all.push_back({input.type != nullptr, input.type});
+    for (const OutputFacts& output : node.outputs)
+      all.push_back({output.present, output.type ? &*output.type : nullptr});
+    inputs = std::span(all).first(node.inputs.size());
+    outputs = std::span(all).last(node.outputs.size());
+  }
+
+  std::vector<SlotView> all;
+  std::span<const SlotView> inputs;
+  std::span<const SlotView> outputs;
+};
+
+}  // namespace nodes
+
+ONNXDET_API void infer_node(NodeFacts& node, const std::function<void(InferenceContext&)>& rule) {
+  const nodes::Slots slots(node);
+  check_arity(node.signature, slots.inputs, slots.outputs);
+  check_attributes(node.signature, node.attributes);
+  check_types(node.signature, slots.inputs, slots.outputs);
+  if (!rule) return;
+  InferenceContext context(node);
+  rule(context);
+  check_node_types(node);
+}
+
+ONNXDET_API void check_node_types(const NodeFacts& node) {
+  const nodes::Slots slots(node);
+  check_types(node.signature, slots.inputs, slots.outputs);
+}
+
+}  // namespace onnxdet::inline v1::detail

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <algorithm>
+
+#include "onnxdet/schema/check.hpp"
+#include "onnxdet/schema/registry.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace checks {
+
+inline const Parameter* find_input(const Signature& signature, std::string_view name) {
+  for (const Parameter& input : signature.inputs) {
+    if (input.name == name) return &input;
+  }
+  return nullptr;
+}
+
+/// Empty for a custom operator, even one that has a standard one's name.
+inline std::span<const Signature> other_versions(const Signature& signature) {
+  const std::span<const Signature> versions = versions_of(signature.name);
+  return !versions.empty() && versions.front().domain == signature.domain ? versions : std::span<const Signature>();
+}
+
+[[noreturn]] inline void refuse_unknown_attribute(const Signature& signature, std::string_view name) {
+  if (const Parameter* input = find_input(signature, name)) {
+    fail(ErrorCode::InvalidAttribute,
+         {"at this opset ", quote(name), " is not an attribute but an input: give it as input ",
+          input - signature.inputs.data()});
+  }
+  for (const Signature& other : other_versions(signature)) {
+    if (other.since > signature.since && other.attribute(name) != nullptr) {
+      fail(ErrorCode::InvalidAttribute,
+           {"attribute ", quote(name), " needs ", describe_opset(other.domain, other.since)});
+    }
+  }
+  NearestWord nearest(name);
+  for (const AttributeSpec& spec : signature.attributes) nearest.consider(spec.name);
+  fail(ErrorCode::InvalidAttribute, {"there is no attribute ", quote(name), nearest.suggestion()});
+}
+
+/// What to say of a surplus input that a later version has.
+inline std::string later_input_advice(const Signature& signature) {
+  for (const Signature& later : other_versions(signature)) {
+    if (later.since <= signature.since || later.inputs.size() <= signature.inputs.size()) continue;
+    const std::string_view name = later.inputs[signature.inputs.size()].name;
+    if (signature.attribute(name) != nullptr)
+      return text({"; at this opset ", quote(name), " is an attribute, not an input"});
+    return text({"; input ", quote(name), " needs ", describe_opset(later.domain, later.since)});
+  }
+  return {};
+}
+
+inline void check_side(const Signature& signature, bool is_input, std::span<const SlotView> slots) {
+  const char* side = is_input ? "input" : "output";
+  const std::span<const Parameter> parameters = is_input ? signature.inputs : signature.outputs;
+  if (slots.size() > parameters.size() && (parameters.empty() || !is_variadic(parameters.back()))) {
+    fail(ErrorCode::WrongArity, {"expected at most ", parameters.size(), " ", side, parameters.size() == 1 ? "" : "s",
+                                 ", but got ", slots.size(), is_input ? later_input_advice(signature) : std::string()});
+  }
+  for (std::size_t i = 0; i < std::max(slots.size(), parameters.size()); ++i) {
+    if (i < slots.size() && slots[i].present) continue;
+    const Parameter& parameter = parameter_at(parameters, i);
+    if (i < slots.size() && is_variadic(parameter)) {
+      // Training operators and custom ones give a meaning to holes.
+      if (signature.domain != "ai.onnx.preview.training" && !other_versions(signature).empty()) {
+        fail(ErrorCode::WrongArity,
+             {describe_slot(side, parameters, i), " is absent, but a variadic ", side, " can have no hole"});
+      }
+    } else if (parameter.arity == Arity::Required || parameter.arity == Arity::OneOrMore) {
+      fail(ErrorCode::WrongArity, {describe_slot(side, parameters, i), " is required, but is absent"});
+    }
+  }
+}
+
+}  // namespace checks
+
+ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<Attribute>& attributes) {
+  std::vector<Attribute> sorted;
+  sorted.reserve(attributes.size());
+  for (Attribute& attribute : attributes) {
+    if (attribute.kind() == AttributeKind::Absent) continue;
+    if (attribute.name().empty()) fail(ErrorCode::InvalidAttribute, {"an attribute's name cannot be empty"});
+    const AttributeSpec* spec = signature != nullptr ? signature->attribute(attribute.name()) : nullptr;
+    if (spec != nullptr && spec->kind != attribute.kind()) {
+      if (std::optional<Attribute> coerced = AttributeAccess::coerce(attribute, spec->kind))
+        attribute = std::move(*coerced);
+    }
+    const auto place = std::partition_point(sorted.begin(), sorted.end(),
+                                            [&](const Attribute& a) { return a.name() < attribute.name(); });
+    if (place != sorted.end() && place->name() == attribute.name()) {
+      fail(ErrorCode::InvalidAttribute, {"attribute ", quote(attribute.name()), " is given twice"});
+    }
+    sorted.insert(place, std::move(attribute));
+  }
+  attributes.swap(sorted);
+}
+
+ONNXDET_API void check_attributes(const Signature& signature, std::span<const Attribute> attributes) {
+  for (const Attribute& attribute : attributes) {
+    const AttributeSpec* spec = signature.attribute(attribute.name());
+    if (spec == nullptr) checks::refuse_unknown_attribute(signature, attribute.name());
+    if (spec->kind != attribute.kind()) {
+      fail(ErrorCode::InvalidAttribute,
+           {"attribute ", quote(attribute.name()), " must be ", spec->kind, ", but is ", attribute.kind()});
+    }
+  }
+  for (const AttributeSpec& spec : signature.attributes) {
+    if (spec.presence == Presence::Required && find_attribute(attributes, spec.name) == nullptr) {
+      fail(ErrorCode::InvalidAttribute, {"attribute ", quote(spec.name), " (", spec.kind, ") is required"});
+    }
+  }
+}
+
+ONNXDET_API void check_arity(const Signature& signature, std::span<const SlotView> inputs,
+                             std::span<const SlotView> outputs) {
+  checks::check_side(signature, true, inputs);
+  checks::check_side(signature, false, outputs);
+}
+
+ONNXDET_API void check_types(const Signature& signature, std::span<const SlotView> inputs,
+                             std::span<const SlotView> outputs) {
+  // Inputs and outputs are numbered through as one list.
+  const auto type_at = [&](std::size_t i) {
+    return i < inputs.size() ? inputs[i].type : outputs[i - inputs.size()].type;
+  };
+  const auto parameter = [&](std::size_t i) -> const Parameter& {
+    return i < inputs.size() ? parameter_at(signature.inputs, i) : parameter_at(signature.outputs, i - inputs.size());
+  };
+  const auto describe = [&](std::size_t i) {
+    return i < inputs.size() ? describe_slot("input", signature.inputs, i)
+                             : describe_slot("output", signature.outputs, i - inputs.size());
+  };
+  std::vector<std::size_t> binders;  // The first position of each type variable.
+  for (std::size_t i = 0; i < inputs.size() + outputs.size(); ++i) {
+    const Type* type = type_at(i);
+    if (type == nullptr) continue;
+    if (!parameter(i).types.contains(*type)) {
+      fail(ErrorCode::TypeMismatch, {describe(i), " must be ", parameter(i).types, ", but is ", *type});
+    }
+    const std::string_view variable = parameter(i).type_variable;
+    if (variable.empty()) continue;
+    std::size_t binder = 0;
+    while (binder < binders.size() && parameter(binders[binder]).type_variable != variable) ++binder;
+    if (binder == binders.size()) binders.push_back(i);
+    const Type& bound = *type_at(binders[binder]);
+    if (!same_but_for_shape(bound, *type)) {
+      fail(ErrorCode::TypeMismatch, {describe(binders[binder]), " and ", describe(i),
+                                     " must have one element type, but are ", bound, " and ", *type});
+    }
+  }
+}
+
+ONNXDET_API std::string describe_slot(const char* side, std::span<const Parameter> parameters, std::size_t index) {
+  if (parameters.empty() || (index >= parameters.size() && !is_variadic(parameters.back())))
+    return text({side, " ", index});
+  return text({side, " ", index, " (", parameter_at(parameters, index).name, ")"});
+}
+
+}  // namespace onnxdet::inline v1::detail
