@@ -44,11 +44,14 @@ struct Expression {
   /// The terms may come in any order.
   ONNXDET_API static Dim sum(Polynomial terms);
 
+  ONNXDET_API static Dim with_assumption(const Expression& sum);
+
   Kind kind;
   std::string text;
   Bounds bounds;
   std::vector<Dim> operands{};  ///< Of a quotient, minimum or maximum.
   Polynomial terms{};           ///< Of a sum.
+  bool assumed = false;         ///< Whether `assume_size` raised the lower bound.
   mutable std::atomic<std::size_t> references{1};
 };
 
@@ -67,6 +70,11 @@ constexpr std::int64_t floor_quotient(std::int64_t dividend, std::int64_t diviso
 /// The dimension is not unknown.
 ONNXDET_API Polynomial terms_of(const Dim& dim);
 ONNXDET_API Bounds bounds_of(const Dim& dim);
+
+/// Marks a sum such as `H//2-1` as not negative, because it was read off a shape. The mark does not show in the text,
+/// so it must come off before the dimension goes into a shape, where equal texts are interchangeable.
+ONNXDET_API Dim assume_size(const Dim& dim);
+ONNXDET_API Dim without_assumption(const Dim& dim);
 
 /// Whether `a <= b` for all values of the symbols. False also means that no proof was found.
 ONNXDET_API bool proven_at_most(const DimOperand& a, const DimOperand& b);

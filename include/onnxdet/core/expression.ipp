@@ -211,8 +211,9 @@ ONNXDET_API Dim Expression::symbol(std::string_view name) {
 }
 
 ONNXDET_API Dim Expression::atom(Kind kind, std::vector<Dim> operands) {
-  for (const Dim& operand : operands) {
+  for (Dim& operand : operands) {
     if (operand.is_unknown()) return operand;
+    operand = without_assumption(operand);
   }
   const Bounds bounds = expressions::atom_bounds(kind, operands);
   if (bounds.low == bounds.high) return Dim::integer(bounds.low);
@@ -239,6 +240,22 @@ ONNXDET_API Dim Expression::sum(Polynomial terms) {
           {.expression = new Expression{Kind::Sum, std::move(text), bounds, {}, std::move(sorted)}}};
 }
 
+ONNXDET_API Dim Expression::with_assumption(const Expression& sum) {
+  return {Dim::Kind::Symbolic,
+          {.expression = new Expression{Kind::Sum, sum.text, {0, sum.bounds.high}, {}, sum.terms, true}}};
+}
+
+ONNXDET_API Dim assume_size(const Dim& dim) {
+  const Expression* sum = Expression::of(dim);
+  if (sum == nullptr || sum->kind != Expression::Kind::Sum || sum->bounds.low >= 0 || sum->bounds.high < 0) return dim;
+  return Expression::with_assumption(*sum);
+}
+
+ONNXDET_API Dim without_assumption(const Dim& dim) {
+  const Expression* sum = Expression::of(dim);
+  return sum != nullptr && sum->assumed ? Expression::sum(sum->terms) : dim;
+}
+
 ONNXDET_API Polynomial terms_of(const Dim& dim) {
   const Expression* expression = Expression::of(dim);
   if (expression == nullptr) return dim == 0 ? Polynomial{} : Polynomial{Term{dim.size(), {}}};
@@ -253,7 +270,7 @@ ONNXDET_API Bounds bounds_of(const Dim& dim) {
 
 ONNXDET_API bool proven_at_most(const DimOperand& a, const DimOperand& b) {
   if (a.dim.is_static() && b.dim.is_static()) return a.dim.size() <= b.dim.size();
-  return expressions::Prover().never_negative(b - a);
+  return bounds_of(a.dim).high <= bounds_of(b.dim).low || expressions::Prover().never_negative(b - a);
 }
 
 ONNXDET_API bool proven_equal(const DimOperand& a, const DimOperand& b) {
@@ -263,6 +280,7 @@ ONNXDET_API bool proven_equal(const DimOperand& a, const DimOperand& b) {
 
 ONNXDET_API bool proven_different(const DimOperand& a, const DimOperand& b) {
   if (a.dim.is_static() && b.dim.is_static()) return a.dim != b.dim;
+  if (bounds_of(a.dim).high < bounds_of(b.dim).low || bounds_of(b.dim).high < bounds_of(a.dim).low) return true;
   const Dim gap = a - b;
   if (!gap.is_symbolic()) return gap.is_static() && gap != 0;
   // `2*N` is never 1: whatever divides all the other terms would have to divide the constant.

@@ -30,10 +30,18 @@ inline std::vector<Dim> sources(const Dim& dim) {
   return none_empty == terms[0].factors[1] ? largest.operands : std::vector<Dim>{dim};
 }
 
+/// Whether `symbol` is a plain one, and `other` is 1 whenever it is, as `min(S,512)` is with `S`.
+inline bool leads(const Dim& symbol, const Dim& other) {
+  const auto at_one = [&symbol](std::string_view name) { return name == symbol.expression() ? Dim(1) : Dim(name); };
+  return symbol.is_symbol() && other.substitute(at_one) == 1;
+}
+
 /// In a run that succeeds the sizes are equal or one is 1. The result is the larger, except that 1 against 0 gives 0.
 inline Dim symbolic(const Dim& a, const Dim& b) {
   // Nothing relates two plain symbols. Unknown leaves it to a declaration to say which one wins.
   if (a.is_symbol() && b.is_symbol()) return Dim::unknown();
+  if (leads(a, b)) return a;
+  if (leads(b, a)) return b;
   const Dim x = maximum(a, 0);
   const Dim y = maximum(b, 0);
   const bool a_stays = proven_different(a, 1);

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "onnxdet/core/expression.hpp"
 #include "onnxdet/core/limits.hpp"
 #include "onnxdet/infer/context.hpp"
 #include "onnxdet/schema/check.hpp"
@@ -31,7 +32,10 @@ ONNXDET_API std::optional<std::vector<Dim>> InferenceContext::elements(std::size
   const std::optional<std::vector<std::int64_t>> numbers = integers(input);
   if (!numbers) {
     const std::vector<Dim>* followed = has_input(input) ? facts_.inputs[input].elements : nullptr;
-    return followed != nullptr ? std::optional(*followed) : std::nullopt;
+    if (followed == nullptr || is_floating(dtype(input))) return std::nullopt;
+    std::vector<Dim> dims;
+    for (const Dim& element : *followed) dims.push_back(detail::without_assumption(element));
+    return dims;
   }
   std::vector<Dim> dims;
   for (const std::int64_t number : *numbers) dims.push_back(Dim::integer(number));

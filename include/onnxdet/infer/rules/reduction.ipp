@@ -1,0 +1,124 @@
+// Operators that work along axes: reductions, running totals, softmax and top-k.
+#pragma once
+
+#include <utility>
+
+#include "onnxdet/infer/common.hpp"
+#include "onnxdet/infer/rules/families.hpp"
+#include "onnxdet/infer/values.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace reduction {
+
+inline Shape reduced(const InferenceContext& node, std::uint64_t mask) {
+  const bool keep = node.int_attribute("keepdims") != 0;
+  std::vector<Dim> dims;
+  for (const Dim& dim : node.shape(0)) {
+    if ((mask & 1U) == 0 || keep) dims.push_back((mask & 1U) == 0 ? dim : 1);
+    mask >>= 1U;
+  }
+  return dims;
+}
+
+inline Shape reduce_shape(const InferenceContext& node) {
+  const Shape& input = node.shape(0);
+  const bool keep = node.int_attribute("keepdims") != 0;
+  const std::optional<Elements> axes = list_operand(node, "axes", 1);
+  if (axes && axes->empty()) {
+    if (node.int_attribute("noop_with_empty_axes") != 0) return input;
+    if (!keep) return {};
+    return input.is_ranked() ? reduced(node, UINT64_MAX) : input;
+  }
+  if (!input.is_ranked()) return input;
+  if (const auto numbers = numbers_of(axes)) return reduced(node, axis_mask(node, *numbers, input.rank()));
+  if (!keep)
+    return axes && axes->size() <= input.rank() ? Shape::of_rank(input.rank() - axes->size()) : Shape::unranked();
+  std::vector<Dim> dims;
+  for (const Dim& dim : input) dims.push_back(dim == 1 ? dim : Dim::unknown());
+  return dims;
+}
+
+inline void reduce(InferenceContext& node) { node.set_shape(0, reduce_shape(node)); }
+
+/// Follows a reduction to one element, such as the product of a shape.
+inline void fold(InferenceContext& node, Dim (*operation)(const DimOperand&, const DimOperand&)) {
+  const Shape shape = reduce_shape(node);
+  node.set_shape(0, shape);
+  const std::optional<Elements> elements = followed(node, 0);
+  if (!elements || shape.element_count() != 1) return;
+  if (elements->empty()) {
+    if (node.operator_name() == "ReduceProd") follow(node, 0, {1});
+    return;
+  }
+  Dim result = elements->front();
+  for (std::size_t i = 1; i < elements->size(); ++i) result = operation(result, (*elements)[i]);
+  follow(node, 0, {std::move(result)});
+}
+
+inline void arg_extreme(InferenceContext& node) {
+  const Shape& input = node.shape(0);
+  if (!input.is_ranked()) return node.set_shape(0, input);
+  node.set_shape(0, reduced(node, std::uint64_t{1} << resolve_axis(node.int_attribute("axis"), input.rank())));
+}
+
+inline void softmax(InferenceContext& node) {
+  if (node.shape(0).is_ranked()) resolve_axis(node.int_attribute("axis"), node.shape(0).rank());
+  node.set_shape(0, node.shape(0));
+}
+
+inline void cumulative(InferenceContext& node) {
+  require_scalar(node, 1);
+  const auto axis = numbers_of(followed(node, 1));
+  if (axis && node.shape(0).is_ranked()) resolve_axis(axis->front(), node.shape(0).rank());
+  node.set_shape(0, node.shape(0));
+}
+
+inline void top_k(InferenceContext& node) {
+  Dim k = Dim::integer(node.int_attribute("k"));
+  if (node.has_input(1)) {
+    if (proven_different(require_rank(node, 1, 1)[0], 1)) {
+      fail(ErrorCode::ShapeMismatch, {node.input_name(1), " must have shape [1], but has shape ", node.shape(1)});
+    }
+    const std::optional<Elements> given = followed(node, 1);
+    k = given ? given->front() : Dim::unknown();
+  }
+  Shape shape = node.shape(0);
+  if (shape.is_ranked()) {
+    std::vector<Dim> dims = shape.dims();
+    const std::size_t axis = resolve_axis(node.int_attribute("axis"), dims.size());
+    if (proven_at_most(dims[axis] + 1, k)) {
+      fail(ErrorCode::ShapeMismatch, {"cannot take ", k, " elements along axis ", axis, " of ", shape});
+    }
+    dims[axis] = as_size(k, "k");
+    shape = dims;
+  }
+  node.set_shape(0, shape);
+  node.set_shape(1, shape);
+}
+
+inline constexpr RuleEntry rules[] = {
+    {"ArgMax", arg_extreme},
+    {"ArgMin", arg_extreme},
+    {"CumProd", cumulative},
+    {"CumSum", cumulative},
+    {"Hardmax", softmax},
+    {"LogSoftmax", softmax},
+    {"ReduceL1", reduce},
+    {"ReduceL2", reduce},
+    {"ReduceLogSum", reduce},
+    {"ReduceLogSumExp", reduce},
+    {"ReduceMax", [](InferenceContext& node) { fold(node, maximum); }},
+    {"ReduceMean", reduce},
+    {"ReduceMin", [](InferenceContext& node) { fold(node, minimum); }},
+    {"ReduceProd", [](InferenceContext& node) { fold(node, operator*); }},
+    {"ReduceSum", [](InferenceContext& node) { fold(node, operator+); }},
+    {"ReduceSumSquare", reduce},
+    {"Softmax", softmax},
+    {"TopK", top_k},
+};
+
+}  // namespace reduction
+
+ONNXDET_API RuleTable reduction_rules() { return reduction::rules; }
+
+}  // namespace onnxdet::inline v1::detail
