@@ -5,6 +5,7 @@
 #include <new>
 
 #include "files.hpp"
+#include "onnxdet/schema/signature.hpp"
 #include "verbs.hpp"
 
 namespace onnxdet::cli {
@@ -26,6 +27,14 @@ Status parse_and_run(int argc, char** argv) {
   CLI::App app("Checks, compares and transforms ONNX models.", "onnxdet");
   app.set_version_flag("--version", "onnxdet " ONNXDET_PROJECT_VERSION);
   app.require_subcommand(0, 1);
+
+  ConvertOptions convert;
+  CLI::App& convert_verb = add_verb(app, "convert", "Rewrite a model for another opset", convert, status);
+  add_input_and_output(convert_verb, convert.input, convert.output);
+  convert_verb.add_option("--opset", convert.opset, "The version to convert to")
+      ->required()
+      ->check(CLI::Range(1, detail::newest_opset));
+  convert_verb.add_option("--domain", convert.domain, "A standard domain other than the default one: ai.onnx.ml");
 
   app.footer("Exit status: 0 fine, 1 faults or differences found, 2 unreadable input or wrong usage.");
   try {

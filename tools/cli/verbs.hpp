@@ -21,6 +21,14 @@ struct CheckOptions {
 };
 Status run(const CheckOptions& options);
 
+struct ConvertOptions {
+  std::string input;
+  std::string output;
+  int opset = 0;
+  std::string domain;
+};
+Status run(const ConvertOptions& options);
+
 struct InferOptions {
   std::string input;
   std::string output;
