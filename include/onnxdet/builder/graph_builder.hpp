@@ -45,8 +45,8 @@ class GraphBuilder {
                               Location location = Location::current());
   /// A weight of its own, even if another has the same data.
   ONNXDET_API Value add_initializer(std::string_view hint, Tensor tensor, Location location = Location::current());
-  /// Stored sparse; operators see a dense tensor.
-  ONNXDET_API Value add_initializer(std::string_view hint, SparseTensor tensor,
+  /// Stored sparse from opset 11; operators see a dense tensor.
+  ONNXDET_API Value add_initializer(std::string_view hint, const SparseTensor& tensor,
                                     Location location = Location::current());
   /// A literal. Equal ones share one initializer, named after its content.
   ONNXDET_API Value constant(const Tensor& tensor, Location location = Location::current());
@@ -126,4 +126,5 @@ class GraphBuilder {
 
 #if ONNXDET_WITH_BODIES
 #include "onnxdet/builder/graph_builder.ipp"
+#include "onnxdet/builder/value.ipp"
 #endif

@@ -1,0 +1,330 @@
+#pragma once
+
+#include <algorithm>
+
+#include "onnxdet/builder/add_node.hpp"
+#include "onnxdet/builder/describe.hpp"
+#include "onnxdet/builder/finish.hpp"
+#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/recorder.hpp"
+#include "onnxdet/core/limits.hpp"
+#include "onnxdet/infer/declaration.hpp"
+#include "onnxdet/infer/rules.hpp"
+#include "onnxdet/schema/registry.hpp"
+
+namespace onnxdet::inline v1 {
+namespace detail::building {
+
+inline void require_ranked(std::string_view name, const Type& type) {
+  if (type.has_element() || type.shape().is_ranked()) return;
+  fail(ErrorCode::ShapeMismatch, {quote(name), " is ", type,
+                                  ", but a model's inputs and outputs need a rank; state it in a type, "
+                                  "with Dim::unknown() for the sizes that are not known"});
+}
+
+inline std::vector<ValueId> unproduced_variables(Recorder& recorder, std::span<const Slot> slots) {
+  std::vector<ValueId> ids;
+  for (const Slot& slot : slots) {
+    const ValueId id = ids.emplace_back(slot ? recorder.own(*slot) : ValueId::none);
+    if (!slot) continue;
+    const ValueData& value = recorder.model.values[id];
+    if (value.kind != ValueKind::Unproduced) {
+      fail(ErrorCode::InvalidValue,
+           {recorder.describe(id),
+            " cannot be produced again; an output is a new variable from add_intermediate_variable"});
+    }
+    if (value.graph != recorder.current_graph) {
+      fail(ErrorCode::InvalidValue, {recorder.describe(id), " must be produced in the graph in which it was declared"});
+    }
+  }
+  if (ids.size() > 1) {
+    std::vector<ValueId> sorted = ids;
+    std::sort(sorted.begin(), sorted.end());
+    const auto repeat = std::adjacent_find(sorted.begin(), sorted.end());
+    if (repeat != sorted.end() && *repeat != ValueId::none) {
+      fail(ErrorCode::InvalidValue, {recorder.describe(*repeat), " is given as two outputs of one node"});
+    }
+  }
+  return ids;
+}
+
+/// Makes a new subgraph the place where nodes go, while it lives.
+class InsideSubgraph {
+ public:
+  explicit InsideSubgraph(Recorder& recorder) : recorder_(recorder) {
+    const int depth = recorder.graphs[recorder.current_graph].depth + 1;
+    if (depth > limits::subgraph_depth) {
+      fail(ErrorCode::LimitExceeded,
+           {"subgraphs nest past ", limits::subgraph_depth, " levels, and protobuf could not parse such a model"});
+    }
+    recorder.graphs.add({.parent = recorder.current_graph, .depth = depth});
+    recorder.current_graph = recorder.model.graphs.add({});
+  }
+  ~InsideSubgraph() {
+    GraphRecord& graph = recorder_.graphs[recorder_.current_graph];
+    graph.open = false;
+    recorder_.current_graph = graph.parent;
+  }
+  InsideSubgraph(const InsideSubgraph&) = delete;
+  InsideSubgraph& operator=(const InsideSubgraph&) = delete;
+
+ private:
+  Recorder& recorder_;
+};
+
+}  // namespace detail::building
+
+ONNXDET_API GraphBuilder::GraphBuilder(std::string_view name, const BuilderOptions& options, Location location)
+    : recorder_(std::make_shared<detail::Recorder>(
+          name, options.opset, options.seed,
+          detail::Machinery{detail::find_rule, detail::resolve_operator, detail::record_node})) {
+  recorder_->builder = this;
+  recorder_->attempt(location, [&] {
+    detail::require_name(name, "a graph's name");
+    if (options.opset < detail::oldest_opset || options.opset > detail::newest_opset) {
+      detail::fail(ErrorCode::UnsupportedOpset, {"the opset must be from ", detail::oldest_opset, " to ",
+                                                 detail::newest_opset, ", not ", options.opset});
+    }
+  });
+}
+
+ONNXDET_API GraphBuilder::GraphBuilder(GraphBuilder&& other) noexcept { *this = std::move(other); }
+
+ONNXDET_API GraphBuilder& GraphBuilder::operator=(GraphBuilder&& other) noexcept {
+  recorder_ = std::move(other.recorder_);
+  if (recorder_) recorder_->builder = this;
+  return *this;
+}
+
+ONNXDET_API detail::Recorder& GraphBuilder::recorder() const {
+  if (!recorder_) detail::fail(ErrorCode::InvalidArgument, {"the builder was moved from"});
+  return *recorder_;
+}
+
+ONNXDET_API Value GraphBuilder::add_input(std::string_view name, const Type& type,
+                                          const std::optional<Tensor>& default_value, Location location) {
+  using namespace detail;
+  Recorder& r = recorder();
+  return r.attempt(location, [&] {
+    if (r.enclosing != nullptr)
+      fail(ErrorCode::InvalidFunction, {"a function's body cannot add an input; list it among the parameters"});
+    building::require_ranked(name, type);
+    if (default_value && !fits(default_value->type(), type)) {
+      throw declaration_error(compare_declared(type, default_value->type()), text({"the default of ", quote(name)}),
+                              type, default_value->type());
+    }
+    r.take_exact_name(name, NameRole::Other, ValueId::none);
+    const ValueId id = r.add_value(r.model.types.intern(type), ValueKind::Input, name, Naming::Exact);
+    r.model.values[id].graph = r.model.main;
+    if (default_value) r.model.values[id].tensor = r.model.tensors.add(*default_value);
+    r.model.graphs[r.model.main].inputs.push_back(id);
+    r.on_failure([&r, id] {
+      r.model.graphs[r.model.main].inputs.pop_back();
+      r.model.values[id].kind = ValueKind::Unproduced;
+    });
+    return Handles::value(r, id);
+  });
+}
+
+ONNXDET_API Value GraphBuilder::add_initializer(std::string_view hint, Tensor tensor, Location location) {
+  detail::Recorder& r = recorder();
+  return r.attempt(location, [&] {
+    detail::require_name(hint, "a hint");
+    return detail::Handles::value(r, r.add_initializer(std::move(tensor), hint, detail::Naming::Hinted));
+  });
+}
+
+// A Constant node, because onnx's checker lets no operator read a graph's `sparse_initializer`.
+ONNXDET_API Value GraphBuilder::add_initializer(std::string_view hint, const SparseTensor& tensor, Location location) {
+  using namespace detail;
+  Recorder& r = recorder();
+  return r.attempt(location, [&] {
+    if (r.resolve("Constant").signature->attribute("sparse_value") == nullptr)
+      return add_initializer(hint, tensor.to_dense(), location);
+    const Attribute value("sparse_value", tensor);
+    const NodeId node = r.emit("Constant", {}, {&value, 1});
+    const ValueId id = r.model.outputs_of(node)[0];
+    r.model.nodes[node].graph = r.model.values[id].graph = r.model.main;
+    return Handles::value(r, id).hint(hint, location);
+  });
+}
+
+ONNXDET_API Value GraphBuilder::constant(const Tensor& tensor, Location location) {
+  detail::Recorder& r = recorder();
+  return r.attempt(location, [&] { return detail::Handles::value(r, r.add_literal(tensor)); });
+}
+
+ONNXDET_API Value GraphBuilder::add_intermediate_variable(std::string_view hint, const Type& type, Location location) {
+  using namespace detail;
+  Recorder& r = recorder();
+  return r.attempt(location, [&] {
+    require_name(hint, "a hint");
+    return Handles::value(r, r.add_value(r.model.types.intern(type), ValueKind::Unproduced, hint, Naming::Hinted));
+  });
+}
+
+ONNXDET_API Value GraphBuilder::refine(Value value, const Type& type, Location location) {
+  using namespace detail;
+  Recorder& r = recorder();
+  return r.attempt(location, [&] {
+    const ValueId input = r.readable(value);
+    const Agreement agreement = compare_declared(type, value.type());
+    if (agreement != Agreement::Agrees) throw declaration_error(agreement, r.describe(input), type, value.type());
+    const ValueId copy = r.copy_of(input);
+    r.model.values[copy].type = r.model.types.intern(sharpen(value.type(), type));
+    return Handles::value(r, copy);
+  });
+}
+
+ONNXDET_API void GraphBuilder::add_output(std::string_view name, Value value, const std::optional<Type>& type,
+                                          Location location) {
+  using namespace detail;
+  Recorder& r = recorder();
+  r.attempt(location, [&] {
+    if (r.enclosing != nullptr) fail(ErrorCode::InvalidFunction, {"a function's body cannot add an output; return it"});
+    const ValueId id = r.readable(value);
+    if (r.model.values[id].graph != r.model.main) {
+      fail(ErrorCode::InvalidValue, {r.describe(id), " belongs to a subgraph, so it cannot be the model's output"});
+    }
+    const Agreement agreement = type ? compare_declared(*type, value.type()) : Agreement::Agrees;
+    if (agreement != Agreement::Agrees)
+      throw declaration_error(agreement, text({"output ", quote(name)}), *type, value.type());
+    const Type declared = type ? sharpen(value.type(), *type) : value.type();
+    building::require_ranked(name, declared);
+    if (r.model.values[id].kind != ValueKind::NodeOutput) require_copyable(r, id);
+    r.take_exact_name(name, NameRole::Output, id);
+    r.model.graphs[r.model.main].outputs.push_back(id);
+    r.outputs.push_back({r.model.text.store(name), r.model.types.intern(declared)});
+    r.on_failure([&r] {
+      r.model.graphs[r.model.main].outputs.pop_back();
+      r.outputs.pop_back();
+    });
+  });
+}
+
+ONNXDET_API Node GraphBuilder::add_node(const OperatorName& op, const ListView<Slot>& inputs,
+                                        const ListView<Slot>& outputs, const ListView<Attribute>& attributes,
+                                        Location location) {
+  using namespace detail;
+  Recorder& r = recorder();
+  return r.attempt(location, [&] {
+    const ResolvedOperator& resolved = r.resolve(op);
+    std::vector<ValueId> input_ids;
+    input_ids.reserve(inputs.size());
+    for (const Slot& input : inputs) input_ids.push_back(input ? r.readable(*input) : ValueId::none);
+    return Handles::node(r, r.add_node(resolved, input_ids, building::unproduced_variables(r, outputs), attributes));
+  });
+}
+
+ONNXDET_API Subgraph GraphBuilder::subgraph(const ListView<Type>& input_types,
+                                            const std::function<std::vector<Value>(std::span<const Value>)>& body,
+                                            Location location) {
+  using namespace detail;
+  Recorder& r = recorder();
+  return r.attempt(location, [&] {
+    const building::InsideSubgraph inside(r);
+    const GraphId graph = r.current_graph;
+    std::vector<Value> inputs;
+    for (const Type& type : input_types) {
+      const ValueId id = r.add_value(r.model.types.intern(type), ValueKind::Input);
+      r.model.graphs[graph].inputs.push_back(id);
+      inputs.push_back(Handles::value(r, id));
+    }
+    HashIndex returned;
+    for (const Value& result : body(inputs)) {
+      ValueId id = r.readable(result);
+      const ValueData& value = r.model.values[id];
+      const std::uint64_t hash = mix(0, index_of(id));
+      const bool repeated =
+          returned.find(hash, [&](std::uint32_t other) { return other == index_of(id); }) != HashIndex::missing;
+      if (!repeated) returned.insert(hash, index_of(id));
+      if (repeated || value.kind != ValueKind::NodeOutput || value.graph != graph) id = r.copy_of(id);
+      r.model.graphs[graph].outputs.push_back(id);
+    }
+    return Subgraph{graph, &r};
+  });
+}
+
+ONNXDET_API ScopeGuard GraphBuilder::scope(std::string_view name, Location location) {
+  detail::Recorder& r = recorder();
+  return r.attempt(location, [&] { return ScopeGuard(r.scopes, r.scopes->add_child(name)); });
+}
+
+ONNXDET_API ScopeGuard GraphBuilder::resume_scope(std::string_view path) {
+  detail::Recorder& r = recorder();
+  return {r.scopes, r.scopes->add_path(path)};
+}
+
+ONNXDET_API void GraphBuilder::reserve(const ListView<std::string_view>& names) {
+  detail::Recorder& r = recorder();
+  r.on_failure([&r, size = r.reserved_names.size()] { r.reserved_names.resize(size); });
+  for (const std::string_view name : names) r.reserved_names.push_back(r.model.text.store(name));
+}
+
+ONNXDET_API void GraphBuilder::import_domain(std::string_view domain, int version, Location location) {
+  recorder().attempt(location, [&] { recorder_->import_domain(domain, version); });
+}
+
+ONNXDET_API int GraphBuilder::opset(std::string_view domain) const { return recorder().version_of(domain); }
+
+ONNXDET_API void GraphBuilder::register_operator(CustomOperator op, Location location) {
+  using namespace detail;
+  Recorder& r = recorder();
+  r.attempt(location, [&] {
+    const std::string_view domain = canonical_domain(op.domain);
+    if ((find_standard_domain(domain) != nullptr && !versions_of(op.name).empty()) ||
+        r.find_registered(domain, op.name)) {
+      fail(ErrorCode::DuplicateName, {"there is an operator ", quote(op.name), " already"});
+    }
+    const int version = r.use_domain(domain);
+    const std::shared_ptr<RegisteredOperator> registered = make_registered(std::move(op));
+    registered->signature.since = version;
+    r.register_operator(registered);
+  });
+}
+
+ONNXDET_API void GraphBuilder::set_doc(std::string_view doc, Location location) {
+  detail::Recorder& r = recorder();
+  r.attempt(location, [&] { detail::set_doc(r, r.model.model_notes, doc); });
+}
+
+ONNXDET_API void GraphBuilder::set_graph_doc(std::string_view doc, Location location) {
+  detail::Recorder& r = recorder();
+  r.attempt(location, [&] { detail::set_doc(r, r.model.graphs[r.current_graph].notes, doc); });
+}
+
+ONNXDET_API void GraphBuilder::set_metadata(std::string_view key, std::string_view value, Location location) {
+  detail::Recorder& r = recorder();
+  r.attempt(location, [&] { detail::set_metadata(r, r.model.model_notes, key, value); });
+}
+
+ONNXDET_API void GraphBuilder::set_producer(std::string_view name, std::string_view version, Location location) {
+  detail::Recorder& r = recorder();
+  r.attempt(location, [&] {
+    set_once(r, [&r]() -> std::string& { return r.model.producer_name; }, name, "the producer");
+    set_once(r, [&r]() -> std::string& { return r.model.producer_version; }, version, "the producer's version");
+  });
+}
+
+ONNXDET_API void GraphBuilder::set_model_id(std::string_view domain, std::int64_t version, Location location) {
+  detail::Recorder& r = recorder();
+  r.attempt(location, [&] {
+    set_once(r, [&r]() -> std::string& { return r.model.domain; }, domain, "the model's domain");
+    const std::int64_t before = r.model.model_version;
+    if (before != 0 && before != version)
+      detail::fail(ErrorCode::InvalidArgument, {"the model's version is ", before, " already"});
+    r.model.model_version = version;
+    r.on_failure([&r, before] { r.model.model_version = before; });
+  });
+}
+
+ONNXDET_API Model GraphBuilder::finish(Location location) const {
+  detail::Recorder& r = recorder();
+  return r.attempt(location, [&] {
+    detail::Finished finished = detail::finish(r);
+    return Model(std::move(finished.model),
+                 std::make_shared<detail::Origin>(detail::Origin{recorder_, &r, std::move(finished.values)}));
+  });
+}
+
+}  // namespace onnxdet::inline v1
