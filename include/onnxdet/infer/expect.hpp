@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -26,8 +25,8 @@ ONNXDET_API Shape either_shape(const Shape& a, const Shape& b);
 
 /// The value of a scalar integer input, which must be at least `least`. Unknown if it is absent or was not followed.
 ONNXDET_API Dim scalar_size(const InferenceContext& node, std::size_t input, std::int64_t least);
-/// The elements of a vector with one size an axis, unknown where not followed. Nothing if even its length is unknown.
-ONNXDET_API std::optional<std::vector<Dim>> size_list(const InferenceContext& node, std::size_t input);
+/// The input's `count` elements as sizes, unknown where they were not followed.
+ONNXDET_API Shape expect_sizes(const InferenceContext& node, std::size_t input, std::size_t count);
 
 /// An int attribute, or its default, which must lie in `[least, most]`.
 ONNXDET_API std::int64_t bounded_attribute(const InferenceContext& node, std::string_view name, std::int64_t least,

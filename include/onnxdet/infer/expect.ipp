@@ -1,10 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
-#include <utility>
 
 #include "onnxdet/core/expression.hpp"
 #include "onnxdet/infer/expect.hpp"
+#include "onnxdet/infer/values.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace expectations {
@@ -74,14 +75,10 @@ ONNXDET_API Dim scalar_size(const InferenceContext& node, std::size_t input, std
   return size;
 }
 
-ONNXDET_API std::optional<std::vector<Dim>> size_list(const InferenceContext& node, std::size_t input) {
-  const Dim length = require_rank(node, input, 1)[0];
-  if (!length.is_static()) return std::nullopt;
-  // Made first, as it refuses a length that no shape can have before any data is read.
-  const Shape unknowns =
-      Shape::of_rank(static_cast<std::size_t>(length.size() < INT32_MAX ? length.size() : INT32_MAX));
-  std::optional<std::vector<Dim>> elements = node.elements(input);
-  return elements ? Shape(std::move(*elements)).dims() : unknowns.dims();
+ONNXDET_API Shape expect_sizes(const InferenceContext& node, std::size_t input, std::size_t count) {
+  expect_shape(node, input, {count});
+  const Shape sizes = shape_input(node, input);
+  return sizes.is_ranked() ? sizes : Shape::of_rank(count);
 }
 
 ONNXDET_API std::int64_t bounded_attribute(const InferenceContext& node, std::string_view name, std::int64_t least,

@@ -14,6 +14,7 @@
 
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"
+#include "onnxdet/infer/values.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace convolution {
@@ -232,31 +233,24 @@ inline void global_pool(InferenceContext& node) {
 inline void max_unpool(InferenceContext& node) {
   const Windows windows = pooling_windows(node);
   std::vector<Dim> dims = expect_shape(node, 1, require_rank(node, 0, windows.kernel.size() + 2)).dims();
-  if (node.has_input(2)) {
-    expect_shape(node, 2, {dims.size()});
-    return node.set_shape(0, size_list(node, 2).value_or(Shape::of_rank(dims.size()).dims()));
-  }
+  if (node.has_input(2)) return node.set_shape(0, expect_sizes(node, 2, dims.size()));
   for (std::size_t axis = 0; axis < windows.kernel.size(); ++axis) dims[axis + 2] = windows.span(dims[axis + 2], axis);
   node.set_shape(0, dims);
 }
 
 inline void col2im(InferenceContext& node) {
   const Shape columns = require_rank(node, 0, 3);
-  std::optional<std::vector<Dim>> image = size_list(node, 1);
-  std::optional<std::vector<Dim>> block = size_list(node, 2);
-  if (!image && !block) return node.set_shape(0, Shape::unranked());
-  if (!image) image = Shape::of_rank(block->size()).dims();
-  if (!block) block = Shape::of_rank(image->size()).dims();
-  expect_shape(node, 2, {image->size()});
+  const Shape either = shape_input(node, shape_input(node, 1).is_ranked() ? 1 : 2);
+  if (!either.is_ranked()) return node.set_shape(0, either);
+  std::vector<Dim> dims = expect_sizes(node, 1, either.rank()).dims();
+  const Shape block = expect_sizes(node, 2, either.rank());
 
-  const Windows windows(node, *block);
+  const Windows windows(node, block.dims());
   Dim blocks = 1;
-  for (std::size_t axis = 0; axis < image->size(); ++axis)
-    blocks = blocks * windows.count_or_fail((*image)[axis], axis);
+  for (std::size_t axis = 0; axis < dims.size(); ++axis) blocks = blocks * windows.count_or_fail(dims[axis], axis);
   expect_size(columns[2], blocks, "the input's last size, which is the number of blocks,");
-  const Dim channels = divide_evenly(columns[1], Shape(*block).element_count(), "the input's second size");
-  image->insert(image->begin(), {columns[0], channels});
-  node.set_shape(0, *image);
+  dims.insert(dims.begin(), {columns[0], divide_evenly(columns[1], block.element_count(), "the input's second size")});
+  node.set_shape(0, dims);
 }
 
 inline void causal_conv_with_state(InferenceContext& node) {

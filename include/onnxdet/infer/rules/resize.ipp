@@ -13,11 +13,14 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "onnxdet/core/limits.hpp"
 #include "onnxdet/core/number.hpp"
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"
+#include "onnxdet/infer/values.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace resizing {
@@ -84,8 +87,7 @@ inline std::optional<Scale> common_scale(const std::vector<Dim>& dims, const std
 }
 
 inline void resize_to_sizes(const InferenceContext& node, std::vector<Dim>& dims) {
-  expect_shape(node, 3, {dims.size()});
-  const std::vector<Dim> sizes = size_list(node, 3).value_or(Shape::of_rank(dims.size()).dims());
+  const std::vector<Dim> sizes = expect_sizes(node, 3, dims.size()).dims();
   const std::string_view policy = node.string_attribute("keep_aspect_ratio_policy", "stretch");
   if (policy == "stretch") {
     dims = sizes;
@@ -98,22 +100,32 @@ inline void resize_to_sizes(const InferenceContext& node, std::vector<Dim>& dims
   }
 }
 
+/// For a scale that the graph computes, such as one of a Concat of constants.
+inline Dim scaled(const Dim& size, const Fraction& scale) {
+  if (!scale.is_exact() || !scale.numerator.is_static() || scale.numerator.size() <= 0) return Dim::unknown();
+  const int shift = std::countr_zero(static_cast<std::uint64_t>(scale.denominator));
+  return scaled(size, scale_of(nearest_float(static_cast<std::uint64_t>(scale.numerator.size()), -shift)));
+}
+
 inline void resize_by_scales(const InferenceContext& node, std::size_t input, std::vector<Dim>& dims) {
   expect_shape(node, input, {dims.size()});
-  const Tensor* scales = node.constant(input);
-  if (scales == nullptr) {
-    dims = Shape::of_rank(dims.size()).dims();
+  if (const Tensor* scales = node.constant(input)) {
+    const std::vector<std::uint64_t> bits = element_bits(*scales);
+    for (std::size_t index = 0; index < dims.size(); ++index) dims[index] = scaled(dims[index], scale_of(bits[index]));
     return;
   }
-  const std::vector<std::uint64_t> bits = element_bits(*scales);
-  for (std::size_t index = 0; index < dims.size(); ++index) dims[index] = scaled(dims[index], scale_of(bits[index]));
+  const std::optional<std::vector<Fraction>> scales = fractions(node, input);
+  for (std::size_t index = 0; index < dims.size(); ++index) {
+    dims[index] = scales ? scaled(dims[index], (*scales)[index]) : Dim::unknown();
+  }
 }
 
 /// The shape of input 0. If that is unranked, the input `list`, which has an item for each axis, may tell its rank.
 inline Shape ranked_by(const InferenceContext& node, std::size_t list) {
   if (node.shape(0).is_ranked() || !node.ints_attribute("axes").empty()) return node.shape(0);
-  const std::optional<std::vector<Dim>> items = size_list(node, list);
-  return items ? Shape::of_rank(items->size()) : Shape::unranked();
+  const Dim length = require_rank(node, list, 1)[0];
+  if (!length.is_static() || std::cmp_greater(length.size(), limits::rank)) return Shape::unranked();
+  return Shape::of_rank(static_cast<std::size_t>(length.size()));
 }
 
 /// Upsample, and the first Resize.

@@ -3,26 +3,26 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"
+#include "onnxdet/infer/values.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace vision {
 
 inline void affine_grid(InferenceContext& node) {
   const Shape theta = require_rank(node, 0, 3);
-  std::optional<std::vector<Dim>> size = size_list(node, 1);
-  if (!size && (theta[1] == 2 || theta[1] == 3)) size = Shape::of_rank(theta[1] == 2 ? 4 : 5).dims();
-  if (!size) return node.set_shape(0, Shape::unranked());
-  if (size->size() != 4 && size->size() != 5) {
-    fail(ErrorCode::ShapeMismatch, {node.input_name(1), " must have 4 or 5 elements, but has ", size->size()});
+  Shape size = shape_input(node, 1);
+  if (!size.is_ranked() && (theta[1] == 2 || theta[1] == 3)) size = Shape::of_rank(theta[1] == 2 ? 4 : 5);
+  if (!size.is_ranked()) return node.set_shape(0, size);
+  if (size.rank() != 4 && size.rank() != 5) {
+    fail(ErrorCode::ShapeMismatch, {node.input_name(1), " must have 4 or 5 elements, but has ", size.rank()});
   }
-  const std::size_t axes = size->size() - 2;
-  std::vector<Dim> dims(size->begin() + 1, size->end());
-  dims[0] = expect_shape(node, 0, {size->front(), axes, axes + 1})[0];
+  const std::size_t axes = size.rank() - 2;
+  std::vector<Dim> dims(size.begin() + 1, size.end());
+  dims[0] = expect_shape(node, 0, {size[0], axes, axes + 1})[0];
   dims.emplace_back(axes);
   node.set_shape(0, dims);
 }
