@@ -13,6 +13,7 @@
 #include "onnxdet/core/limits.hpp"
 #include "onnxdet/inspect/fingerprint.hpp"
 #include "onnxdet/names/name_generator.hpp"
+#include "onnxdet/ops/operators.hpp"
 #include "onnxdet/transform/convert.hpp"
 
 #pragma pop_macro("max")

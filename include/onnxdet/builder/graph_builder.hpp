@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "onnxdet/builder/call.hpp"
 #include "onnxdet/builder/model.hpp"
 #include "onnxdet/builder/operator_name.hpp"
 #include "onnxdet/builder/value.hpp"
@@ -56,6 +57,9 @@ class GraphBuilder {
   Value constant(const T& value, Location location = Location::current()) {
     return constant(Tensor::scalar(value), location);
   }
+  /// A literal, a `Dim` or a list as a value. Without `dtype`, integers are int64 and other numbers float.
+  ONNXDET_API Value value(const Operand& operand, std::optional<DataType> dtype = std::nullopt,
+                          Location location = Location::current());
   /// A value for `add_node` to produce. Its type may sharpen what the operator yields, but not contradict it.
   ONNXDET_API Value add_intermediate_variable(std::string_view hint, const Type& type,
                                               Location location = Location::current());
@@ -72,6 +76,13 @@ class GraphBuilder {
   /// Adds a node just as it is given, in the form that the builder's opset has. Its outputs are unproduced variables.
   ONNXDET_API Node add_node(const OperatorName& op, const ListView<Slot>& inputs, const ListView<Slot>& outputs,
                             const ListView<Attribute>& attributes = {}, Location location = Location::current());
+
+  /// What `op::X` does, by name: a call of the operator's newest version, inferred and lowered to the builder's opset.
+  /// By default it has the outputs that it must have. A custom operator needs a registered rule.
+  ONNXDET_API Values call(const OperatorName& op, const ListView<Operand>& inputs,
+                          const ListView<Attribute>& attributes = {},
+                          std::optional<std::size_t> output_count = std::nullopt,
+                          Location location = Location::current());
 
   /// Builds a graph for an attribute of the next nodes. `body` gets its inputs, may use any outer value, and returns
   /// its outputs. If it throws, the builder is as it was.

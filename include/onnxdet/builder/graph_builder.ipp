@@ -6,6 +6,7 @@
 #include "onnxdet/builder/describe.hpp"
 #include "onnxdet/builder/finish.hpp"
 #include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/operator_caller.hpp"
 #include "onnxdet/builder/recorder.hpp"
 #include "onnxdet/core/limits.hpp"
 #include "onnxdet/infer/declaration.hpp"
@@ -79,6 +80,7 @@ ONNXDET_API GraphBuilder::GraphBuilder(std::string_view name, const BuilderOptio
           name, options.opset, options.seed,
           detail::Machinery{detail::find_rule, detail::resolve_operator, detail::record_node})) {
   recorder_->builder = this;
+  recorder_->caller = std::make_shared<detail::OperatorCaller>(*recorder_);
   recorder_->attempt(location, [&] {
     detail::require_name(name, "a graph's name");
     if (options.opset < detail::oldest_opset || options.opset > detail::newest_opset) {
@@ -214,6 +216,16 @@ ONNXDET_API Node GraphBuilder::add_node(const OperatorName& op, const ListView<S
     for (const Slot& input : inputs) input_ids.push_back(input ? r.readable(*input) : ValueId::none);
     return Handles::node(r, r.add_node(resolved, input_ids, building::unproduced_variables(r, outputs), attributes));
   });
+}
+
+ONNXDET_API Values GraphBuilder::call(const OperatorName& op, const ListView<Operand>& inputs,
+                                      const ListView<Attribute>& attributes, std::optional<std::size_t> output_count,
+                                      Location location) {
+  return detail::call_for_values({location, op, {}, {}, output_count, inputs, &recorder(), attributes});
+}
+
+ONNXDET_API Value GraphBuilder::value(const Operand& operand, std::optional<DataType> dtype, Location location) {
+  return detail::Handles::value(recorder(), recorder().caller->value_of(operand, dtype, location));
 }
 
 ONNXDET_API Subgraph GraphBuilder::subgraph(const ListView<Type>& input_types,

@@ -79,6 +79,13 @@ struct ResolvedOperator {
 /// Who asks for an exact name. A node's output may have one name in both of the first two roles.
 enum class NameRole : std::uint8_t { Pin = 1, Output = 2, Other = 3 };
 
+/// An optional output that its node cannot have, and what a use of it is told.
+struct MissingOutput {
+  ValueId value;
+  Error error;
+};
+
+class Caller;
 class Recorder;
 
 /// The parts that take long to compile. Only a builder's constructor names them, so a file that is handed a builder
@@ -165,6 +172,7 @@ class Recorder {
   ONNXDET_API void take_exact_name(std::string_view name, NameRole role, ValueId holder);
 
   Machinery machinery;
+  std::shared_ptr<Caller> caller;  ///< Like the machinery, named only by a builder's constructor.
   GraphBuilder* builder = nullptr;
   const Recorder* enclosing = nullptr;        ///< Set while this records the body of a function.
   std::vector<Attribute> attribute_examples;  ///< What inference takes a function's attribute references to be.
@@ -179,6 +187,7 @@ class Recorder {
   GraphId current_graph = GraphId::none;
   std::shared_ptr<ScopeTree> scopes = std::make_shared<ScopeTree>();
   std::vector<Name> reserved_names;
+  std::vector<MissingOutput> missing_outputs;
   InferenceCache inferred;
   std::vector<ValueId> scratch_outputs;
 

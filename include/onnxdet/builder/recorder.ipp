@@ -47,6 +47,9 @@ ONNXDET_API ValueId Recorder::own(const Value& value) const {
 
 ONNXDET_API void Recorder::refuse_unreadable(const Value& value) const {
   const ValueId id = own(value);
+  for (const MissingOutput& missing : missing_outputs) {
+    if (missing.value == id) throw Error(missing.error);
+  }
   fail(ErrorCode::InvalidValue,
        {describe(id), graphs[model.values[id].graph].open
                           ? " is read before any node produces it"

@@ -16,6 +16,8 @@ inline constexpr std::size_t rank = 64;
 inline constexpr std::uint64_t model_bytes = (std::uint64_t{1} << 31U) - 17;
 /// Characters of a symbolic expression. A longer one becomes `Dim::unknown()`.
 inline constexpr std::size_t expression_length = 256;
+/// Outputs of one typed call, such as the parts of a Split.
+inline constexpr std::size_t call_outputs = 1U << 20U;
 /// Elements of an integer tensor whose values inference follows.
 inline constexpr std::size_t tracked_elements = 128;
 

@@ -35,7 +35,7 @@ inline void add_record(Encoding& out, const Structure& structure, std::uint32_t 
   out.number(record.kind == Record::Kind::Start ? 1 : record.is_node() ? 2 : 3);
   out.count(record.start);
   out.count(record.operands.size);
-  for (const Operand& operand : structure.operands_of(index)) {
+  for (const Source& operand : structure.operands_of(index)) {
     if (operand.is_absent()) {
       out.number(-1);
     } else if (operand.is_weight()) {

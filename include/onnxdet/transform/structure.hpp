@@ -24,7 +24,7 @@ struct Weight {
   Digest digest;
 };
 
-struct Operand {
+struct Source {
   std::uint32_t record = no_record;  ///< None for a weight and for an absent operand.
   std::uint32_t slot = 0;            ///< Which of the record's results, or an index into `Structure::weights`.
   ValueId value = ValueId::none;
@@ -64,7 +64,7 @@ struct Structure {
   /// Refers to `source`. A cycle or a missing producer that an output needs is an error.
   ONNXDET_API explicit Structure(const ModelData& source);
 
-  std::span<const Operand> operands_of(std::uint32_t record) const {
+  std::span<const Source> operands_of(std::uint32_t record) const {
     return {operands.data() + records[record].operands.start, records[record].operands.size};
   }
   std::span<const ValueId> outputs_of(std::uint32_t node) const {
@@ -75,7 +75,7 @@ struct Structure {
 
   const ModelData& model;
   std::vector<Record> records;
-  std::vector<Operand> operands;
+  std::vector<Source> operands;
   std::vector<Weight> weights;
   std::vector<Body> bodies;  ///< The main graph, then the functions in the order of their first call.
   Table<GraphId, std::uint32_t> ends;

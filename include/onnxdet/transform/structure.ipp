@@ -117,12 +117,12 @@ class Reader {
     Run defaults{static_cast<std::uint32_t>(out_.operands.size()), 0};
     for (const ValueId input : fed_inputs(model_, graph)) {
       sources_[input] = {record, defaults.size++, input};
-      out_.operands.push_back(model_.values[input].tensor == TensorId::none ? Operand() : stored_weight(input));
+      out_.operands.push_back(model_.values[input].tensor == TensorId::none ? Source() : stored_weight(input));
     }
     out_.records.push_back({Record::Kind::Start, index_of(graph), record, defaults});
   }
 
-  Operand stored_weight(ValueId id) {
+  Source stored_weight(ValueId id) {
     const ValueData& value = model_.values[id];
     if (value.tensor == TensorId::none) refuse_unproduced(id);
     if (value.kind != ValueKind::SparseInitializer) return dense_weight(id, model_.tensors[value.tensor]);
@@ -130,11 +130,11 @@ class Reader {
     return add_weight(id, {sparse.values(), sparse, value_digest(sparse)});
   }
 
-  Operand dense_weight(ValueId id, const Tensor& tensor) {
+  Source dense_weight(ValueId id, const Tensor& tensor) {
     return add_weight(id, {tensor, std::nullopt, value_digest(tensor)});
   }
 
-  Operand add_weight(ValueId id, Weight weight) {
+  Source add_weight(ValueId id, Weight weight) {
     // A function has no initializers, so its weights are written with an operator of the default domain.
     if (body_ > 0) domains_.emplace_back();
     out_.weights.push_back(std::move(weight));
@@ -149,7 +149,7 @@ class Reader {
     const Run run{static_cast<std::uint32_t>(out_.operands.size()), static_cast<std::uint32_t>(values.size())};
     for (const ValueId value : values) {
       if (value != ValueId::none && sources_[value].is_absent()) refuse_unproduced(value);
-      out_.operands.push_back(value == ValueId::none ? Operand() : sources_[value]);
+      out_.operands.push_back(value == ValueId::none ? Source() : sources_[value]);
     }
     return run;
   }
@@ -217,7 +217,7 @@ class Reader {
   Structure& out_;
   const ModelData& model_;
   Walker walker_;
-  Table<ValueId, Operand> sources_;
+  Table<ValueId, Source> sources_;
   Table<GraphId, std::uint32_t> starts_;
   Table<OperatorId, std::uint32_t> last_caller_;
   Table<OperatorId, Digest> operators_;

@@ -1,0 +1,46 @@
+// Carries out a `Request`: turns operands into values and settings into attributes, and has the node lowered.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "onnxdet/builder/call.hpp"
+#include "onnxdet/builder/call_emitter.hpp"
+#include "onnxdet/builder/runtime_dims.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+class OperatorCaller final : public Caller {
+ public:
+  explicit OperatorCaller(Recorder& recorder) : recorder_(recorder), emitter_(recorder), dims_(recorder, emitter_) {}
+
+  ValueId call(const Request& request, Values* outputs) override {
+    return recorder_.attempt(request.location, [&] { return carry_out(request, outputs); });
+  }
+  ValueId value_of(const Operand& operand, std::optional<DataType> dtype, SourceLocation location) override {
+    return recorder_.attempt(location, [&] { return lone_value(operand, dtype, location); });
+  }
+
+ private:
+  ONNXDET_API ValueId carry_out(const Request& request, Values* outputs);
+  ONNXDET_API ValueId lone_value(const Operand& operand, std::optional<DataType> dtype, SourceLocation location);
+
+  /// The first output, or none if the call needs more than a node of its values as they are.
+  ONNXDET_API ValueId try_direct(const Request& request, const CallPlan& plan);
+  ONNXDET_API Call prepare(const Request& request, const CallPlan& plan);
+  ONNXDET_API void check_readable(const Argument& operand) const;
+  ONNXDET_API ValueId input_of(const Argument& operand, const Request& request, DataType dtype, bool wants_list);
+  /// Outputs past the `implied` ones that the node cannot have become values that cannot be used.
+  ONNXDET_API std::vector<ValueId> lower(const CallPlan& plan, Call call, std::size_t implied);
+
+  Recorder& recorder_;
+  CallEmitter emitter_;
+  RuntimeDims dims_;
+};
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/builder/operator_caller.ipp"
+#endif
