@@ -15,6 +15,7 @@
 #include "onnxdet/names/name_generator.hpp"
 #include "onnxdet/ops/operators.hpp"
 #include "onnxdet/transform/convert.hpp"
+#include "onnxdet/transform/infer.hpp"
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

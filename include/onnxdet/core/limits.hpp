@@ -8,6 +8,10 @@ namespace onnxdet::inline v1::limits {
 
 /// Levels of subgraph below the main graph. Protobuf cannot parse a model that nests deeper.
 inline constexpr int subgraph_depth = 30;
+/// Levels of function calls and subgraphs, taken together, that inference and inlining follow.
+inline constexpr int call_depth = 128;
+/// How often, on average, inference may visit a node. Nested loops and calls make it visit some more than once.
+inline constexpr std::uint64_t inference_passes = 64;
 /// Levels of sequence, map and optional within one type.
 inline constexpr int type_depth = 16;
 /// Dimensions of one shape.

@@ -31,10 +31,15 @@ struct Step {
 /// Walks any number of one model's graphs, each once, at a cost in proportion to what they hold.
 class Walker {
  public:
+  enum class Reach : std::uint8_t {
+    FromOutputs,
+    AllNodes,  ///< From each graph's nodes in their listed order: a sort that keeps a sorted graph as it is.
+  };
+
   ONNXDET_API explicit Walker(const ModelData& model);
 
   /// What the outputs of `root`, the main graph or a function's body, reach. A cycle is an error.
-  ONNXDET_API std::vector<Step> walk(GraphId root);
+  ONNXDET_API std::vector<Step> walk(GraphId root, Reach reach = Reach::FromOutputs);
 
  private:
   enum class Mark : std::uint8_t { Unseen, Open, Done };
@@ -45,6 +50,7 @@ class Walker {
   };
 
   ONNXDET_API void visit(ValueId value);
+  ONNXDET_API void visit(NodeId node);
   ONNXDET_API void enter(GraphId graph);
 
   const ModelData& model_;

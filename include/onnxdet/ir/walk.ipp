@@ -9,14 +9,24 @@ namespace onnxdet::inline v1::detail {
 ONNXDET_API Walker::Walker(const ModelData& model)
     : model_(model), nodes_(model.nodes.size(), Mark::Unseen), leaves_(model.values.size(), Mark::Unseen) {}
 
-ONNXDET_API std::vector<Step> Walker::walk(GraphId root) {
+ONNXDET_API std::vector<Step> Walker::walk(GraphId root, Reach reach) {
+  stack_.clear();
+  steps_.clear();
   enter(root);
   while (!stack_.empty()) {
     const Step step = stack_.back().step;
-    const std::uint32_t next = stack_.back().next++;
+    std::uint32_t next = stack_.back().next++;
     const bool is_node = step.kind == Step::Kind::Node;
     const std::span<const ValueId> needs =
         is_node ? model_.inputs_of(step.node()) : model_.graphs[step.graph()].outputs;
+    if (!is_node && reach == Reach::AllNodes) {
+      const std::vector<NodeId>& listed = model_.graphs[step.graph()].nodes;
+      if (next < listed.size()) {
+        visit(listed[next]);
+        continue;
+      }
+      next -= static_cast<std::uint32_t>(listed.size());
+    }
     if (next < needs.size()) {
       visit(needs[next]);
       continue;
@@ -54,11 +64,16 @@ ONNXDET_API void Walker::visit(ValueId value) {
       steps_.push_back({Step::Kind::Leaf, index_of(value)});
     return;
   }
-  Mark& mark = nodes_[data.producer];
-  if (mark == Mark::Open) fail(ErrorCode::InvalidModel, {"the graph has a cycle through ", quote(data.name)});
-  if (mark == Mark::Done) return;
-  mark = Mark::Open;
-  stack_.push_back({{Step::Kind::Node, index_of(data.producer)}, 0});
+  if (nodes_[data.producer] == Mark::Open) {
+    fail(ErrorCode::InvalidModel, {"the graph has a cycle through ", quote(data.name)});
+  }
+  visit(data.producer);
+}
+
+ONNXDET_API void Walker::visit(NodeId node) {
+  if (nodes_[node] != Mark::Unseen) return;
+  nodes_[node] = Mark::Open;
+  stack_.push_back({{Step::Kind::Node, index_of(node)}, 0});
 }
 
 ONNXDET_API std::vector<GraphId> subgraphs_of(const ModelData& model, NodeId node) {

@@ -1,0 +1,29 @@
+// A fault that was found in a loaded model.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "onnxdet/core/error.hpp"
+
+namespace onnxdet::inline v1 {
+
+enum class Severity : std::uint8_t {
+  Warning,  ///< Doubtful or unchecked, but a runtime takes it.
+  Error,
+};
+
+struct Finding {
+  Severity severity;
+  ErrorCode code;
+  std::string where;  ///< "node 'mul_3' (Mul)"; empty for the model as a whole.
+  std::string message;
+};
+
+/// "error: node 'mul_3' (Mul): ..."
+inline void append_text(std::string& out, const Finding& finding) {
+  out += detail::text({finding.severity == Severity::Error ? "error: " : "warning: ", finding.where,
+                       finding.where.empty() ? "" : ": ", finding.message});
+}
+
+}  // namespace onnxdet::inline v1

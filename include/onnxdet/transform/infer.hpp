@@ -1,0 +1,31 @@
+// Types for every value of an existing model, and a list of its faults.
+#pragma once
+
+#include <vector>
+
+#include "onnxdet/builder/model.hpp"
+#include "onnxdet/core/list_view.hpp"
+#include "onnxdet/infer/custom_operator.hpp"
+#include "onnxdet/infer/finding.hpp"
+
+namespace onnxdet::inline v1 {
+
+struct Analysis {
+  Model model;  ///< With the same names, its nodes sorted, and every type that could be inferred.
+  std::vector<Finding> findings;
+};
+
+/// Infers and checks in one go. A fault of the model is a finding, not an exception.
+ONNXDET_API Analysis analyze(const Model& model, const ListView<CustomOperator>& custom = {});
+
+/// The model of `analyze`. The first finding that is an error is thrown.
+ONNXDET_API Model infer(const Model& model, const ListView<CustomOperator>& custom = {});
+
+/// The findings of `analyze`.
+ONNXDET_API std::vector<Finding> check(const Model& model, const ListView<CustomOperator>& custom = {});
+
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/transform/infer.ipp"
+#endif

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+
+#include "onnxdet/builder/recorder.hpp"
+#include "onnxdet/infer/driver.hpp"
+#include "onnxdet/ir/ir_version.hpp"
+#include "onnxdet/ir/walk.hpp"
+#include "onnxdet/transform/infer.hpp"
+#include "onnxdet/transform/structure.hpp"
+
+namespace onnxdet::inline v1 {
+namespace detail::inferring {
+
+inline void write_back(ModelData& model, InferredModel& inferred) {
+  if (inferred.value_types.size() == 0) return;
+  model.types = std::move(inferred.types);
+  const auto retype = [&](ValueId id) {
+    if (id == ValueId::none) return;
+    ValueData& value = model.values[id];
+    const TypeId type = inferred.value_types[id];
+    if (type == TypeId::none || type == value.type) return;
+    value.type = type;
+    if (value.notes != NotesId::none) model.notes[value.notes].written_type.clear();
+  };
+  for (const GraphId id : graphs_under(model, model.main)) {
+    GraphData& graph = model.graphs[id];
+    if (inferred.sorted_nodes[id].size() == graph.nodes.size()) graph.nodes = std::move(inferred.sorted_nodes[id]);
+    for (const ValueId input : graph.inputs) {
+      if (id != model.main) retype(input);
+    }
+    for (const NodeId node : graph.nodes) {
+      for (const ValueId output : model.outputs_of(node)) retype(output);
+    }
+    const std::vector<ValueId> before = std::move(graph.described);
+    describe_node_outputs(model, id);
+    for (const ValueId value : before) {
+      const ValueKind kind = model.values[value].kind;
+      if (kind != ValueKind::NodeOutput && kind != ValueKind::Unproduced) graph.described.push_back(value);
+    }
+  }
+}
+
+}  // namespace detail::inferring
+
+ONNXDET_API Analysis analyze(const Model& model, const ListView<CustomOperator>& custom) {
+  using namespace detail;
+  std::vector<std::shared_ptr<RegisteredOperator>> registered;
+  for (const CustomOperator& op : custom) {
+    registered.push_back(make_registered(op));
+    registered.back()->signature.since = model.opset(op.domain).value_or(1);
+  }
+  const CustomLookup lookup = [&](std::string_view domain, std::string_view name) {
+    for (const auto& op : registered) {
+      if (op->signature.domain == domain && op->signature.name == name)
+        return CustomRule{&op->signature, op->definition.rule};
+    }
+    return CustomRule{};
+  };
+
+  std::vector<Finding> findings = check_structure(model.data());
+  InferredModel inferred = infer_model(model.data(), lookup);
+  for (Finding& finding : inferred.findings) findings.push_back(std::move(finding));
+  ModelData typed = model.data();
+  inferring::write_back(typed, inferred);
+  if (inferred.value_types.size() > 0 && typed.graphs[typed.main].nodes != model.data().graphs[typed.main].nodes) {
+    findings.push_back({Severity::Warning,
+                        ErrorCode::InvalidModel,
+                        {},
+                        "the nodes are not sorted: one comes before a node that it needs"});
+  }
+  for (const ValueId output : typed.graphs[typed.main].outputs) {
+    if (typed.type_of(output) != nullptr) continue;
+    findings.push_back({Severity::Warning, ErrorCode::TypeMismatch, text({"output ", quote(typed.values[output].name)}),
+                        "its type is neither declared nor inferred"});
+  }
+  return {Model(std::move(typed)), std::move(findings)};
+}
+
+ONNXDET_API Model infer(const Model& model, const ListView<CustomOperator>& custom) {
+  Analysis analysis = analyze(model, custom);
+  for (const Finding& finding : analysis.findings) {
+    if (finding.severity == Severity::Error)
+      detail::fail(finding.code, {finding.where, finding.where.empty() ? "" : ": ", finding.message});
+  }
+  return std::move(analysis.model);
+}
+
+ONNXDET_API std::vector<Finding> check(const Model& model, const ListView<CustomOperator>& custom) {
+  return analyze(model, custom).findings;
+}
+
+}  // namespace onnxdet::inline v1
