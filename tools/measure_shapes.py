@@ -45,7 +45,8 @@ def holds(value: onnx.TypeProto, sizes: Mapping[str, int], actual: np.ndarray) -
         return False
     claims = [evaluate_dim(dim, sizes) for dim in tensor.shape.dim]
     return not tensor.HasField("shape") or (
-        len(claims) == actual.ndim and all(claim in (None, size) for claim, size in zip(claims, actual.shape, strict=True))
+        len(claims) == actual.ndim
+        and all(claim in (None, size) for claim, size in zip(claims, actual.shape, strict=True))
     )
 
 
@@ -107,7 +108,9 @@ def measure(program: Path, folder: Path, *, verbose: bool) -> tuple[int, int, in
             vague = not is_resolved(claimed, sizes)
             if wrong or (vague and verbose and name not in unresolved):
                 verdict = "FALSE" if wrong else "unresolved"
-                print(f"  {verdict}: {producers[name]} {name}: {onnx.helper.printable_type(claimed)} for {actual.shape}")
+                print(
+                    f"  {verdict}: {producers[name]} {name}: {onnx.helper.printable_type(claimed)} for {actual.shape}"
+                )
             if wrong:
                 false.add(name)
             if vague:

@@ -119,6 +119,7 @@ TEST_CASE("exporters' shape code keeps its symbols") {
   CHECK(outcome("Range", 21, {scalar_size(past), scalar_size(past + s), scalar_size(1)}) == "int64[S]");
   CHECK(outcome("Add", 21, {real({b, s}), real({1, minimum(s, 512)})}) == "float[B,S]");
   CHECK(outcome("Add", 21, {real({s}), real({2 * ((s + 1) / 2)})}) == "float[2*((S+1)//2)]");
+  CHECK(outcome("Add", 21, {real({b}), real({b * s})}) == "float[B*S]");
   CHECK(outcome("Expand", 21, {real({1, s}), sizes({b, 1})}) == "float[B,S]");
 }
 

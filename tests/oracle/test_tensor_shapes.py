@@ -13,7 +13,13 @@ from support import ROOT
 sys.path.append(str(ROOT / "tools"))
 from measure_shapes import holds, infer, is_resolved, open_session
 
-REFUSALS = (runtime.Fail, runtime.InvalidArgument, runtime.InvalidGraph, runtime.NotImplemented, runtime.RuntimeException)
+REFUSALS = (
+    runtime.Fail,
+    runtime.InvalidArgument,
+    runtime.InvalidGraph,
+    runtime.NotImplemented,
+    runtime.RuntimeException,
+)
 DRAWS = int(os.environ.get("ONNXDET_DRAWS", "12"))
 
 
