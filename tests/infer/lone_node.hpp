@@ -19,9 +19,11 @@ struct Input {
   Input(std::nullopt_t /*absent*/) {}
   Input(const Type& given) : type(given) {}
   Input(const Tensor& given) : type(given.type()), constant(given) {}
+  Input(const Type& given, const std::vector<Dim>& followed) : type(given), elements(followed) {}
 
   std::optional<Type> type;
   std::optional<Tensor> constant;
+  std::optional<std::vector<Dim>> elements;
 };
 
 inline Type real(const Shape& shape) { return {DataType::Float, shape}; }
@@ -44,7 +46,8 @@ inline std::string outcome(const detail::Signature& signature, const std::vector
                            std::vector<Attribute> attributes, std::size_t output_count) {
   std::vector<detail::InputFacts> facts;
   for (const Input& input : inputs) {
-    facts.push_back({input.type ? &*input.type : nullptr, input.constant ? &*input.constant : nullptr});
+    facts.push_back({input.type ? &*input.type : nullptr, input.constant ? &*input.constant : nullptr,
+                     input.elements ? &*input.elements : nullptr});
   }
   std::vector<detail::OutputFacts> outputs(output_count);
   Host host;

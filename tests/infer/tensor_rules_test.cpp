@@ -109,7 +109,7 @@ TEST_CASE("exporters' shape code keeps its symbols") {
   const Dim b = "B";
   const Dim s = "S";
   const Dim past = "past";
-  CHECK(outcome("Reshape", 21, {real({b, s, 64}), sizes({b, -1, 4, 16})}) == "float[B,S,4,16]");
+  CHECK(outcome("Reshape", 21, {real({b, s, 64}), sizes({b, Dim::integer(-1), 4, 16})}) == "float[B,S,4,16]");
   CHECK(outcome("Reshape", 21, {real({b, s, 64}), longs({-1, 32})}) == "float[2*B*S,32]");
   CHECK(outcome("Reshape", 21, {real({Dim::unknown(), 6}), longs({0, 2, -1})}) == "float[?,2,3]");
   CHECK(outcome("Concat", 21, {real({b, past}), real({b, s})}, {{"axis", 1}}) == "float[B,S+past]");
