@@ -27,6 +27,7 @@ TEST_CASE("a size on which onnxruntime and onnx disagree is not claimed") {
   const std::vector<Attribute> last_window_outside = {{"kernel_shape", {1}}, {"strides", {2}}, {"ceil_mode", 1}};
   CHECK(outcome("MaxPool", 21, {real({1, 1, 4})}, last_window_outside) == "float[1,1,?]");
   CHECK(outcome("MaxPool", 22, {real({1, 1, 4})}, last_window_outside) == "float[1,1,2]");
+  CHECK(outcome("Resize", 19, {real({10, 11}), absent, Tensor::of({0.7F, 0.7F})}) == "float[?,7]");
   CHECK(outcome("MaxPool", 22, {real({1, 1, 2})}, {{"kernel_shape", {3}}, {"strides", {2}}}) ==
         "(ShapeMismatch: the window spans 3 on axis 2, but the padded input has size 2) float[1,1,?]");
 }
@@ -40,6 +41,8 @@ TEST_CASE("a convolution's operands must fit") {
         "ShapeMismatch: the weights' first size, which the groups share, must be a multiple of 3, but is 4");
   CHECK(outcome("Conv", 21, {image, weights, real({3})}) ==
         "ShapeMismatch: input 2 (B) must have shape [4], but has [3]");
+  CHECK(outcome("Conv", 21, {image, weights, real({1, 4})}) ==
+        "(ShapeMismatch: input 2 (B) must have shape [4], but has [1,4]) float[N,4,6,6]");
   CHECK(outcome("Conv", 21, {image, weights}, {{"kernel_shape", {5, 5}}}) ==
         "ShapeMismatch: input 1 (W) must have shape [?,?,5,5], but has [4,3,3,3]");
   CHECK(outcome("Conv", 21, {image, weights}, {{"dilations", {1, 4}}}) ==
@@ -175,6 +178,8 @@ TEST_CASE("signals, losses and optimizers are refused with the cause") {
         "ShapeMismatch: a frame of 16 samples is longer than the signal, which has 8");
   CHECK(outcome("SoftmaxCrossEntropyLoss", 13, {real({"N", 3}), Type(DataType::Int64, {"N", 1})}) ==
         "ShapeMismatch: input 1 (labels) must have shape [N], but has [N,1]");
+  CHECK(outcome("NegativeLogLikelihoodLoss", 13, {real({"N", 3}), Type(DataType::Int64, {"N"}), real({4})}) ==
+        "(ShapeMismatch: input 2 (weight) has 4 weights for 3 classes) float[]");
   CHECK(outcome("Adagrad", 1, {real({}), step, real({2}), real({2})}, {}, 2) ==
         "WrongArity: n tensors take 2 + 3n inputs and 2n outputs, but there are 4 and 2");
 }

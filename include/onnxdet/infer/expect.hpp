@@ -13,6 +13,9 @@ namespace onnxdet::inline v1::detail {
 
 /// The input must have the shape `expected`, in which an unknown dimension admits any. Gives what the two say together.
 ONNXDET_API Shape expect_shape(const InferenceContext& node, std::size_t input, const Shape& expected);
+/// For a vector that onnxruntime reads without a look at its rank: its elements under another shape draw only an
+/// objection. Gives its length.
+ONNXDET_API Dim expect_flat(const InferenceContext& node, std::size_t input, const Dim& length);
 /// Whether the input is ranked. If it is, its rank must lie in `[least, most]`.
 ONNXDET_API bool expect_rank_in(const InferenceContext& node, std::size_t input, std::size_t least,
                                 std::size_t most = SIZE_MAX);

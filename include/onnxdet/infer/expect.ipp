@@ -34,6 +34,16 @@ ONNXDET_API Shape expect_shape(const InferenceContext& node, std::size_t input, 
   return dims;
 }
 
+ONNXDET_API Dim expect_flat(const InferenceContext& node, std::size_t input, const Dim& length) {
+  if (!node.has_input(input)) return length;
+  const Shape& given = node.shape(input);
+  if (!given.is_static() || given.rank() == 1 || given.element_count() != length) {
+    return expect_shape(node, input, {length})[0];
+  }
+  node.object(ErrorCode::ShapeMismatch, {node.input_name(input), " must have shape [", length, "], but has ", given});
+  return length;
+}
+
 ONNXDET_API bool expect_rank_in(const InferenceContext& node, std::size_t input, std::size_t least, std::size_t most) {
   const Shape& shape = node.shape(input);
   if (!shape.is_ranked()) return false;
@@ -76,9 +86,10 @@ ONNXDET_API Dim scalar_size(const InferenceContext& node, std::size_t input, std
 }
 
 ONNXDET_API Shape expect_sizes(const InferenceContext& node, std::size_t input, std::size_t count) {
-  expect_shape(node, input, {count});
-  const Shape sizes = shape_input(node, input);
-  return sizes.is_ranked() ? sizes : Shape::of_rank(count);
+  expect_flat(node, input, count);
+  Elements sizes = followed(node, input).value_or(Elements(count, Dim::unknown()));
+  for (Dim& size : sizes) size = as_size(size, node.input_name(input));
+  return sizes;
 }
 
 ONNXDET_API std::int64_t bounded_attribute(const InferenceContext& node, std::string_view name, std::int64_t least,

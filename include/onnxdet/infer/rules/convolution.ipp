@@ -115,7 +115,7 @@ inline constexpr std::size_t no_bias = SIZE_MAX;
 inline Shape convolved(const InferenceContext& node, const std::optional<Operands>& given, std::size_t bias) {
   if (!given) return Shape::unranked();
   expect_channels(*given, given->weights[1] * given->groups);
-  std::vector<Dim> dims = {given->data[0], expect_shape(node, bias, {given->weights[0]})[0]};
+  std::vector<Dim> dims = {given->data[0], expect_flat(node, bias, given->weights[0])};
   for (std::size_t axis = 0; axis + 2 < given->data.rank(); ++axis) {
     dims.push_back(given->windows.count_or_fail(given->data[axis + 2], axis));
   }
@@ -170,7 +170,7 @@ inline void conv_transpose(InferenceContext& node) {
   const std::size_t skipped = stated_axes == axes + 2 ? 2 : 0;
   const std::vector<std::int64_t> stated = per_axis_attribute(node, "output_shape", axes + skipped, 0);
 
-  std::vector<Dim> dims = {given->data[0], expect_shape(node, 2, {given->weights[1] * given->groups})[0]};
+  std::vector<Dim> dims = {given->data[0], expect_flat(node, 2, given->weights[1] * given->groups)};
   for (std::size_t axis = 0; axis < axes; ++axis) {
     const Dim& size = given->data[axis + 2];
     if (stated_axes > 0) {

@@ -1,8 +1,8 @@
 // Resize and Upsample.
 //
-// onnxruntime multiplies a size by its scale in single precision, where 10 * 0.7f is 7 and not 6.99999988. The same
-// roundings are made here in integer code. A symbolic size is scaled only by a factor with so few bits, such as 2 or
-// 0.75, that the product needs no rounding.
+// onnxruntime multiplies a size by its scale in single precision, where 10 * 0.7f is 7; onnx's checker does not round,
+// and gets 6.99999988. Both products are made here in integer code, and a size is claimed if they agree. A symbolic
+// size is scaled only by a factor with so few bits, such as 2 or 0.75, that the product needs no rounding.
 /// A float holds every integer below this.
 #pragma once
 
@@ -64,7 +64,7 @@ inline Dim rounded_product(std::int64_t size, Scale scale) {
 
 inline Dim scaled(const Dim& size, Scale scale) {
   if (scale.odd == 1 && scale.exponent == 0) return size;
-  if (size.is_static()) return rounded_product(size.size(), scale);
+  if (size.is_static()) return undisputed(rounded_product(size.size(), scale), exact_product(size, scale));
   return scale.odd < 256 ? exact_product(size, scale) : Dim::unknown();
 }
 
@@ -108,7 +108,7 @@ inline Dim scaled(const Dim& size, const Fraction& scale) {
 }
 
 inline void resize_by_scales(const InferenceContext& node, std::size_t input, std::vector<Dim>& dims) {
-  expect_shape(node, input, {dims.size()});
+  expect_flat(node, input, dims.size());
   if (const Tensor* scales = node.constant(input)) {
     const std::vector<std::uint64_t> bits = element_bits(*scales);
     for (std::size_t index = 0; index < dims.size(); ++index) dims[index] = scaled(dims[index], scale_of(bits[index]));

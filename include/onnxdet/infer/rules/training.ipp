@@ -23,7 +23,11 @@ inline void loss(InferenceContext& node) {
     labels = std::move(dims);
   }
   labels = expect_shape(node, 1, labels);
-  expect_shape(node, 2, {classes});
+  const Dim weights = require_rank(node, 2, 1)[0];
+  if (weights.is_static() && classes.is_static() && weights != classes) {
+    // Only a label that has no weight stops onnxruntime.
+    node.object(ErrorCode::ShapeMismatch, {node.input_name(2), " has ", weights, " weights for ", classes, " classes"});
+  }
   node.set_shape(0, reduced ? Shape{} : labels);
   node.set_shape(1, node.shape(0));
 }
