@@ -72,6 +72,20 @@ inline void check_side(const Signature& signature, bool is_input, std::span<cons
   }
 }
 
+/// "; that needs opset 14 or later", if a later version allows the type there.
+inline std::string first_to_allow(const Signature& signature, std::string_view parameter_name, const Type& type) {
+  for (const Signature& later : versions_of(signature.name)) {
+    if (later.domain != signature.domain || later.since <= signature.since) continue;
+    for (const std::span<const Parameter> side : {later.inputs, later.outputs}) {
+      for (const Parameter& parameter : side) {
+        if (parameter.name != parameter_name || !parameter.types.contains(type)) continue;
+        return text({"; that needs ", describe_opset(later.domain, later.since), " or later"});
+      }
+    }
+  }
+  return {};
+}
+
 }  // namespace checks
 
 ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<Attribute>& attributes) {
@@ -135,7 +149,8 @@ ONNXDET_API void check_types(const Signature& signature, std::span<const SlotVie
     const Type* type = type_at(i);
     if (type == nullptr) continue;
     if (!parameter(i).types.contains(*type)) {
-      fail(ErrorCode::TypeMismatch, {describe(i), " must be ", parameter(i).types, ", but is ", *type});
+      fail(ErrorCode::TypeMismatch, {describe(i), " must be ", parameter(i).types, ", but is ", *type,
+                                     checks::first_to_allow(signature, parameter(i).name, *type)});
     }
     const std::string_view variable = parameter(i).type_variable;
     if (variable.empty()) continue;
