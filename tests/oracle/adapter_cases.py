@@ -73,7 +73,9 @@ class Case:
         for index, output in enumerate(model.graph.output):
             tensor = output.type.tensor_type
             rank = self.ranks[index] if self.ranks else len(tensor.shape.dim)
-            output.CopyFrom(helper.make_tensor_value_info(output.name, tensor.elem_type or TensorProto.FLOAT, [None] * rank))
+            output.CopyFrom(
+                helper.make_tensor_value_info(output.name, tensor.elem_type or TensorProto.FLOAT, [None] * rank)
+            )
         return model
 
 
@@ -85,7 +87,9 @@ def running_sum():
 
 def branch(size):
     node = helper.make_node("Constant", [], [f"ones{size}"], value=constant("", np.ones(size, np.float32)))
-    return helper.make_graph([node], "branch", [], [helper.make_tensor_value_info(f"ones{size}", TensorProto.FLOAT, [size])])
+    return helper.make_graph(
+        [node], "branch", [], [helper.make_tensor_value_info(f"ones{size}", TensorProto.FLOAT, [size])]
+    )
 
 
 EDGES = Fed(floats(1, 2, np.nan, 3, np.nan, np.inf, -np.inf, 0)), Fed(floats(2, 2, 1, np.nan, np.nan, np.inf, 1, -0.0))
@@ -105,7 +109,16 @@ def statistics(*shape):
 
 def recurrent(name, gates, states):
     weights = noise(1, gates * 3, 4) / 6, noise(1, gates * 3, 3) / 6, None, None
-    return Case(name, 22, x(2, 5, 4), *weights, *(x(2, 1, 3) for _ in range(states)), outputs=1 + states, hidden_size=3, layout=1)
+    return Case(
+        name,
+        22,
+        x(2, 5, 4),
+        *weights,
+        *(x(2, 1, 3) for _ in range(states)),
+        outputs=1 + states,
+        hidden_size=3,
+        layout=1,
+    )
 
 
 AXES = [
@@ -213,6 +226,21 @@ LAYERS = [
     Case("MaxPool", 21, IMAGE, kernel_shape=[2, 2], outputs=2, first=8),
     Case("AveragePool", 21, IMAGE, kernel_shape=[2, 2], dilations=[1, 1], ceil_mode=0),
     Case("AveragePool", 21, IMAGE, kernel_shape=[2, 2], dilations=[2, 1], first=19),
+    *(
+        Case(
+            "AveragePool",
+            opset,
+            IMAGE,
+            kernel_shape=[3, 3],
+            strides=[2, 2],
+            ceil_mode=1,
+            count_include_pad=1,
+            pads=pads,
+            first=10,
+        )
+        for opset in (17, 21)
+        for pads in ([0, 0, 0, 0], [1, 1, 1, 1], [0, 1, 1, 0])
+    ),
     Case("LpPool", 21, IMAGE, kernel_shape=[2, 2], dilations=[1, 1]),
     Case("ConvTranspose", 21, IMAGE, noise(2, 1, 3, 3), strides=[2, 2], auto_pad="SAME_UPPER"),
 ]

@@ -20,7 +20,9 @@ def convert_all(bin_dir, folder, jobs) -> list:
             saved[id(model)] = folder / f"in_{index}.onnx"
             onnx.save(model, saved[id(model)])
         source = saved.get(id(model), model)
-        requests.append({"in": str(source), "out": str(folder / f"{index}.onnx"), "opset": opset, "domain": "".join(domain)})
+        requests.append(
+            {"in": str(source), "out": str(folder / f"{index}.onnx"), "opset": opset, "domain": "".join(domain)}
+        )
     refusals = json.loads(run(bin_dir / "oracle_convert", input=json.dumps(requests)).stdout)
     return [refusal or onnx.load(request["out"]) for request, refusal in zip(requests, refusals, strict=True)]
 

@@ -35,12 +35,13 @@ ONNXDET_API ChangeTable elementwise_changes();
 ONNXDET_API ChangeTable encoding_changes();
 ONNXDET_API ChangeTable layer_changes();
 ONNXDET_API ChangeTable mechanical_changes();
+ONNXDET_API ChangeTable pooling_changes();
 ONNXDET_API ChangeTable sampling_changes();
 ONNXDET_API ChangeTable tensor_changes();
 
 inline constexpr ChangeTable (*change_families[])() = {
-    mechanical_changes, axis_changes,  control_flow_changes, elementwise_changes,
-    encoding_changes,   layer_changes, sampling_changes,     tensor_changes,
+    mechanical_changes, axis_changes,    control_flow_changes, elementwise_changes, encoding_changes,
+    layer_changes,      pooling_changes, sampling_changes,     tensor_changes,
 };
 
 constexpr bool covers(const Change& change, std::string_view name, int version) {
@@ -72,6 +73,7 @@ inline const Change* find_change(std::string_view name, int version) {
 #include "onnxdet/opset/changes/encoding.ipp"
 #include "onnxdet/opset/changes/layers.ipp"
 #include "onnxdet/opset/changes/mechanical.ipp"
+#include "onnxdet/opset/changes/pooling.ipp"
 #include "onnxdet/opset/changes/sampling.ipp"
 #include "onnxdet/opset/changes/tensors.ipp"
 #endif

@@ -109,14 +109,17 @@ class ModelConverter {
     return typed_->data();
   }
 
-  bool is_always_given(const FunctionData& function, std::string_view name) const {
+  bool is_always_given(const FunctionData& function, std::string_view name) {
     if (find_attribute(function.attribute_defaults, name) != nullptr) return true;
-    for (std::uint32_t i = 0; i < source_.data().nodes.size(); ++i) {
-      if (model_.nodes[NodeId{i}].op != function.op) continue;
-      const Attribute* given = find_attribute(model_.attributes_of(NodeId{i}), name);
-      if (given == nullptr || given->is_reference()) return false;
+    const ModelData& source = source_.data();
+    if (calls_.size() == 0) {
+      calls_.resize(source.operators.size(), {});
+      for (std::uint32_t i = 0; i < source.nodes.size(); ++i) calls_[source.nodes[NodeId{i}].op].push_back(NodeId{i});
     }
-    return true;
+    return std::all_of(calls_[function.op].begin(), calls_[function.op].end(), [&](NodeId call) {
+      const Attribute* given = find_attribute(source.attributes_of(call), name);
+      return given != nullptr && !given->is_reference();
+    });
   }
 
   /// An older opset is for an older runtime, which would refuse the newer IR version.
@@ -141,6 +144,7 @@ class ModelConverter {
   int opset_;
   NameTable names_;
   std::optional<Model> typed_;
+  Table<OperatorId, std::vector<NodeId>> calls_;
 };
 
 }  // namespace converting

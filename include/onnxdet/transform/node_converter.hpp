@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -56,7 +57,7 @@ class NodeConverter final : private Emitter {
   ONNXDET_API std::vector<ValueId> outputs_of(const Subgraph& graph) override;
 
   ONNXDET_API std::vector<NodeId> convert_list(GraphId graph, std::span<const NodeId> nodes);
-  ONNXDET_API bool stays(NodeId node) const;
+  ONNXDET_API bool stays(OperatorId id) const;
   ONNXDET_API void replace(NodeId node);
   ONNXDET_API void take_over_outputs(std::span<const ValueId> outputs, std::vector<ValueId> results);
   ONNXDET_API void keep_needed();
@@ -67,6 +68,7 @@ class NodeConverter final : private Emitter {
   ModelData& model_;
   Conversion conversion_;
   std::size_t old_value_count_;
+  std::vector<std::optional<bool>> operator_stays_;
   std::vector<ValueId> old_inputs_;
   std::vector<LostOutput> lost_outputs_;
   HashIndex literals_;

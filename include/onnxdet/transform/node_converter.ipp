@@ -46,7 +46,11 @@ ONNXDET_API std::vector<NodeId> NodeConverter::convert_list(GraphId graph, std::
   graph_ = graph;
   std::vector<NodeId> converted;
   for (const NodeId node : nodes) {
-    if (stays(node)) {
+    const OperatorId op = model_.nodes[node].op;
+    if (index_of(op) >= operator_stays_.size()) operator_stays_.resize(index_of(op) + 1);
+    std::optional<bool>& verdict = operator_stays_[index_of(op)];
+    if (!verdict) verdict = stays(op);
+    if (*verdict) {
       converted.push_back(node);
       continue;
     }
@@ -60,12 +64,12 @@ ONNXDET_API std::vector<NodeId> NodeConverter::convert_list(GraphId graph, std::
   return converted;
 }
 
-ONNXDET_API bool NodeConverter::stays(NodeId node) const {
-  const OperatorData& op = model_.operator_of(node);
+ONNXDET_API bool NodeConverter::stays(OperatorId id) const {
+  const OperatorData& op = model_.operators[id];
   if (canonical_domain(op.domain) != conversion_.domain) return true;
   const Signature* source = find_signature(op.name, conversion_.from);
   if (source == nullptr) {
-    const auto is_called = [&](const FunctionData& function) { return function.op == model_.nodes[node].op; };
+    const auto is_called = [&](const FunctionData& function) { return function.op == id; };
     return std::any_of(model_.functions.begin(), model_.functions.end(), is_called);
   }
   // On the way down even an unchanged operator may lose the node's element types.

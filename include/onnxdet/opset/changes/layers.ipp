@@ -1,4 +1,4 @@
-// The layers of networks: normalization, dropout, pooling, Gemm and the recurrent ones.
+// The layers of networks: normalization, dropout, Gemm and the recurrent ones.
 #pragma once
 
 #include <numeric>
@@ -149,31 +149,6 @@ inline void put_time_first(Rewrite& node) {
   node.replace(std::move(outputs));
 }
 
-/// Opset 22 says that `ceil_mode` adds no window that starts in the padding. Runtimes did so before, but onnx's
-/// inference does not. Where rounding down gives the same windows on every axis, all of them agree.
-inline void round_down_if_same(Rewrite& node) {
-  const Shape* shape = node.known_shape(node.input(0));
-  if (node.int_attribute("ceil_mode") == 0 || shape == nullptr || shape->rank() < 3) return;
-  const std::size_t axes = shape->rank() - 2;
-  const auto item = [&](std::string_view name, std::size_t index, std::int64_t fallback) {
-    if (node.attribute(name) == nullptr) return Dim::integer(fallback);
-    const Attribute list = node.value_of(name);
-    return index < list.as_ints().size() ? Dim::integer(list.as_ints()[index]) : Dim::unknown();
-  };
-  bool drops_a_window = false;
-  for (std::size_t i = 0; i < axes; ++i) {
-    const Dim stride = maximum(item("strides", i, 1), 1);
-    const Dim data_end = (*shape)[i + 2] + item("pads", i, 0);
-    const Dim room =
-        data_end + item("pads", i + axes, 0) - (item("kernel_shape", i, 1) - 1) * item("dilations", i, 1) - 1;
-    const Dim last_start = room / stride * stride;
-    const Dim overshoot = last_start + stride - data_end;
-    if (!overshoot.is_static() || (last_start != room && overshoot.size() < 0)) return;
-    drops_a_window = drops_a_window || last_start != room;
-  }
-  if (drops_a_window) node.drop("ceil_mode");
-}
-
 inline constexpr Change changes[] = {
     {9, "BatchNormalization", nullptr, flatten_features},
     {10, "Dropout", keep_all, mask_as_numbers},
@@ -184,7 +159,6 @@ inline constexpr Change changes[] = {
     {17, "LayerNormalization", layer_normalization},
     {18, "GroupNormalization", scale_each_group},
     {21, "GroupNormalization", scale_each_channel, scale_each_group},
-    {22, "AveragePool MaxPool", round_down_if_same},
     {23, "RMSNormalization", rms_normalization},
 };
 

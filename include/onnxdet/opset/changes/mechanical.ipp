@@ -49,7 +49,6 @@ inline constexpr Change changes[] = {
     {12, "ArgMax ArgMin GatherND"},
     {16, "ScatterElements ScatterND"},
     {18, "LpPool OptionalHasElement"},
-    {19, "AveragePool"},
     {21, "DequantizeLinear"},
     {24, "Attention"},
     // Attributes became inputs.

@@ -1,0 +1,153 @@
+// Holds the list of changes complete, and docs/opset-table.md true to it. To rewrite that page, run this test with
+// ONNXDET_UPDATE_DOCS set.
+#include "onnxdet/opset/changes.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "onnxdet/onnxdet.hpp"
+#include "onnxdet/opset/adapt.hpp"
+#include "onnxdet/schema/registry.hpp"
+#include "support/catch.hpp"
+
+namespace onnxdet::changes_test {
+
+using namespace detail;
+
+bool is_first(const Signature& signature) { return &signature == versions_of(signature.name).data(); }
+
+TEST_CASE("every version after an operator's first has one row, and no row is left over") {
+  std::size_t listed = 0;
+  std::size_t found = 0;
+  for (const auto family : change_families) {
+    for (const Change& change : family()) {
+      listed += 1 + static_cast<std::size_t>(std::count(change.operators.begin(), change.operators.end(), ' '));
+    }
+  }
+  for (const Signature& signature : all_signatures()) {
+    std::size_t rows = 0;
+    for (const auto family : change_families) {
+      for (const Change& change : family()) rows += covers(change, signature.name, signature.since) ? 1U : 0U;
+    }
+    INFO(signature.name << " " << signature.since);
+    CHECK((rows == 1 || (rows == 0 && is_first(signature))));
+    found += rows;
+  }
+  CHECK(found == listed);
+}
+
+TEST_CASE("a change that the signatures cannot settle has an adapter") {
+  for (const Signature& newer : all_signatures()) {
+    if (is_first(newer) || newer.deprecated) continue;
+    const Signature& older = (&newer)[-1];
+    const Change& change = *find_change(newer.name, newer.since);
+    INFO(newer.name << " " << newer.since);
+    for (const AttributeSpec& before : older.attributes) {
+      const AttributeSpec* after = newer.attribute(before.name);
+      if (after != nullptr &&
+          (after->default_int != before.default_int || after->default_string != before.default_string)) {
+        CHECK((change.down != nullptr && change.up != nullptr));
+      }
+    }
+    for (std::size_t i = 0; i < std::min(older.inputs.size(), newer.inputs.size()); ++i) {
+      if ((older.inputs[i].types.tensors & ~newer.inputs[i].types.tensors) != 0) CHECK(change.up != nullptr);
+    }
+  }
+}
+
+TEST_CASE("only calls that may need it go through a lowering") {
+  for (const char* name : {"Add", "Conv", "MatMul", "ReduceSum", "Reshape", "Softmax", "Transpose"}) {
+    CHECK(find_lowering(name, 21) == nullptr);
+  }
+  CHECK(find_lowering("Softmax", 12) != nullptr);
+  CHECK(is_unchanged("ArgMax", 11, 13));
+  CHECK_FALSE(is_unchanged("ArgMax", 13, 11));
+  CHECK_FALSE(is_unchanged("Pad", 10, 11));
+}
+
+/// Whether a plain call on floats is accepted, for an operator that others can stand in for.
+bool lowers(std::string_view name, int opset) {
+  GraphBuilder g("sample", {.opset = opset});
+  const Value x = g.add_input("x", {DataType::Float, {"N", 4, 2, 2}});
+  const auto ones = [&](std::size_t count) { return g.constant(Tensor::of(std::vector<float>(count, 1))); };
+  try {
+    if (name == "GroupNormalization") {
+      g.call(name, {x, ones(4), ones(4)}, {{"num_groups", 2}});
+    } else if (name.ends_with("Normalization")) {
+      g.call(name, {x, ones(2)});
+    } else if (name.ends_with("OrEqual") || name == "CastLike") {
+      g.call(name, {x, x});
+    } else if (name.starts_with("Scatter")) {
+      g.call(name, {x, g.add_input("indices", {DataType::Int64, x.shape()}), x});
+    } else if (name == "Resize") {
+      g.call(name, {x, absent, ones(4)});
+    } else if (name == "Upsample") {
+      g.call(name, {x, ones(4)});
+    } else {
+      g.call(name, {x});
+    }
+    return true;
+  } catch (const Error& error) {
+    INFO(error.what());
+    CHECK(error.code() == ErrorCode::UnsupportedOpset);
+    return false;
+  }
+}
+
+std::string range_text(const std::vector<int>& opsets) {
+  if (opsets.empty()) return "";
+  CHECK(opsets.back() - opsets.front() + 1 == std::ssize(opsets));
+  return opsets.size() == 1 ? text({opsets[0]}) : text({opsets.front(), "–", opsets.back()});
+}
+
+std::string row_of(const Signature& first) {
+  bool has_stand_in = false;
+  std::string reshaped;
+  for (const Signature& version : versions_of(first.name)) {
+    const Change* change = find_change(first.name, version.since);
+    if (is_first(version) || version.deprecated) {
+      has_stand_in = has_stand_in || (change != nullptr && (change->down != nullptr || change->up != nullptr));
+    } else if (!is_unchanged(first.name, version.since, version.since - 1) ||
+               !is_unchanged(first.name, version.since - 1, version.since)) {
+      reshaped += text({reshaped.empty() ? "" : ", ", version.since});
+    }
+  }
+  std::vector<int> all;
+  std::vector<int> by_others;
+  const int newest = find_standard_domain(first.domain)->newest_version;
+  for (int opset = first.domain.empty() ? oldest_opset : 1; opset <= newest; ++opset) {
+    const Signature* own = find_signature(first.name, opset);
+    const bool is_own = own != nullptr && !own->deprecated;
+    if (!is_own && !(has_stand_in && lowers(first.name, opset))) continue;
+    all.push_back(opset);
+    if (!is_own) by_others.push_back(opset);
+  }
+  return text({"| ", first.name, " | ", range_text(all), " | ", range_text(by_others), " | ", reshaped, " |\n"});
+}
+
+TEST_CASE("docs/opset-table.md is up to date") {
+  std::string page =
+      "<!-- Generated by tests/opset/changes_test.cpp. Do not edit. -->\n"
+      "# Operators and their opsets\n\n"
+      "The opsets at which `op::X` and `g.call` can write each operator. A call may still need a later one for an\n"
+      "element type or an option; the error then names it. [Opsets](opsets.md) explains the adapters.\n";
+  for (const StandardDomain& domain : standard_domains) {
+    page += text(
+        {"\n## ", domain.name.empty() ? "The default domain" : domain.name,
+         "\n\n| Operator | Opsets | Written as other operators at | Adapted below |\n| --- | --- | --- | --- |\n"});
+    for (const Signature& signature : all_signatures()) {
+      if (signature.domain == domain.name && is_first(signature)) page += row_of(signature);
+    }
+  }
+  const char* path = "docs/opset-table.md";
+  if (std::getenv("ONNXDET_UPDATE_DOCS") != nullptr) std::ofstream(path, std::ios::binary) << page;
+  std::ifstream file(path);
+  CHECK(std::string(std::istreambuf_iterator<char>(file), {}) == page);
+}
+
+}  // namespace onnxdet::changes_test
