@@ -7,7 +7,7 @@
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/transform/infer.hpp"
-#include "onnxdet/transform/structure.hpp"
+#include "onnxdet/transform/name_faults.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::inferring {

@@ -1,112 +1,277 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
-#include "onnxdet/infer/declaration.hpp"
-#include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/walk.hpp"
-#include "onnxdet/names/name_table.hpp"
+#include "onnxdet/transform/encoding.hpp"
 #include "onnxdet/transform/structure.hpp"
 
 namespace onnxdet::inline v1::detail {
-namespace structure {
+namespace structures {
 
-class Checker {
+inline bool is_operator(const OperatorData& op, std::string_view domain, std::string_view name) {
+  return op.name.view() == name && canonical_domain(op.domain) == domain;
+}
+
+/// The dense tensor that a Constant node holds, in whichever attribute.
+inline std::optional<Tensor> constant_of(const ModelData& model, NodeId node) {
+  if (!is_operator(model.operator_of(node), "", "Constant") || !model.inputs_of(node).empty() ||
+      model.outputs_of(node).size() != 1 || model.attributes_of(node).size() != 1)
+    return std::nullopt;
+  const Attribute& value = model.attributes_of(node).front();
+  const auto is = [&](std::string_view name, AttributeKind kind) {
+    return value.name() == name && value.kind() == kind && !value.is_reference();
+  };
+  if (is("value", AttributeKind::Tensor)) return value.as_tensor();
+  if (is("value_int", AttributeKind::Int)) return Tensor::scalar(value.as_int());
+  if (is("value_ints", AttributeKind::Ints)) return Tensor::of(value.as_ints());
+  if (is("value_floats", AttributeKind::Floats)) return Tensor::of(value.as_floats());
+  if (is("value_string", AttributeKind::String)) return Tensor::scalar(value.as_string());
+  if (is("value_strings", AttributeKind::Strings)) return Tensor::of(value.as_strings());
+  if (!is("value_float", AttributeKind::Float)) return std::nullopt;
+  const std::uint64_t bits = AttributeAccess::float_bits(value);
+  return tensor_from_bits(DataType::Float, {}, {&bits, 1});
+}
+
+inline std::span<const ValueId> without_trailing_absent(std::span<const ValueId> slots) {
+  while (!slots.empty() && slots.back() == ValueId::none) slots = slots.first(slots.size() - 1);
+  return slots;
+}
+
+inline void sort_distinct(std::vector<std::string>& texts) {
+  std::sort(texts.begin(), texts.end());
+  texts.erase(std::unique(texts.begin(), texts.end()), texts.end());
+}
+
+class Reader {
  public:
-  explicit Checker(const ModelData& model) : model_(model) {}
+  explicit Reader(Structure& structure)
+      : out_(structure),
+        model_(structure.model),
+        walker_(model_),
+        sources_(model_.values.size(), {}),
+        starts_(model_.graphs.size(), no_record),
+        last_caller_(model_.operators.size(), no_record),
+        operators_(model_.operators.size(), {}),
+        in_use_(model_.functions.size(), 0) {}
 
-  std::vector<Finding> run() && {
-    for (const ValueId input : model_.graphs[model_.main].inputs) check_input(model_.values[input]);
-    check_graph(model_.main);
-    Table<OperatorId, std::uint8_t> defined(model_.operators.size(), 0);
-    for (const FunctionData& function : model_.functions) {
-      if (std::exchange(defined[function.op], 1) != 0) {
-        add(ErrorCode::InvalidFunction, text({"function ", quote(model_.operators[function.op].name)}),
-            {"it is defined twice"});
-      }
-      check_graph(function.body);
+  void read() {
+    for (std::uint32_t i = 0; i < model_.functions.size(); ++i) {
+      const OperatorData& op = model_.operators[model_.functions[i].op];
+      if (find_function(op) != HashIndex::missing)
+        fail(ErrorCode::InvalidFunction, {"the function ", quote(op.name), " is defined twice"});
+      functions_.insert(operator_digest(op).low, i);
     }
-    return std::move(findings_);
+    out_.records.reserve(model_.nodes.size() + 2 * model_.graphs.size());
+    out_.operands.reserve(model_.slots.size());
+    out_.bodies.emplace_back();
+    for (body_ = 0; body_ < out_.bodies.size(); ++body_) read_body(out_.bodies[body_].function);
   }
 
  private:
-  void add(ErrorCode code, std::string where, Pieces message, Severity severity = Severity::Error) {
-    findings_.push_back({severity, code, std::move(where), text(message)});
+  std::uint32_t next_record() const { return static_cast<std::uint32_t>(out_.records.size()); }
+
+  std::uint32_t find_function(const OperatorData& op) const {
+    const Digest digest = operator_digest(op);
+    return functions_.find(digest.low, [&](std::uint32_t i) {
+      return operator_digest(model_.operators[model_.functions[i].op]) == digest;
+    });
   }
 
-  void check_input(const ValueData& input) {
-    const std::string where = text({"input ", quote(input.name)});
-    if (input.type == TypeId::none)
-      return add(ErrorCode::TypeMismatch, where, {"it has no type that this library knows"});
-    if (input.kind != ValueKind::Input || input.tensor == TensorId::none) return;
-    const Type& actual = model_.tensors[input.tensor].type();
-    if (fits(actual, model_.types[input.type])) return;
-    const ErrorCode code =
-        same_but_for_shape(actual, model_.types[input.type]) ? ErrorCode::ShapeMismatch : ErrorCode::TypeMismatch;
-    add(code, where, {"it is declared as ", model_.types[input.type], ", but its default is ", actual});
-  }
-
-  bool is_outer(std::string_view name) const {
-    for (std::size_t i = 0; i + 1 < scopes_.size(); ++i) {
-      if (scopes_[i].contains(name)) return true;
-    }
-    return false;
-  }
-
-  /// `node` is `none` for an input or initializer, which may hide an outer value.
-  void define(ValueId value, NodeId node) {
-    const std::string_view name = model_.values[value].name;
-    const bool repeated = scopes_.back().contains(name);
-    scopes_.back().reserve(name);
-    if (!repeated && !is_outer(name)) return;
-    add(ErrorCode::DuplicateName, node != NodeId::none ? describe_node(model_, node) : std::string(),
-        {quote(name), repeated ? " is defined twice" : " hides a value of an outer graph"},
-        repeated || node != NodeId::none ? Severity::Error : Severity::Warning);
-  }
-
-  bool is_undefined(ValueId value) const {
-    return value != ValueId::none && model_.values[value].kind == ValueKind::Unproduced;
-  }
-
-  void check_graph(GraphId id) {
-    const GraphData& graph = model_.graphs[id];
-    scopes_.emplace_back();
-    for (const ValueId input : graph.inputs) define(input, NodeId::none);
-    std::vector<ValueId> inputs = graph.inputs;
-    std::sort(inputs.begin(), inputs.end());
-    for (const ValueId initializer : graph.initializers) {
-      if (!std::binary_search(inputs.begin(), inputs.end(), initializer)) define(initializer, NodeId::none);
-    }
-    NameTable node_names;
-    for (const NodeId node : graph.nodes) {
-      const Name name = model_.nodes[node].name;
-      if (!name.empty() && node_names.contains(name))
-        add(ErrorCode::DuplicateName, describe_node(model_, node), {"another node has this name"});
-      node_names.reserve(name);
-      for (const ValueId input : model_.inputs_of(node)) {
-        if (is_undefined(input))
-          add(ErrorCode::InvalidModel, describe_node(model_, node),
-              {"nothing produces its input ", quote(model_.values[input].name)});
-      }
-      for (const GraphId subgraph : subgraphs_of(model_, node)) check_graph(subgraph);
-      for (const ValueId output : model_.outputs_of(node)) {
-        if (output != ValueId::none) define(output, node);
+  void read_body(const FunctionData* function) {
+    out_.bodies[body_].first = next_record();
+    if (function != nullptr) {
+      for (const Attribute* attribute : attributes_by_name(function->attribute_defaults)) {
+        for (const Subgraph& subgraph : attribute->subgraphs()) read_graph(subgraph.id);
       }
     }
-    for (const ValueId output : graph.outputs) {
-      if (is_undefined(output))
-        add(ErrorCode::InvalidModel, text({"output ", quote(model_.values[output].name)}), {"nothing produces it"});
+    read_graph(function != nullptr ? function->body : model_.main);
+    Body& body = out_.bodies[body_];
+    body.end = next_record() - 1;
+    sort_distinct(domains_);
+    for (const std::string& domain : domains_) {
+      std::optional<int> version = function != nullptr ? imported_version(function->imports, domain) : std::nullopt;
+      if (!version) version = imported_version(model_.imports, domain);
+      body.imports.push_back({domain, version.value_or(0)});
     }
-    scopes_.pop_back();
+    domains_.clear();
   }
 
+  void read_graph(GraphId root) {
+    for (const Step step : walker_.walk(root)) {
+      switch (step.kind) {
+        case Step::Kind::EnterGraph: start(step.graph()); break;
+        case Step::Kind::Leaf: sources_[step.value()] = stored_weight(step.value()); break;
+        case Step::Kind::Node: add_node(step.node()); break;
+        case Step::Kind::LeaveGraph:
+          out_.ends[step.graph()] = next_record();
+          out_.records.push_back(
+              {Record::Kind::End, step.id, starts_[step.graph()], add_operands(model_.graphs[step.graph()].outputs)});
+      }
+    }
+  }
+
+  void start(GraphId graph) {
+    const std::uint32_t record = starts_[graph] = next_record();
+    Run defaults{static_cast<std::uint32_t>(out_.operands.size()), 0};
+    for (const ValueId input : fed_inputs(model_, graph)) {
+      sources_[input] = {record, defaults.size++, input};
+      out_.operands.push_back(model_.values[input].tensor == TensorId::none ? Source() : stored_weight(input));
+    }
+    out_.records.push_back({Record::Kind::Start, index_of(graph), record, defaults});
+  }
+
+  Source stored_weight(ValueId id) {
+    const ValueData& value = model_.values[id];
+    if (value.tensor == TensorId::none) refuse_unproduced(id);
+    if (value.kind != ValueKind::SparseInitializer) return dense_weight(id, model_.tensors[value.tensor]);
+    const SparseTensor sparse = with_positions(model_.sparse_tensors[value.tensor]);
+    return add_weight(id, {sparse.values(), sparse, value_digest(sparse)});
+  }
+
+  Source dense_weight(ValueId id, const Tensor& tensor) {
+    return add_weight(id, {tensor, std::nullopt, value_digest(tensor)});
+  }
+
+  Source add_weight(ValueId id, Weight weight) {
+    // A function has no initializers, so its weights are written with an operator of the default domain.
+    if (body_ > 0) domains_.emplace_back();
+    out_.weights.push_back(std::move(weight));
+    return {no_record, static_cast<std::uint32_t>(out_.weights.size() - 1), id};
+  }
+
+  [[noreturn]] void refuse_unproduced(ValueId value) const {
+    fail(ErrorCode::InvalidModel, {"nothing produces the value ", quote(model_.values[value].name)});
+  }
+
+  Run add_operands(std::span<const ValueId> values) {
+    const Run run{static_cast<std::uint32_t>(out_.operands.size()), static_cast<std::uint32_t>(values.size())};
+    for (const ValueId value : values) {
+      if (value != ValueId::none && sources_[value].is_absent()) refuse_unproduced(value);
+      out_.operands.push_back(value == ValueId::none ? Source() : sources_[value]);
+    }
+    return run;
+  }
+
+  void add_node(NodeId node) {
+    std::span<const ValueId> inputs = model_.inputs_of(node);
+    std::span<const ValueId> outputs = model_.outputs_of(node);
+    if (const std::optional<Tensor> constant = constant_of(model_, node)) {
+      sources_[outputs[0]] = dense_weight(outputs[0], *constant);
+      return;
+    }
+    const OperatorData& op = model_.operator_of(node);
+    note_use(model_.nodes[node].op);
+    if (is_operator(op, "ai.onnx.preview.training", "Gradient")) require_interface_names(node);
+    // Split and the control-flow operators give a meaning to the number of their slots.
+    if (!is_operator(op, "", "Split") && subgraphs_of(model_, node).empty()) {
+      inputs = without_trailing_absent(inputs);
+      outputs = without_trailing_absent(outputs);
+    }
+    const Run operands = add_operands(inputs);
+    const std::uint32_t start = starts_[model_.nodes[node].graph];
+    if (start == no_record)
+      fail(ErrorCode::InvalidModel, {"a result of ", quote(op.name), " is read outside its graph"});
+
+    encoding_.clear();
+    encoding_.hash(operators_[model_.nodes[node].op]);
+    encoding_.count(outputs.size());
+    std::uint32_t slot = 0;
+    for (const ValueId output : outputs) {
+      encoding_.number(output == ValueId::none ? 0 : 1);
+      if (output != ValueId::none) sources_[output] = {next_record(), slot, output};
+      ++slot;
+    }
+    encoding_.attributes(model_.attributes_of(node));
+    out_.records.push_back({Record::Kind::Node, index_of(node), start, operands, slot, hash128(encoding_.bytes())});
+  }
+
+  void note_use(OperatorId op) {
+    if (std::exchange(last_caller_[op], body_) == body_) return;
+    operators_[op] = operator_digest(model_.operators[op]);
+    domains_.emplace_back(canonical_domain(model_.operators[op].domain));
+    const std::uint32_t function = find_function(model_.operators[op]);
+    if (function != HashIndex::missing && std::exchange(in_use_[function], 1) == 0)
+      out_.bodies.push_back({&model_.functions[function]});
+  }
+
+  /// Gradient's attributes name values. Such text means the same in two models only if the names are covered too.
+  void require_interface_names(NodeId node) {
+    if (interface_.empty()) {
+      for (const ValueId value : fed_inputs(model_, model_.main)) interface_.emplace_back(model_.values[value].name);
+      for (const ValueId value : model_.graphs[model_.main].outputs) {
+        if (value != ValueId::none) interface_.emplace_back(model_.values[value].name);
+      }
+      sort_distinct(interface_);
+    }
+    for (const Attribute& attribute : model_.attributes_of(node)) {
+      for (const std::string& name : attribute.as_strings()) {
+        if (std::binary_search(interface_.begin(), interface_.end(), name)) continue;
+        fail(ErrorCode::InvalidArgument, {"Gradient names ", quote(name), ", which is not an input or output of the ",
+                                          "model, so the model's meaning depends on its inner names"});
+      }
+    }
+  }
+
+  Structure& out_;
   const ModelData& model_;
-  std::vector<NameTable> scopes_;  ///< The names defined so far in each graph, from the outermost in.
-  std::vector<Finding> findings_;
+  Walker walker_;
+  Table<ValueId, Source> sources_;
+  Table<GraphId, std::uint32_t> starts_;
+  Table<OperatorId, std::uint32_t> last_caller_;
+  Table<OperatorId, Digest> operators_;
+  HashIndex functions_;
+  std::vector<std::uint32_t> in_use_;
+  std::vector<std::string> domains_;
+  std::vector<std::string> interface_;
+  std::uint32_t body_ = 0;
+  Encoding encoding_;
 };
 
-}  // namespace structure
+}  // namespace structures
 
-ONNXDET_API std::vector<Finding> check_structure(const ModelData& model) { return structure::Checker(model).run(); }
+ONNXDET_API Structure::Structure(const ModelData& source) : model(source), ends(source.graphs.size(), no_record) {
+  if (model.main == GraphId::none) fail(ErrorCode::InvalidModel, {"the model has no graph"});
+  structures::Reader(*this).read();
+}
+
+ONNXDET_API std::vector<std::uint32_t> Structure::ends_in(std::span<const Attribute> attributes) const {
+  std::vector<std::uint32_t> found;
+  if (std::all_of(attributes.begin(), attributes.end(), [](const Attribute& a) { return a.subgraphs().empty(); }))
+    return found;
+  for (const Attribute* attribute : attributes_by_name(attributes)) {
+    for (const Subgraph& subgraph : attribute->subgraphs()) found.push_back(ends[subgraph.id]);
+  }
+  return found;
+}
+
+ONNXDET_API std::vector<ValueId> fed_inputs(const ModelData& model, GraphId graph) {
+  std::vector<ValueId> inputs;
+  for (const ValueId input : model.graphs[graph].inputs) {
+    if (input == ValueId::none) fail(ErrorCode::InvalidModel, {"an input of a graph has no name"});
+    if (model.values[input].kind == ValueKind::Input) inputs.push_back(input);
+  }
+  return inputs;
+}
+
+ONNXDET_API std::optional<Type> shapeless_type(const ModelData& model, ValueId value) {
+  const Type* type = model.type_of(value);
+  if (type == nullptr) return std::nullopt;
+  return with_innermost_shape(*type, Shape::unranked());
+}
+
+ONNXDET_API std::vector<std::string> required_attributes(const FunctionData& function) {
+  std::vector<std::string> names = function.attributes;
+  structures::sort_distinct(names);
+  return names;
+}
+
+ONNXDET_API Digest operator_digest(const OperatorData& op) {
+  Encoding encoding;
+  for (const std::string_view part : {canonical_domain(op.domain), op.name.view(), op.overload.view()})
+    encoding.text(part);
+  return hash128(encoding.bytes());
+}
 
 }  // namespace onnxdet::inline v1::detail
