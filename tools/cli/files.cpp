@@ -7,8 +7,6 @@
 #include <iostream>
 #include <utility>
 
-#include "onnxdet/core/limits.hpp"
-#include "onnxdet/io/writer.hpp"
 #include "onnxdet/proto/load.hpp"
 
 #ifdef _WIN32
@@ -47,6 +45,22 @@ bool has_external_data(const Model& model) {
   });
 }
 
+void save(const Model& model, const std::filesystem::path& path, bool external) {
+  ProgressLine line;
+  SaveOptions options;
+  if (external) options.external_data = path.filename().string() + ".data";
+  if (isatty(fileno(stderr)) != 0) {
+    options.progress = [&](std::uint64_t written, std::uint64_t total) { line.show(written, total); };
+  }
+  try {
+    model.save(path, options);
+  } catch (const Error& error) {
+    // A model that is too large for one file is refused before any byte is written.
+    if (external || error.code() != ErrorCode::LimitExceeded) throw;
+    save(model, path, true);
+  }
+}
+
 }  // namespace
 
 Model read_model(const std::string& path) {
@@ -58,16 +72,8 @@ Model read_model(const std::string& path) {
 }
 
 void write_model(const Model& model, const std::string& path) {
-  ProgressLine line;
-  SaveOptions options;
-  if (has_external_data(model)) {
-    options.external_data = std::filesystem::path(path).filename().string() + ".data";
-  }
-  if (isatty(fileno(stderr)) != 0) {
-    options.progress = [&](std::uint64_t written, std::uint64_t total) { line.show(written, total); };
-  }
   try {
-    model.save(path, options);
+    save(model, path, has_external_data(model));
   } catch (const Error& error) {
     throw Unusable(error.what());
   }
