@@ -28,6 +28,15 @@ Status parse_and_run(int argc, char** argv) {
   app.set_version_flag("--version", "onnxdet " ONNXDET_PROJECT_VERSION);
   app.require_subcommand(0, 1);
 
+  CheckOptions check;
+  add_verb(app, "check", "List every fault of a model", check, status)
+      .add_option("FILE", check.file, "The model to check")
+      ->required();
+
+  InferOptions infer;
+  add_input_and_output(add_verb(app, "infer", "Write every value's type and shape", infer, status), infer.input,
+                       infer.output);
+
   ConvertOptions convert;
   CLI::App& convert_verb = add_verb(app, "convert", "Rewrite a model for another opset", convert, status);
   add_input_and_output(convert_verb, convert.input, convert.output);
