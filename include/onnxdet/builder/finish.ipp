@@ -108,10 +108,17 @@ class Finisher {
       const Name name = recorder_.outputs[i].name;
       names_.taken().reserve(name);
       const bool pinned_apart = recorder_.values[value].naming == Naming::Exact && data.name.view() != name.view();
-      const bool direct = data.kind == ValueKind::NodeOutput && uses_[value] != Use::NamedByOutput && !pinned_apart;
+      const bool direct = data.kind == ValueKind::NodeOutput && uses_[value] != Use::NamedByOutput && !pinned_apart &&
+                          !is_sparse_weight(value);
       if (direct) uses_[value] = Use::NamedByOutput;
       output_is_direct_.push_back(direct ? 1 : 0);
     }
+  }
+
+  /// onnxruntime keeps one sparse if it is an output, and then no node can read it.
+  bool is_sparse_weight(ValueId value) const {
+    const std::span<const Attribute> attributes = from_.attributes_of(from_.values[value].producer);
+    return recorder_.values[value].naming != Naming::Exact && find_attribute(attributes, "sparse_value") != nullptr;
   }
 
   Name generate(ScopeId scope, std::string_view hint) {
