@@ -1,0 +1,19 @@
+// A Llama decoder with a key-value cache.
+//
+//   input_ids, position_ids       int64[batch, sequence]
+//   attention_mask                int64[batch, past+sequence], 0 for padding
+//   past_key_values.N.key|value   [batch, key_value_heads, past, head_size]
+//   -> logits                     [batch, sequence, vocabulary]
+//   -> present.N.key|value        [batch, key_value_heads, past+sequence, head_size]
+#pragma once
+
+#include <onnxdet/onnxdet.hpp>
+
+#include "config.hpp"
+#include "weights.hpp"
+
+namespace llama {
+
+onnxdet::Model build_decoder(const Config& config, Checkpoint checkpoint, const Storage& storage, int opset);
+
+}  // namespace llama

@@ -1,0 +1,50 @@
+// Converts a Llama checkpoint in Hugging Face's layout to ONNX. The architecture is in decoder.cpp.
+
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <filesystem>
+#include <iostream>
+
+#include "decoder.hpp"
+
+int main(int argc, char** argv) {
+  std::filesystem::path folder;
+  std::filesystem::path output;
+  int opset = 21;
+  bool float16 = false;
+  bool int4 = false;
+  std::int64_t block = 32;
+  bool progress = false;
+
+  CLI::App app("Converts a Llama checkpoint to an ONNX decoder with a key-value cache.");
+  app.add_option("folder", folder, "Holds config.json and model.safetensors")->required()->check(CLI::ExistingDirectory);
+  app.add_option("output", output, "The model to write; its weights go to <output>.data")->required();
+  app.add_option("--opset", opset, "21 or later for --int4")->check(CLI::Range(11, 27))->capture_default_str();
+  app.add_flag("--float16", float16, "Store and compute in float16 rather than float32");
+  CLI::Option* quantize = app.add_flag("--int4", int4, "Quantize the matrices to 4 bits");
+  app.add_option("--block", block, "Weights that share a scale")->check(CLI::Range(2, 4096))->needs(quantize)->capture_default_str();
+  app.add_flag("--progress", progress, "Show how much is written");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  try {
+    if (int4 && opset < 21) throw std::runtime_error("--int4 needs --opset 21 or later");
+    const llama::Storage storage{float16 ? onnxdet::DataType::Float16 : onnxdet::DataType::Float,
+                                 int4 ? std::optional(block) : std::nullopt};
+    const llama::Config config = llama::read_config(folder / "config.json");
+    const onnxdet::Model model = llama::build_decoder(config, llama::open_checkpoint(folder), storage, opset);
+
+    const auto report = [&](std::uint64_t written, std::uint64_t total) {
+      if (progress) std::cerr << '\r' << written * 100 / total << (written == total ? "%\n" : "%");
+    };
+    model.save(output, {.external_data = output.filename().string() + ".data", .progress = report});
+    std::cout << "wrote " << output.string() << ": " << config.layers << " layers, " << model.node_count() << " nodes\n";
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+    return 2;
+  }
+}

@@ -1,0 +1,49 @@
+// Hands a checkpoint's tensors to the graph, by the path of the module that owns them.
+#pragma once
+
+#include <cstdint>
+#include <onnxdet/onnxdet.hpp>
+#include <optional>
+#include <string>
+
+#include "safetensors.hpp"
+
+namespace llama {
+
+struct Storage {
+  onnxdet::DataType dtype = onnxdet::DataType::Float;  ///< Of the weights, the activations and the cache.
+  std::optional<std::int64_t> int4_block;              ///< Quantizes the matrices, in blocks of this size.
+};
+
+struct Weights {
+  onnxdet::GraphBuilder& g;
+  Checkpoint unused;
+  Storage storage;
+
+  /// A tensor that the decoder has no place for is an error: the checkpoint is of another architecture.
+  void refuse_unused() const;
+};
+
+/// One module of the checkpoint, such as `model.layers.0.mlp`. While it lives, its scope names the graph's values.
+class Module {
+ public:
+  Module(Weights& weights, const std::string& name) : Module(weights, name, name) {}
+
+  Module operator/(const std::string& name) const { return {weights_, path_ + "." + name, name}; }
+
+  onnxdet::Value parameter(const std::string& name, const onnxdet::Shape& shape) const;
+  /// The module's weight, as the right side of a MatMul.
+  onnxdet::Value matrix(const onnxdet::Dim& inputs, const onnxdet::Dim& outputs) const;
+
+ private:
+  Module(Weights& weights, std::string path, const std::string& name)
+      : weights_(weights), path_(std::move(path)), scope_(weights.g.scope(name)) {}
+
+  onnxdet::Tensor take(const std::string& name, const onnxdet::Shape& shape) const;
+
+  Weights& weights_;
+  std::string path_;
+  onnxdet::ScopeGuard scope_;
+};
+
+}  // namespace llama

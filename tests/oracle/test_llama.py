@@ -1,0 +1,186 @@
+"""examples/llama against a numpy decoder."""
+
+import json
+import re
+import struct
+
+import llama_reference as reference
+import numpy as np
+import onnx
+import pytest
+from llama_reference import CONFIG
+from support import check, run, session
+
+LLAMA3 = {
+    "rope_type": "llama3",
+    "factor": 8.0,
+    "low_freq_factor": 1.0,
+    "high_freq_factor": 4.0,
+    "original_max_position_embeddings": 64,
+}
+
+
+@pytest.fixture
+def convert(bin_dir, tmp_path):
+    def run_example(*arguments, status=0):
+        return run(bin_dir / "example_llama", tmp_path, tmp_path / "model.onnx", *arguments, status=status)
+
+    return run_example
+
+
+def saved(folder):
+    return [(folder / name).read_bytes() for name in ("model.onnx", "model.onnx.data")]
+
+
+def worst_error(path, config, weights, dtype=np.float32, **options):
+    """Runs a left-padded batch: a prompt, three single tokens, then three at once, all through the cache."""
+    decoder = session(path, **options)
+    tokens = np.random.default_rng(1).integers(config["vocab_size"], size=(3, 11))
+    padding = [0, 2, 4]
+    mask = (np.arange(11) >= np.array(padding)[:, None]).astype(np.int64)
+    positions = np.maximum(mask.cumsum(1) - 1, 0)
+    names = [value.name for value in decoder.get_inputs()[3:]]
+    cache = [np.zeros((3, config["num_key_value_heads"], 0, reference.head_size(config)), dtype)] * len(names)
+    steps = []
+    for start, end in [(0, 5), (5, 6), (6, 7), (7, 8), (8, 11)]:
+        feed = {"input_ids": tokens[:, start:end], "position_ids": positions[:, start:end]}
+        step, *cache = decoder.run(None, feed | {"attention_mask": mask[:, :end]} | dict(zip(names, cache, strict=True)))
+        steps.append(step)
+    logits = np.concatenate(steps, axis=1)
+    errors = [logits[i, n:] - reference.logits(config, weights, tokens[i, n:]) for i, n in enumerate(padding)]
+    return np.abs(np.concatenate(errors)).max()
+
+
+def assert_resolved(path):
+    graph = onnx.load(path, load_external_data=False).graph
+    types = {value.name: value.type.tensor_type for value in [*graph.value_info, *graph.output]}
+    for name in (name for node in graph.node for name in node.output):
+        assert types[name].HasField("shape"), name
+        for dim in types[name].shape.dim:
+            assert dim.HasField("dim_value") or re.fullmatch(r"batch|sequence|past|past\+sequence", dim.dim_param), name
+
+
+@pytest.mark.parametrize(
+    ("dtype", "opset", "changes"),
+    [
+        ("F32", 21, {}),
+        ("F16", 11, {"tie_word_embeddings": True}),
+        ("BF16", 23, {"rope_scaling": LLAMA3, "head_dim": 16}),
+        ("F32", 13, {"num_key_value_heads": 6, "attention_bias": True, "mlp_bias": True}),
+        ("BF16", 17, {"num_key_value_heads": 1, "rope_scaling": {"type": "linear", "factor": 2}}),
+        ("F32", 18, {"rope_theta": None, "rope_parameters": {"rope_type": "default", "rope_theta": 100}}),
+        ("F16", 26, {"tie_word_embeddings": True, "rope_scaling": LLAMA3}),
+    ],
+)
+def test_logits_match_numpy(convert, tmp_path, dtype, opset, changes):
+    config = CONFIG | changes
+    weights = reference.random_weights(config, dtype)
+    reference.write_checkpoint(tmp_path, config, weights)
+    convert("--opset", opset)
+    check(tmp_path / "model.onnx")
+    assert_resolved(tmp_path / "model.onnx")
+    error = worst_error(tmp_path / "model.onnx", config, weights)
+    print(f"worst error {error:.1e}")
+    assert error < 1e-4
+
+
+@pytest.fixture
+def weights(tmp_path):
+    weights = reference.random_weights(CONFIG, "BF16")
+    reference.write_checkpoint(tmp_path, CONFIG, weights)
+    return weights
+
+
+@pytest.mark.parametrize("block", [16, 32, 7])
+def test_int4_matches_numpy_on_rounded_weights(convert, tmp_path, weights, block):
+    convert("--int4", "--block", block)
+    check(tmp_path / "model.onnx")
+    assert_resolved(tmp_path / "model.onnx")
+    matrices = [name for name, array in weights.items() if array.ndim == 2 and "embed" not in name]
+    rounded = weights | {name: reference.rounded_to_int4(weights[name], block) for name in matrices}
+    assert worst_error(tmp_path / "model.onnx", CONFIG, rounded, optimize=False) < 1e-4
+    # onnxruntime's fused kernel rounds the activations to 8 bits.
+    assert worst_error(tmp_path / "model.onnx", CONFIG, rounded) < 0.2
+
+
+@pytest.mark.parametrize("opset", [17, 23])
+def test_float16(convert, tmp_path, weights, opset):
+    convert("--float16", "--opset", opset)
+    check(tmp_path / "model.onnx")
+    assert worst_error(tmp_path / "model.onnx", CONFIG, weights, np.float16) < 0.03
+
+
+@pytest.mark.usefixtures("weights")
+def test_the_spelling_of_the_config_does_not_matter(convert, tmp_path):
+    convert()
+    expected = saved(tmp_path)
+    config = dict(reversed(CONFIG.items())) | {"rope_theta": 500, "hidden_size": 48.0, "_name_or_path": "modèle"}
+    text = json.dumps(config, indent="\t", ensure_ascii=False).replace("\n", "\r\n")
+    (tmp_path / "config.json").write_bytes(text.encode("utf-8-sig"))
+    convert()
+    assert saved(tmp_path) == expected
+    (tmp_path / "config.json").write_bytes(text.encode("utf-16"))
+    assert "UTF-8" in convert(status=2).stderr
+    assert saved(tmp_path) == expected
+
+
+def test_shards_give_the_same_files(convert, tmp_path, weights):
+    convert()
+    expected = saved(tmp_path)
+    (tmp_path / "model.safetensors").unlink()
+    shard_of = {name: f"part{i % 2}.safetensors" for i, name in enumerate(weights)}
+    for shard in set(shard_of.values()):
+        (tmp_path / shard).write_bytes(reference.safetensors({k: v for k, v in weights.items() if shard_of[k] == shard}))
+    (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shard_of}))
+    convert()
+    assert saved(tmp_path) == expected
+
+
+@pytest.mark.usefixtures("weights")
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"sliding_window": 8}, "sliding_window"),
+        ({"final_logit_softcapping": 30}, "final_logit_softcapping"),
+        ({"hidden_act": "gelu"}, "hidden_act"),
+        ({"model_type": "gemma"}, "model_type"),
+        ({"rope_scaling": {"rope_type": "yarn", "factor": 2}}, "yarn"),
+        ({"rope_scaling": LLAMA3 | {"beta_fast": 32}}, "rope_scaling.beta_fast"),
+        ({"num_key_value_heads": 4}, "must divide"),
+        ({"hidden_size": 47.5}, "whole number"),
+        ({"vocab_size": "61"}, "positive number"),
+        ({"vocab_size": None}, "is missing"),
+        ({"intermediate_size": 81}, "config.json implies [81,48]"),
+        ({"num_hidden_layers": 1}, "model.layers.1"),
+        ({"num_hidden_layers": 3}, "lacks"),
+        ({"num_hidden_layers": 10**9}, "past the limit"),
+    ],
+)
+def test_an_unsupported_config_is_refused(convert, tmp_path, changes, cause):
+    (tmp_path / "config.json").write_text(json.dumps(CONFIG | changes))
+    assert cause in convert(status=2).stderr
+    assert not (tmp_path / "model.onnx").exists()
+
+
+def one_tensor(**changes):
+    header = json.dumps({"w": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]} | changes}).encode()
+    return struct.pack("<Q", len(header)) + header + bytes(4)
+
+
+@pytest.mark.usefixtures("weights")
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "too short"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+        (b"\xff" * 20, "not safetensors"),
+        (one_tensor()[:-1], "cut off"),
+        (one_tensor(dtype="I8"), "only F32"),
+        (one_tensor(shape=[-1]), "not a size"),
+        (one_tensor(shape=[2**62 + 1, 1]), "does not take 4 bytes"),
+        (one_tensor(data_offsets=[4, 0]), "a start and an end"),
+    ],
+)
+def test_a_broken_checkpoint_is_refused(convert, tmp_path, content, cause):
+    (tmp_path / "model.safetensors").write_bytes(content)
+    assert cause in convert(status=2).stderr
