@@ -24,13 +24,15 @@ class Fields {
     const json* field = find(name);
     if (field == nullptr && fallback) return *fallback;
     if (field == nullptr) refuse(name, "is missing");
-    if (!field->is_number() || field->get<double>() <= 0) refuse(name, "must be a positive number, not " + describe(*field));
+    if (!field->is_number() || field->get<double>() <= 0)
+      refuse(name, "must be a positive number, not " + describe(*field));
     return field->get<double>();
   }
 
   std::int64_t size(const std::string& name, std::optional<double> fallback = std::nullopt) {
     const double value = positive(name, fallback);
-    if (value != std::floor(value) || value > 1e9) refuse(name, "must be a whole number up to 1e9, not " + json(value).dump());
+    if (value != std::floor(value) || value > 1e9)
+      refuse(name, "must be a whole number up to 1e9, not " + json(value).dump());
     return static_cast<std::int64_t>(value);
   }
 
@@ -65,10 +67,21 @@ class Fields {
 };
 
 /// They concern training, tokens or the library that saved the file, and cannot change the logits.
-constexpr const char* irrelevant_fields[] = {
-    "_attn_implementation_autoset", "_name_or_path", "attention_dropout", "bos_token_id", "dtype", "eos_token_id",
-    "id2label", "initializer_range", "label2id", "max_position_embeddings", "pad_token_id", "pretraining_tp",
-    "torch_dtype", "transformers_version", "use_cache"};
+constexpr const char* irrelevant_fields[] = {"_attn_implementation_autoset",
+                                             "_name_or_path",
+                                             "attention_dropout",
+                                             "bos_token_id",
+                                             "dtype",
+                                             "eos_token_id",
+                                             "id2label",
+                                             "initializer_range",
+                                             "label2id",
+                                             "max_position_embeddings",
+                                             "pad_token_id",
+                                             "pretraining_tp",
+                                             "torch_dtype",
+                                             "transformers_version",
+                                             "use_cache"};
 
 Rope read_rope(Fields& config) {
   Rope rope;
@@ -76,7 +89,8 @@ Rope read_rope(Fields& config) {
 
   // Version 5 of transformers renamed the object, and moved `rope_theta` into it.
   const bool renamed = config.find("rope_parameters") != nullptr;
-  if (config.find("rope_scaling") != nullptr && renamed) config.refuse("rope_scaling", "cannot be given with rope_parameters");
+  if (config.find("rope_scaling") != nullptr && renamed)
+    config.refuse("rope_scaling", "cannot be given with rope_parameters");
   const std::string name = renamed ? "rope_parameters" : "rope_scaling";
   const json* object = config.find(name);
   if (object == nullptr) return rope;
@@ -96,7 +110,8 @@ Rope read_rope(Fields& config) {
   if (kind != nullptr && *kind == "llama3") {
     rope.blend = {fields.positive("original_max_position_embeddings"), fields.positive("low_freq_factor"),
                   fields.positive("high_freq_factor")};
-    if (rope.blend->fast_turns <= rope.blend->slow_turns) fields.refuse("high_freq_factor", "must exceed low_freq_factor");
+    if (rope.blend->fast_turns <= rope.blend->slow_turns)
+      fields.refuse("high_freq_factor", "must exceed low_freq_factor");
   }
   if (kind != nullptr) fields.expect("type", *kind);
   fields.refuse_unread();
@@ -130,8 +145,10 @@ Config read_config(const std::filesystem::path& path) {
   config.rope = read_rope(fields);
 
   if (config.layers > 10'000) fields.refuse("num_hidden_layers", "is past the limit of 10000");
-  if (config.heads % config.key_value_heads != 0) fields.refuse("num_key_value_heads", "must divide num_attention_heads");
-  if (config.head_size == 0 || config.head_size % 2 != 0) fields.refuse("head_dim", "must be even for rotary embeddings");
+  if (config.heads % config.key_value_heads != 0)
+    fields.refuse("num_key_value_heads", "must divide num_attention_heads");
+  if (config.head_size == 0 || config.head_size % 2 != 0)
+    fields.refuse("head_dim", "must be even for rotary embeddings");
   for (const char* name : irrelevant_fields) fields.find(name);
   fields.refuse_unread();
   return config;

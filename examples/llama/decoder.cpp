@@ -40,7 +40,8 @@ Value frequencies(GraphBuilder& g, const Config& config) {
   if (!blend) return stretch == 1 ? original : original / stretch;
 
   const Value turns = original * blend->original_context / (2 * std::numbers::pi);
-  const Value kept = op::Clip((turns - blend->slow_turns) / (blend->fast_turns - blend->slow_turns), {.max = 1, .min = 0});
+  const Value kept =
+      op::Clip((turns - blend->slow_turns) / (blend->fast_turns - blend->slow_turns), {.max = 1, .min = 0});
   return kept * original + (1 - kept) * original / stretch;
 }
 
@@ -84,7 +85,8 @@ Value attention(const Config& config, const Module& module, Value x, const Posit
 
   // Not infinity, which would make NaN of a padding token's row, where nothing is visible.
   const double hidden_score = x.dtype() == DataType::Float16 ? -65504 : -1e30;
-  const Value mixed = op::MatMul(op::Softmax(op::Where(at.visible, scores, hidden_score)), op::Unsqueeze(cache.value, {2}));
+  const Value mixed =
+      op::MatMul(op::Softmax(op::Where(at.visible, scores, hidden_score)), op::Unsqueeze(cache.value, {2}));
 
   const Value merged =
       op::Reshape(op::Transpose(mixed, {.perm = {0, 3, 1, 2, 4}}), {batch, sequence, config.heads * config.head_size});

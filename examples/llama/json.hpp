@@ -15,7 +15,9 @@ namespace llama {
 using nlohmann::json;
 
 /// Text from a file, quoted and escaped for a message.
-inline std::string quote(const std::string& text) { return json(text).dump(-1, ' ', false, json::error_handler_t::replace); }
+inline std::string quote(const std::string& text) {
+  return json(text).dump(-1, ' ', false, json::error_handler_t::replace);
+}
 
 /// A value for a message. Printing a container would recurse as deep as the file nests.
 inline std::string describe(const json& value) {

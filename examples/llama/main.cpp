@@ -17,12 +17,17 @@ int main(int argc, char** argv) {
   bool progress = false;
 
   CLI::App app("Converts a Llama checkpoint to an ONNX decoder with a key-value cache.");
-  app.add_option("folder", folder, "Holds config.json and model.safetensors")->required()->check(CLI::ExistingDirectory);
+  app.add_option("folder", folder, "Holds config.json and model.safetensors")
+      ->required()
+      ->check(CLI::ExistingDirectory);
   app.add_option("output", output, "The model to write; its weights go to <output>.data")->required();
   app.add_option("--opset", opset, "21 or later for --int4")->check(CLI::Range(11, 27))->capture_default_str();
   app.add_flag("--float16", float16, "Store and compute in float16 rather than float32");
   CLI::Option* quantize = app.add_flag("--int4", int4, "Quantize the matrices to 4 bits");
-  app.add_option("--block", block, "Weights that share a scale")->check(CLI::Range(2, 4096))->needs(quantize)->capture_default_str();
+  app.add_option("--block", block, "Weights that share a scale")
+      ->check(CLI::Range(2, 4096))
+      ->needs(quantize)
+      ->capture_default_str();
   app.add_flag("--progress", progress, "Show how much is written");
   try {
     app.parse(argc, argv);
@@ -41,7 +46,8 @@ int main(int argc, char** argv) {
       if (progress) std::cerr << '\r' << written * 100 / total << (written == total ? "%\n" : "%");
     };
     model.save(output, {.external_data = output.filename().string() + ".data", .progress = report});
-    std::cout << "wrote " << output.string() << ": " << config.layers << " layers, " << model.node_count() << " nodes\n";
+    std::cout << "wrote " << output.string() << ": " << config.layers << " layers, " << model.node_count()
+              << " nodes\n";
     return 0;
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';

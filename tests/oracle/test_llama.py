@@ -44,7 +44,9 @@ def worst_error(path, config, weights, dtype=np.float32, **options):
     steps = []
     for start, end in [(0, 5), (5, 6), (6, 7), (7, 8), (8, 11)]:
         feed = {"input_ids": tokens[:, start:end], "position_ids": positions[:, start:end]}
-        step, *cache = decoder.run(None, feed | {"attention_mask": mask[:, :end]} | dict(zip(names, cache, strict=True)))
+        step, *cache = decoder.run(
+            None, feed | {"attention_mask": mask[:, :end]} | dict(zip(names, cache, strict=True))
+        )
         steps.append(step)
     logits = np.concatenate(steps, axis=1)
     errors = [logits[i, n:] - reference.logits(config, weights, tokens[i, n:]) for i, n in enumerate(padding)]
@@ -130,7 +132,9 @@ def test_shards_give_the_same_files(convert, tmp_path, weights):
     (tmp_path / "model.safetensors").unlink()
     shard_of = {name: f"part{i % 2}.safetensors" for i, name in enumerate(weights)}
     for shard in set(shard_of.values()):
-        (tmp_path / shard).write_bytes(reference.safetensors({k: v for k, v in weights.items() if shard_of[k] == shard}))
+        (tmp_path / shard).write_bytes(
+            reference.safetensors({k: v for k, v in weights.items() if shard_of[k] == shard})
+        )
     (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shard_of}))
     convert()
     assert saved(tmp_path) == expected

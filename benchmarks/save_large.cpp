@@ -1,0 +1,116 @@
+// Saves gigabytes of borrowed and of file-backed weights, beside a plain write of the same bytes that is synced too.
+//
+//   benchmark_save_large FOLDER [MIB=3072] [ROUNDS=5]
+//
+// It prints JSON and leaves FOLDER/model.onnx for save_large.py, which runs it. Peak memory is read from Linux's /proc.
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+#include <iostream>
+#include <onnxdet/onnxdet.hpp>
+
+namespace {
+
+using namespace onnxdet;
+namespace fs = std::filesystem;
+
+constexpr std::size_t side = 4096;
+constexpr std::size_t matrix_bytes = side * side * sizeof(float);
+
+/// The sum of `x` times each matrix.
+Model build(std::size_t matrices, const std::function<Tensor(std::size_t offset)>& matrix_at) {
+  GraphBuilder g("large");
+  const Value x = g.add_input("x", {DataType::Float, {1, side}});
+  Value sum = x;
+  for (std::size_t i = 0; i < matrices; ++i)
+    sum += op::MatMul(x, g.add_initializer("weight", matrix_at(i * matrix_bytes)));
+  g.add_output("y", sum);
+  return g.finish();
+}
+
+void write_plainly(const fs::path& path, std::span<const std::byte> bytes) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  while (!bytes.empty()) {
+    const ssize_t written = write(file, bytes.data(), std::min(bytes.size(), matrix_bytes));
+    if (written <= 0) throw std::runtime_error("cannot write " + path.string());
+    bytes = bytes.subspan(static_cast<std::size_t>(written));
+  }
+  if (fsync(file) != 0 || close(file) != 0) throw std::runtime_error("cannot sync " + path.string());
+}
+
+double status_mib(const std::string& field) {
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(field)) return std::stod(line.substr(field.size())) / 1024;
+  }
+  throw std::runtime_error("/proc/self/status has no " + field);
+}
+
+struct Contender {
+  const char* name;
+  std::function<void()> save;
+  std::vector<double> seconds{};
+  double extra_mib = 0;
+
+  void measure() {
+    std::ofstream("/proc/self/clear_refs") << 5;  // Resets the peak.
+    const double before = status_mib("VmRSS:");
+    const auto start = std::chrono::steady_clock::now();
+    save();
+    seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    extra_mib = std::max(extra_mib, status_mib("VmHWM:") - before);
+  }
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc < 2) {
+    std::cerr << "usage: benchmark_save_large FOLDER [MIB] [ROUNDS]\n";
+    return 2;
+  }
+  const fs::path folder = argv[1];
+  const std::size_t matrices = (argc > 2 ? std::stoul(argv[2]) : 3072) / (matrix_bytes >> 20U);
+  const int rounds = argc > 3 ? std::stoi(argv[3]) : 5;
+
+  std::vector<float> weights(matrices * side * side);
+  for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = static_cast<float>(i % 251);
+  const std::span<const std::byte> bytes = std::as_bytes(std::span(weights));
+  const fs::path source = folder / "weights.bin";
+  write_plainly(source, bytes);
+
+  const auto borrow = [&](std::size_t offset) {
+    return Tensor::from_bytes(DataType::Float, {side, side}, bytes.subspan(offset, matrix_bytes));
+  };
+  const auto refer = [&](std::size_t offset) {
+    return Tensor::from_file(DataType::Float, {side, side}, source, offset);
+  };
+  const fs::path data = folder / "model.onnx.data";
+  const SaveOptions options{.external_data = data.filename().string()};
+  Contender contenders[] = {
+      {"plain write", [&] { write_plainly(data, bytes); }},
+      {"borrowed", [&] { build(matrices, borrow).save(folder / "model.onnx", options); }},
+      {"file-backed", [&] { build(matrices, refer).save(folder / "model.onnx", options); }},
+  };
+  for (int round = 0; round < rounds; ++round) {
+    for (Contender& contender : contenders) {
+      fs::remove(data);
+      sync();
+      contender.measure();
+    }
+  }
+
+  const char* separator = "{";
+  for (const Contender& contender : contenders) {
+    std::cout << std::exchange(separator, ",\n ") << '"' << contender.name << R"(": {"extra_mib": )"
+              << contender.extra_mib << R"(, "seconds": )";
+    for (std::size_t i = 0; i < contender.seconds.size(); ++i)
+      std::cout << (i == 0 ? "[" : ", ") << contender.seconds[i];
+    std::cout << "]}";
+  }
+  std::cout << "}\n";
+}
