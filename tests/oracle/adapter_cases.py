@@ -131,7 +131,8 @@ AXES = [
     *(Case(name, opset, operand, **axis)
       for name in ("Softmax", "LogSoftmax", "Hardmax")
       for opset in (11, 21)
-      for operand, axis in ((free(2, 3, 4), {}), (x(2, 3, 4), {"axis": -2}), (x(2, 3, 1), {"axis": 1}), (x(2, 3, 4), {"axis": 0}))),
+      for operand, axis in ((free(2, 3, 4), {}), (x(2, 3, 4), {"axis": -2}),
+                            (x(2, 3, 1), {"axis": 1}), (x(2, 3, 4), {"axis": 0}))),
     Case("ArgMax", 21, x(2, 3), axis=-1, select_last_index=0),
     Case("ArgMin", 21, x(2, 3), select_last_index=1, first=12),
     Case("Compress", 21, x(2, 3), np.array([True, False, True]), axis=-1, first=9),
@@ -266,7 +267,8 @@ SAMPLING = [
     Case("Resize", 21, IMAGE, floats(0.2, 0.3, 0.7, 0.9), None, ints(3, 4), axes=[3, 2], mode="linear",
          coordinate_transformation_mode="tf_crop_and_resize", first=11),
     Case("Resize", 21, IMAGE, None, floats(1, 1, 0.6, 0.6), mode="linear", antialias=1, first=18),
-    Case("Resize", 21, IMAGE, None, floats(1, 1, 2, 2), coordinate_transformation_mode="half_pixel_symmetric", first=19),
+    Case("Resize", 21, IMAGE, None, floats(1, 1, 2, 2), coordinate_transformation_mode="half_pixel_symmetric",
+         first=19),
     Case("GridSample", 16, IMAGE, GRID, mode="bicubic", first=16),
     Case("GridSample", 21, IMAGE, GRID, mode="linear", first=16),
     Case("GridSample", 21, x(1, 1, 2, 2, 2), x(1, 2, 2, 2, 3), first=20),
@@ -287,6 +289,7 @@ TENSORS = [
     Case("ScatterND", 21, x(4), np.array([[1]]), x(1), reduction="max", first=18),
     Case("DepthToSpace", 21, x(1, 12, 2, 3), blocksize=2, mode="CRD"),
     Case("Reshape", 21, x(2, 3), ints(3, -1), allowzero=1),
+    Case("Reshape", 21, x(2, 3), Fed(ints(3, 2)), allowzero=1, ranks=[2]),
     Case("Reshape", 21, x(0, 3), ints(3, 0), allowzero=1, first=14),
     Case("Shape", 21, free(2, 3, 4), start=-2),
     Case("Shape", 21, free(2, 3, 4), end=-1),
@@ -304,8 +307,10 @@ TENSORS = [
 ]
 
 CONTROL_FLOW = [
-    Case("Scan", 8, None, x(3, 2), x(3, 4, 2), body=running_sum(), num_scan_inputs=1, directions=[1], outputs=2, first=8),
-    Case("Scan", 21, x(2), x(4, 2), body=running_sum(), num_scan_inputs=1, scan_input_directions=[1], outputs=2, first=8),
+    Case("Scan", 8, None, x(3, 2), x(3, 4, 2), body=running_sum(), num_scan_inputs=1, directions=[1],
+         outputs=2, first=8),
+    Case("Scan", 21, x(2), x(4, 2), body=running_sum(), num_scan_inputs=1, scan_input_directions=[1],
+         outputs=2, first=8),
     Case("Scan", 21, x(2), x(2, 4), body=running_sum(), num_scan_inputs=1, scan_input_axes=[-1],
          scan_output_axes=[-1], outputs=2, first=9),
     Case("If", 21, Fed(np.array(True)), then_branch=branch(2), else_branch=branch(3), first=11),

@@ -78,7 +78,7 @@ def test_only_constants_that_the_old_form_alone_needed_are_dropped(convert):
 def test_an_input_with_a_default_is_no_constant(convert):
     model = parse(18, "g (float[2,3,4] x, int64[1] axes) => (float[?,?,?] y) { y = ReduceSum(x, axes) }")
     model.graph.initializer.append(constant("axes", [1], np.int64))
-    assert re.search("yields 'y'.*'axes' is not a constant needs opset 13", convert(model, 11))
+    assert re.search("produces 'y'.*'axes' is not a constant needs opset 13", convert(model, 11))
 
 
 def test_names_stay_and_new_ones_clash_with_none(convert):

@@ -8,6 +8,7 @@
 #include "onnxdet/names/name_table.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/convert.hpp"
+#include "onnxdet/transform/infer.hpp"
 #include "onnxdet/transform/node_converter.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -103,9 +104,9 @@ class ModelConverter {
     return model_.text.store(name);
   }
 
-  /// The source with its types inferred, which most conversions never ask for.
+  /// The source with its types inferred, once an adapter asks for one.
   const ModelData& typed() {
-    if (!typed_) typed_ = source_;
+    if (!typed_) typed_ = analyze(source_).model;
     return typed_->data();
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/opset/adapt.hpp"
 #include "onnxdet/opset/infer_call.hpp"
@@ -78,13 +79,7 @@ ONNXDET_API bool NodeConverter::stays(OperatorId id) const {
 }
 
 ONNXDET_API void NodeConverter::blame(NodeId node, ErrorCode code, std::string_view cause) const {
-  const Name name = model_.nodes[node].name;
-  const std::span<const ValueId> outputs = model_.outputs_of(node);
-  const auto named = std::find_if(outputs.begin(), outputs.end(), [](ValueId id) { return id != ValueId::none; });
-  const std::string who = !name.empty()            ? text({"node ", quote(name)})
-                          : named != outputs.end() ? text({"the node that yields ", quote(model_.values[*named].name)})
-                                                   : "a node without a name";
-  fail(code, {"cannot convert ", who, ": ", cause});
+  fail(code, {"cannot convert ", describe_node(model_, node), ": ", cause});
 }
 
 ONNXDET_API void NodeConverter::replace(NodeId node) {

@@ -83,10 +83,16 @@ inline void reorder_channels(Rewrite& node) {
   node.drop("mode");
 }
 
+/// `allowzero` matters only to a target that holds a 0, which only empty data can fill.
 inline void require_no_zero(Rewrite& node) {
-  if (node.int_attribute("allowzero") == 0 || node.constant(1) == nullptr) return;
-  const Integers shape = integers_of(*node.constant(1));
-  if (std::find(shape.begin(), shape.end(), 0) == shape.end()) node.drop("allowzero");
+  if (node.int_attribute("allowzero") == 0) return;
+  const Shape* data = node.known_shape(node.input(0));
+  bool may_hold_zero = data == nullptr || !data->is_static() || data->element_count() == 0;
+  if (const Tensor* target = node.constant(1)) {
+    const Integers sizes = integers_of(*target);
+    may_hold_zero = std::find(sizes.begin(), sizes.end(), 0) != sizes.end();
+  }
+  if (!may_hold_zero) node.drop("allowzero");
 }
 
 inline void slice_whole_shape(Rewrite& node) {
