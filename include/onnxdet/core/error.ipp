@@ -14,7 +14,8 @@ ONNXDET_API void append_text(std::string& out, ErrorCode code) {
 }
 
 ONNXDET_API void append_text(std::string& out, SourceLocation location) {
-  out += detail::text({location.file, ":", location.line});
+  // A stray `{}` after a call's last argument is an empty location.
+  out += detail::text({location.file != nullptr ? location.file : "?", ":", location.line});
 }
 
 ONNXDET_API void detail::fail(ErrorCode code, Pieces message) { throw Error(code, text(message)); }
