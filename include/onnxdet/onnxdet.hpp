@@ -9,13 +9,16 @@
 #undef min
 #undef max
 
+#include "onnxdet/builder/function.hpp"
 #include "onnxdet/builder/graph_builder.hpp"
 #include "onnxdet/core/limits.hpp"
 #include "onnxdet/inspect/fingerprint.hpp"
 #include "onnxdet/names/name_generator.hpp"
 #include "onnxdet/ops/operators.hpp"
 #include "onnxdet/transform/convert.hpp"
+#include "onnxdet/transform/embed.hpp"
 #include "onnxdet/transform/infer.hpp"
+#include "onnxdet/transform/inline.hpp"
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

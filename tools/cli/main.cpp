@@ -45,6 +45,15 @@ Status parse_and_run(int argc, char** argv) {
       ->check(CLI::Range(1, detail::newest_opset));
   convert_verb.add_option("--domain", convert.domain, "A standard domain other than the default one: ai.onnx.ml");
 
+  InlineVerbOptions inlining;
+  CLI::App& inline_verb = add_verb(app, "inline", "Replace calls of local functions by their bodies", inlining, status);
+  add_input_and_output(inline_verb, inlining.input, inlining.output);
+  inline_verb.add_option("--only", inlining.only, "Inline just these functions: Name or domain.Name")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  inline_verb.add_option("--except", inlining.except, "Keep these functions")->delimiter(',')->allow_extra_args(false);
+  inline_verb.add_option("--node-limit", inlining.node_limit, "Refuse a result with more nodes")->capture_default_str();
+
   app.footer("Exit status: 0 fine, 1 faults or differences found, 2 unreadable input or wrong usage.");
   try {
     app.parse(argc, argv);

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "onnxdet/core/limits.hpp"
+
 namespace onnxdet::cli {
 
 /// The exit status.
@@ -34,5 +36,14 @@ struct InferOptions {
   std::string output;
 };
 Status run(const InferOptions& options);
+
+struct InlineVerbOptions {
+  std::string input;
+  std::string output;
+  std::vector<std::string> only;
+  std::vector<std::string> except;
+  std::uint64_t node_limit = limits::inlined_nodes;
+};
+Status run(const InlineVerbOptions& options);
 
 }  // namespace onnxdet::cli

@@ -48,6 +48,7 @@ class Caller {
   ~Caller() = default;
 };
 
+ONNXDET_API Recorder& recorder_for(const Request& request);
 ONNXDET_API Value call_for_value(const Request& request);
 ONNXDET_API Values call_for_values(const Request& request);
 

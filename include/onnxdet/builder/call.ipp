@@ -4,9 +4,8 @@
 #include "onnxdet/builder/recorder.hpp"
 
 namespace onnxdet::inline v1::detail {
-namespace calls {
 
-inline Recorder& recorder_for(const Request& request) {
+ONNXDET_API Recorder& recorder_for(const Request& request) {
   if (request.recorder != nullptr) return *request.recorder;
   for (std::size_t i = 0; i < request.operand_count(); ++i) {
     const Operand& operand = request.operand(i);
@@ -21,16 +20,14 @@ inline Recorder& recorder_for(const Request& request) {
         " has no Value among its inputs, so it cannot tell its builder; make one with GraphBuilder::value"});
 }
 
-}  // namespace calls
-
 ONNXDET_API Value call_for_value(const Request& request) {
-  Recorder& recorder = calls::recorder_for(request);
+  Recorder& recorder = recorder_for(request);
   return Handles::value(recorder, recorder.caller->call(request, nullptr));
 }
 
 ONNXDET_API Values call_for_values(const Request& request) {
   Values outputs(std::initializer_list<Value>{}, request.location);
-  calls::recorder_for(request).caller->call(request, &outputs);
+  recorder_for(request).caller->call(request, &outputs);
   return outputs;
 }
 

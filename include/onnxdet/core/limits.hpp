@@ -12,6 +12,8 @@ inline constexpr int subgraph_depth = 30;
 inline constexpr int call_depth = 128;
 /// How often, on average, inference may visit a node. Nested loops and calls make it visit some more than once.
 inline constexpr std::uint64_t inference_passes = 64;
+/// Nodes that inlining may produce, unless its options say otherwise.
+inline constexpr std::uint64_t inlined_nodes = 10'000'000;
 /// Levels of sequence, map and optional within one type.
 inline constexpr int type_depth = 16;
 /// Dimensions of one shape.

@@ -15,9 +15,10 @@ class FunctionIndex {
  public:
   ONNXDET_API explicit FunctionIndex(const ModelData& model);
 
-  /// Its position in `model.functions`. The node's operator must be older than this index.
+  /// Its position in `model.functions`.
   std::optional<std::size_t> called_by(NodeId node) const {
-    const std::uint32_t found = by_operator_[model_.nodes[node].op];
+    const OperatorId op = model_.nodes[node].op;
+    const std::uint32_t found = index_of(op) < by_operator_.size() ? by_operator_[op] : HashIndex::missing;
     return found == HashIndex::missing ? std::nullopt : std::optional<std::size_t>(found);
   }
 

@@ -1,0 +1,87 @@
+// Model-local functions.
+//
+// A body is built once, by a builder of its own, and is then an operator like any other: each call is checked against
+// the parameters, and gets its types by inference through the body.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onnxdet/builder/graph_builder.hpp"
+
+namespace onnxdet::inline v1 {
+
+struct FunctionInput {
+  std::string name;
+  /// An argument must have this element type, rank and fixed sizes. The symbols are the function's own.
+  Type type;
+  /// A call may leave it out, if the body passes it only to optional inputs.
+  bool optional = false;
+};
+
+struct FunctionSignature {
+  std::string name;
+  std::string domain = "local";
+  std::vector<FunctionInput> inputs{};
+  /// Those that a call may leave out, with their defaults.
+  std::vector<Attribute> attributes{};
+  /// Those that each call must give. The values are examples, with which the body is checked.
+  std::vector<Attribute> required_attributes{};
+  std::string doc{};
+};
+
+/// What a function's lambda works with.
+class FunctionBody {
+ public:
+  /// Not part of the stable interface.
+  FunctionBody(GraphBuilder& builder, std::vector<Value> inputs) : builder_(builder), inputs_(std::move(inputs)) {}
+
+  /// The body's own builder. Its values last only as long as the lambda runs.
+  GraphBuilder& builder() const { return builder_; }
+  const std::vector<Value>& inputs() const { return inputs_; }
+  ONNXDET_API Value input(std::string_view name) const;
+  /// Give it to an operator in place of an attribute's value.
+  ONNXDET_API AttributeReference attribute(std::string_view name) const;
+
+ private:
+  GraphBuilder& builder_;
+  std::vector<Value> inputs_;
+};
+
+namespace detail {
+struct FunctionDefinition;
+}
+
+/// Immutable and cheap to copy. Any builder with the same opsets can call it, and a model holds it only if it does.
+class Function {
+ public:
+  /// Not part of the stable interface.
+  explicit Function(std::shared_ptr<const detail::FunctionDefinition> definition)
+      : definition_(std::move(definition)) {}
+
+  /// A call, in the builder of the values among the arguments.
+  ONNXDET_API Values operator()(const ListView<Operand>& arguments, const ListView<Attribute>& attributes = {},
+                                SourceLocation location = SourceLocation::current()) const;
+
+  /// For `add_node` and `call` on the builder that defined it.
+  ONNXDET_API OperatorName name() const;
+
+ private:
+  std::shared_ptr<const detail::FunctionDefinition> definition_;
+};
+
+/// Runs `body`, which returns the function's outputs, once. To define a name again is an error unless the body is
+/// equal.
+ONNXDET_API Function define_function(GraphBuilder& builder, const FunctionSignature& signature,
+                                     const std::function<Values(FunctionBody&)>& body,
+                                     SourceLocation location = SourceLocation::current());
+
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/builder/function.ipp"
+#endif

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "onnxdet/infer/symbols.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+ONNXDET_API void SymbolBindings::bind(std::string_view subject, const Type& parameter, const Type& argument) {
+  const auto refuse = [&](ErrorCode code, Pieces why) {
+    fail(code, {subject, " must be ", parameter, ", but is ", argument, text(why)});
+  };
+  if (!same_but_for_shape(parameter, argument)) refuse(ErrorCode::TypeMismatch, {});
+  const Shape& wanted = innermost(parameter).shape();
+  const Shape& given = innermost(argument).shape();
+  if (!wanted.is_ranked()) return;
+  if (!given.is_ranked() || given.rank() != wanted.rank()) refuse(ErrorCode::ShapeMismatch, {});
+  for (std::size_t axis = 0; axis < wanted.rank(); ++axis) {
+    if (wanted[axis].is_static() && wanted[axis] != given[axis]) refuse(ErrorCode::ShapeMismatch, {});
+    if (!wanted[axis].is_symbol() || given[axis].is_unknown()) continue;
+    std::size_t i = 0;
+    while (i < bindings_.size() && bindings_[i].symbol != wanted[axis].expression()) ++i;
+    if (i == bindings_.size()) bindings_.push_back({std::string(wanted[axis].expression()), given[axis]});
+    if (bindings_[i].size == given[axis]) continue;
+    if (bindings_[i].size.is_static() && given[axis].is_static()) {
+      refuse(ErrorCode::ShapeMismatch, {", and ", wanted[axis], " is ", bindings_[i].size, " elsewhere"});
+    }
+    bindings_[i].size = Dim::unknown();
+  }
+}
+
+ONNXDET_API Type SymbolBindings::apply(const Type& type) const {
+  const Shape& shape = innermost(type).shape();
+  if (!shape.is_ranked() || shape.is_static()) return type;
+  const std::function<Dim(std::string_view)> bound = [&](std::string_view symbol) {
+    for (const Binding& binding : bindings_) {
+      if (binding.symbol == symbol) return binding.size;
+    }
+    return Dim::unknown();
+  };
+  std::vector<Dim> dims;
+  for (const Dim& dim : shape) dims.push_back(dim.substitute(bound));
+  return with_innermost_shape(type, std::move(dims));
+}
+
+}  // namespace onnxdet::inline v1::detail

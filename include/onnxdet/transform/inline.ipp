@@ -1,0 +1,216 @@
+#pragma once
+
+#include <algorithm>
+
+#include "onnxdet/ir/functions.hpp"
+#include "onnxdet/ir/walk.hpp"
+#include "onnxdet/schema/registry.hpp"
+#include "onnxdet/transform/convert.hpp"
+#include "onnxdet/transform/inline.hpp"
+#include "onnxdet/transform/instantiate.hpp"
+
+namespace onnxdet::inline v1 {
+namespace detail::inlining {
+
+struct Plan {
+  enum class Mark : std::uint8_t { Unseen, Open, Done };
+
+  bool selected = false;
+  bool stays = false;
+  bool reported = false;
+  bool processed = false;
+  Mark mark = Mark::Unseen;
+  std::uint64_t size = 0;  ///< Of its body once the calls in it are inlined.
+  int height = 0;          ///< Of the calls below it.
+};
+
+class Inliner {
+ public:
+  Inliner(const ModelData& source, const InlineOptions& options)
+      : model_(source), options_(options), index_(model_), plans_(source.functions.size()), instantiator_(model_) {}
+
+  InlineResult run() && {
+    select();
+    measure();
+    process(model_.main, model_.imports, 0);
+    // A function may turn out to stay only when a call of it is met.
+    for (bool again = true; std::exchange(again, false);) {
+      for (std::size_t i = 0; i < plans_.size(); ++i) {
+        if (!plans_[i].stays || std::exchange(plans_[i].processed, true)) continue;
+        process(model_.functions[i].body, model_.functions[i].imports, 0);
+        again = true;
+      }
+    }
+    std::vector<FunctionData> staying;
+    for (std::size_t i = 0; i < plans_.size(); ++i) {
+      if (plans_[i].stays) staying.push_back(std::move(model_.functions[i]));
+    }
+    model_.functions = std::move(staying);
+    return {Model(std::move(model_)), std::move(kept_)};
+  }
+
+ private:
+  const OperatorData& operator_of(std::size_t function) const {
+    return model_.operators[model_.functions[function].op];
+  }
+
+  void set_selected(const std::vector<std::string>& names, bool selected) {
+    for (const std::string& name : names) {
+      bool found = false;
+      NearestWord nearest(name);
+      for (std::size_t i = 0; i < plans_.size(); ++i) {
+        const OperatorData& op = operator_of(i);
+        nearest.consider(op.name);
+        if (name != op.name.view() && name != text({op.domain.view(), ".", op.name.view()})) continue;
+        plans_[i].selected = selected;
+        found = true;
+      }
+      if (!found) fail(ErrorCode::InvalidFunction, {"the model has no function ", quote(name), nearest.suggestion()});
+    }
+  }
+
+  void select() {
+    for (Plan& plan : plans_) plan.selected = !options_.only;
+    if (options_.only) set_selected(*options_.only, true);
+    set_selected(options_.except, false);
+    for (std::size_t i = 0; i < plans_.size(); ++i) {
+      if (plans_[i].selected && !suits(i, model_.imports)) plans_[i].selected = false;
+      plans_[i].stays = !plans_[i].selected;
+    }
+  }
+
+  /// Whether the function's imports go with those of the place where it is called. If not, it stays.
+  bool suits(std::size_t function, std::span<const OpsetImport> imports) {
+    for (const OpsetImport& needed : model_.functions[function].imports) {
+      const int version = imported_version(imports, needed.domain).value_or(needed.version);
+      if (version == needed.version || canonical_domain(needed.domain).empty()) continue;
+      const OperatorData& op = operator_of(function);
+      std::string reason = text({"it uses ", describe_opset(needed.domain, needed.version), ", but its caller uses ",
+                                 describe_opset(needed.domain, version)});
+      if (options_.only)
+        fail(ErrorCode::UnsupportedOpset, {"function ", quote(op.name), " cannot be inlined: ", reason});
+      plans_[function].stays = true;
+      if (!std::exchange(plans_[function].reported, true))
+        kept_.push_back({std::string(op.domain), std::string(op.name), std::move(reason)});
+      return false;
+    }
+    return true;
+  }
+
+  /// Refuses cycles, and counts the result, before any node is copied.
+  void measure() {
+    int height = 0;
+    std::uint64_t total = size_of(model_.main, height);
+    for (std::size_t i = 0; i < plans_.size(); ++i) {
+      measure_function(i);
+      if (plans_[i].stays) total = capped_sum(total, plans_[i].size);
+    }
+    if (total > options_.node_limit) refuse_size();
+  }
+
+  [[noreturn]] void refuse_size() const {
+    fail(ErrorCode::LimitExceeded,
+         {"inlining would give more than ", options_.node_limit, " nodes; raise the node limit to allow that"});
+  }
+
+  static std::uint64_t capped_sum(std::uint64_t a, std::uint64_t b) { return std::min(a + b, std::uint64_t{1} << 62U); }
+
+  std::uint64_t size_of(GraphId root, int& height) {
+    std::uint64_t size = 0;
+    for (const GraphId graph : graphs_under(model_, root)) {
+      for (const NodeId node : model_.graphs[graph].nodes) {
+        const std::optional<std::size_t> callee = index_.called_by(node);
+        if (callee) {
+          measure_function(*callee);
+          height = std::max(height, plans_[*callee].height + 1);
+        }
+        size =
+            capped_sum(size, callee && plans_[*callee].selected ? std::max<std::uint64_t>(plans_[*callee].size, 1) : 1);
+      }
+    }
+    return size;
+  }
+
+  void measure_function(std::size_t function) {
+    Plan& plan = plans_[function];
+    if (plan.mark == Plan::Mark::Done) return;
+    if (plan.mark == Plan::Mark::Open) {
+      std::string cycle;
+      for (auto i = std::find(path_.begin(), path_.end(), function); i != path_.end(); ++i)
+        cycle += text({quote(operator_of(*i).name), " calls "});
+      fail(ErrorCode::InvalidFunction, {"functions are recursive: ", cycle, quote(operator_of(function).name)});
+    }
+    plan.mark = Plan::Mark::Open;
+    path_.push_back(function);
+    if (path_.size() > limits::call_depth) refuse_depth();
+    plan.size = size_of(model_.functions[function].body, plan.height);
+    if (plan.height >= limits::call_depth) refuse_depth();
+    path_.pop_back();
+    plan.mark = Plan::Mark::Done;
+  }
+
+  [[noreturn]] static void refuse_depth() {
+    fail(ErrorCode::LimitExceeded, {"function calls nest past ", limits::call_depth, " levels"});
+  }
+
+  void process(GraphId graph, std::vector<OpsetImport>& imports, int depth) {
+    if (depth > limits::subgraph_depth) {
+      fail(ErrorCode::LimitExceeded, {"inlining would nest subgraphs past ", limits::subgraph_depth,
+                                      " levels, and protobuf could not parse such a model"});
+    }
+    // A stack, so that the calls in a body come before the nodes that follow its own call.
+    std::vector<NodeId> pending(model_.graphs[graph].nodes.rbegin(), model_.graphs[graph].nodes.rend());
+    std::vector<NodeId> done;
+    while (!pending.empty()) {
+      const NodeId node = pending.back();
+      pending.pop_back();
+      const std::optional<std::size_t> callee = index_.called_by(node);
+      if (callee && plans_[*callee].selected && suits(*callee, imports) && suits(*callee, model_.imports)) {
+        const std::vector<NodeId> body = expand(node, model_.functions[*callee], imports);
+        pending.insert(pending.end(), body.rbegin(), body.rend());
+        continue;
+      }
+      // Conversion, and graphs that are passed as attributes, escape the count made beforehand.
+      if (++written_ > options_.node_limit) refuse_size();
+      done.push_back(node);
+      for (std::uint32_t i = 0; i < model_.nodes[node].attributes.size; ++i) {
+        if (model_.attributes_of(node)[i].subgraphs().empty()) continue;
+        const Attribute holder = model_.attributes_of(node)[i];
+        for (const Subgraph& subgraph : holder.subgraphs()) process(subgraph.id, imports, depth + 1);
+      }
+    }
+    model_.graphs[graph].nodes = std::move(done);
+  }
+
+  std::vector<NodeId> expand(NodeId call, const FunctionData& function, std::vector<OpsetImport>& imports) {
+    std::vector<NodeId> nodes = instantiator_.instantiate(call, function);
+    for (const OpsetImport& needed : function.imports) {
+      if (!imported_version(imports, needed.domain)) imports.push_back(needed);
+      if (!imported_version(model_.imports, needed.domain)) model_.imports.push_back(needed);
+    }
+    if (!imported_version(imports, ""))
+      imports.push_back({"", imported_version(model_.imports, "").value_or(standard_domains[0].default_version)});
+    const int to = *imported_version(imports, "");
+    const int from = imported_version(function.imports, "").value_or(to);
+    if (from == to) return nodes;
+    return convert_nodes(model_, model_.nodes[call].graph, nodes, from, to,
+                         [&](std::string_view hint) { return instantiator_.new_name(hint); });
+  }
+
+  ModelData model_;
+  const InlineOptions& options_;
+  FunctionIndex index_;
+  std::vector<Plan> plans_;
+  Instantiator instantiator_;
+  std::vector<std::size_t> path_;
+  std::vector<KeptFunction> kept_;
+  std::uint64_t written_ = 0;
+};
+
+}  // namespace detail::inlining
+
+ONNXDET_API InlineResult inline_functions(const Model& model, const InlineOptions& options) {
+  return detail::inlining::Inliner(model.data(), options).run();
+}
+
+}  // namespace onnxdet::inline v1
