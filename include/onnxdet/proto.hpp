@@ -8,6 +8,7 @@
 #undef max
 
 #include "onnxdet/onnxdet.hpp"
+#include "onnxdet/proto/append.hpp"
 #include "onnxdet/proto/convert.hpp"
 #include "onnxdet/proto/load.hpp"
 

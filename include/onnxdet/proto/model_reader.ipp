@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "onnxdet/core/limits.hpp"
+#include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/io/field_numbers.hpp"
 #include "onnxdet/io/writer.hpp"
 #include "onnxdet/proto/model_reader.hpp"
@@ -31,17 +32,6 @@ auto within(const char* kind, std::string_view name, const Read& read) {
 inline bool same_notes(const Notes& a, const Notes& b) {
   return a.doc == b.doc && a.metadata == b.metadata && a.unmodelled_fields == b.unmodelled_fields &&
          a.written_type == b.written_type && a.blank_fields == b.blank_fields;
-}
-
-/// Whether a tensor of type `actual` is one of those that `declared` allows.
-inline bool fits(const Type& actual, const Type& declared) {
-  if (declared.has_element() || declared.dtype() != actual.dtype()) return false;
-  const Shape& shape = declared.shape();
-  if (shape.is_ranked() && shape.rank() != actual.shape().rank()) return false;
-  for (std::size_t axis = 0; shape.is_ranked() && axis < shape.rank(); ++axis) {
-    if (shape[axis].is_static() && shape[axis] != actual.shape()[axis]) return false;
-  }
-  return true;
 }
 
 class ModelReader {
