@@ -52,8 +52,9 @@ TEST_CASE("a part continues the host, in the host's symbols") {
 }
 
 TEST_CASE("generated names avoid the host's subgraphs and sparse initializers") {
-  onnx::ModelProto host = host_with("sparse_initializer { values { name: 't' } } node { op_type: 'If' attribute { g { " +
-                                    node("Relu", "x", "t_0") + "} } }");
+  onnx::ModelProto host =
+      host_with("sparse_initializer { values { name: 't' } } node { op_type: 'If' attribute { g { " +
+                node("Relu", "x", "t_0") + "} } }");
   append_to(host, part_on("x"));
   CHECK(host.graph().node(2).output(0) == "t_1");
 }
@@ -91,13 +92,18 @@ TEST_CASE("imports, metadata and the IR version are merged") {
 
 TEST_CASE("a mismatch is refused and leaves the host untouched") {
   const onnx::ModelProto host = host_with();
-  CHECK_THAT(refused_append(host, part_on("hiden")), StartsWith("InvalidValue") && Contains("did you mean 'hidden'") && Contains("append_test.cpp"));
-  CHECK_THAT(refused_append(host, part_on("hidden", {DataType::Int64, {"N", 4}})), StartsWith("TypeMismatch") && Contains("float[batch,4]"));
+  CHECK_THAT(refused_append(host, part_on("hiden")),
+             StartsWith("InvalidValue") && Contains("did you mean 'hidden'") && Contains("append_test.cpp"));
+  CHECK_THAT(refused_append(host, part_on("hidden", {DataType::Int64, {"N", 4}})),
+             StartsWith("TypeMismatch") && Contains("float[batch,4]"));
   for (const Shape& shape : {Shape{"N"}, Shape{"N", 5}, Shape{1, 4}}) {
     CHECK_THAT(refused_append(host, part_on("x", {DataType::Float, shape})), StartsWith("ShapeMismatch"));
   }
-  CHECK_THAT(refused_append(model_of(info("input", "x", {"3", "4"})), part_on("x", {DataType::Float, {"N", "N"}})), StartsWith("ShapeMismatch"));
-  CHECK_THAT(refused_append(host, part_on("x", {DataType::Float, {"N", 4}}, 17)), StartsWith("UnsupportedOpset") && Contains("17") && Contains("21"));
+  CHECK_THAT(refused_append(model_of(info("input", "x", {"3", "4"})), part_on("x", {DataType::Float, {"N", "N"}})),
+             StartsWith("ShapeMismatch"));
+  CHECK_THAT(refused_append(host, part_on("x", {DataType::Float, {"N", 4}}, 17)),
+             StartsWith("UnsupportedOpset") && Contains("17") && Contains("21"));
   CHECK_THAT(refused_append(host_with(node("Relu", "x", "y")), part_on("x")), StartsWith("DuplicateName"));
-  CHECK_THAT(refused_append(host_with(info("output", "y", {"batch", "4"}, 7)), part_on("x")), StartsWith("TypeMismatch"));
+  CHECK_THAT(refused_append(host_with(info("output", "y", {"batch", "4"}, 7)), part_on("x")),
+             StartsWith("TypeMismatch"));
 }

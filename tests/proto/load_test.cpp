@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "onnxdet/core/limits.hpp"
+#include "onnxdet/transform/infer.hpp"
 #include "text_proto.hpp"
 
 using namespace onnxdet;
@@ -85,6 +86,18 @@ TEST_CASE("an untidy model loads with its meaning") {
                                           info("value_info", "y", {"2"}) + info("value_info", "w", {"5"})));
     CHECK(model.type_of("y") == Type(DataType::Float, {1}));
     CHECK(model.type_of("w") == Type(DataType::UInt8, {1}));
+  }
+  SECTION("check tells of a second declaration that contradicts the first") {
+    const auto findings = [&](const std::string& second) {
+      std::string all;
+      for (const Finding& finding : check(from_proto(model_of(weight + info("input", "x", {"1"}) + second))))
+        all += to_string(finding);
+      return all;
+    };
+    CHECK(findings(info("value_info", "x", {"N"})).empty());
+    CHECK_THAT(findings(info("value_info", "x", {"2"})), StartsWith("warning") && Contains("float[2]"));
+    CHECK_THAT(findings(info("output", "x", {"1"}, 7)), Contains("int64[1]"));
+    CHECK_THAT(findings(info("value_info", "w", {"1"})), StartsWith("error") && Contains("uint8[1]"));
   }
   SECTION("an attribute without a type has that of its value") {
     CHECK(from_proto(parse<onnx::AttributeProto>("name: 'perm' ints: [1, 0]")) == Attribute("perm", {1, 0}));

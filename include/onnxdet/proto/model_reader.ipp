@@ -190,7 +190,8 @@ class ModelReader {
   }
 
   bool allows(TypeId declared, TypeId actual) const {
-    return declared == TypeId::none || declared == actual || fits(model_.types[actual], model_.types[declared]);
+    return declared == TypeId::none || actual == TypeId::none || declared == actual ||
+           fits(model_.types[actual], model_.types[declared]);
   }
 
   /// Gives a value its tensor's type, and keeps what the file declared for the writer.
@@ -272,25 +273,31 @@ class ModelReader {
 
   void read_output(pb::ValueInfoProto& proto) {
     const ValueId value = resolve(proto.name());
+    const Declaration declaration = read_declaration(proto);
     graph().outputs.push_back(value);
-    if (model_.values[value].graph == graph_) {
-      declare(value, read_declaration(proto));
-    } else {
-      outer_outputs_.emplace_back(value, read_declaration(proto));
+    if (model_.values[value].graph != graph_) {
+      outer_outputs_.emplace_back(value, declaration);
+      return;
     }
+    if (!allows(declaration.type, model_.values[value].type)) describe_apart(model_.values[value].name, declaration);
+    declare(value, declaration);
   }
 
-  /// An entry that no value can take is kept on a value of its own, which nothing else refers to.
   void read_value_info(pb::ValueInfoProto& proto) {
     const std::string name(proto.name());
     const Declaration declaration = read_declaration(proto);
-    ValueId value = own_value(name);
-    const bool misfit =
-        value != ValueId::none && has_constant_type(value) && !allows(declaration.type, model_.values[value].type);
-    if (value == ValueId::none || misfit || !declare(value, declaration)) {
-      value = add_value(name, ValueKind::Unproduced);
-      declare(value, declaration);
+    const ValueId value = own_value(name);
+    if (value != ValueId::none && allows(declaration.type, model_.values[value].type) && declare(value, declaration)) {
+      graph().described.push_back(value);
+    } else {
+      describe_apart(name, declaration);
     }
+  }
+
+  /// A declaration that no value can take is kept on one of its own, for the writer and for `check`.
+  void describe_apart(std::string_view name, const Declaration& declaration) {
+    const ValueId value = add_value(name, ValueKind::Unproduced);
+    declare(value, declaration);
     graph().described.push_back(value);
   }
 

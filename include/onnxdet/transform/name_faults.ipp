@@ -97,7 +97,41 @@ class Checker {
       if (is_undefined(output))
         add(ErrorCode::InvalidModel, text({"output ", quote(model_.values[output].name)}), {"nothing produces it"});
     }
+    check_second_declarations(graph);
     scopes_.pop_back();
+  }
+
+  /// A value holds its first declaration. Loading keeps one that differs on a namesake that nothing produces.
+  void check_second_declarations(const GraphData& graph) {
+    const auto by_name = [&](ValueId a, ValueId b) {
+      return model_.values[a].name.view() < model_.values[b].name.view();
+    };
+    const auto is_second = [&](ValueId value) { return is_undefined(value) && model_.type_of(value) != nullptr; };
+    if (std::none_of(graph.described.begin(), graph.described.end(), is_second)) return;
+    std::vector<ValueId> values = graph.inputs;
+    values.insert(values.end(), graph.initializers.begin(), graph.initializers.end());
+    for (const NodeId node : graph.nodes) {
+      for (const ValueId output : model_.outputs_of(node)) values.push_back(output);
+    }
+    std::erase(values, ValueId::none);
+    std::sort(values.begin(), values.end(),
+              [&](ValueId a, ValueId b) { return by_name(a, b) || (!by_name(b, a) && a < b); });
+    for (const ValueId second : graph.described) {
+      if (!is_second(second)) continue;
+      const auto first = std::lower_bound(values.begin(), values.end(), second, by_name);
+      if (first == values.end() || by_name(second, *first) || model_.type_of(*first) == nullptr) continue;
+      compare_declarations(model_.values[*first], *model_.type_of(second));
+    }
+  }
+
+  void compare_declarations(const ValueData& value, const Type& second) {
+    const Agreement agreement = compare_declared(second, model_.types[value.type]);
+    if (value.kind == ValueKind::SparseInitializer || agreement == Agreement::Agrees ||
+        agreement == Agreement::Unproven)
+      return;
+    const Error error = declaration_error(agreement, text({quote(value.name)}), second, model_.types[value.type]);
+    // For an input or output, onnx's checker and onnxruntime both pass over the value_info.
+    add(error.code(), {}, {error.what()}, value.kind == ValueKind::Initializer ? Severity::Error : Severity::Warning);
   }
 
   const ModelData& model_;
