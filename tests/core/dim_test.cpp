@@ -93,6 +93,7 @@ TEST_CASE("equal sizes reach one form") {
   CHECK((6 * b * s + 6 * b) / (2 * s + 2) == 3 * b);
   CHECK((3 * b * s) / (2 * b) == (3 * s) / 2);
   CHECK(0 - (0 - s) / 7 == (s + 6) / 7);
+  CHECK((7 * b - s) / 7 == b - (s + 6) / 7);
   CHECK(minimum(s, s + b) == s);
   CHECK(minimum(s / 2, s) == s / 2);
   CHECK(maximum(s, 0) == s);

@@ -91,6 +91,7 @@ def gemm(c):
 
 
 def einsum(c):
+    c.smallest = 1  # onnxruntime divides by an empty axis, and dies.
     sizes, batch = dict(zip("abcd", c.shape(4, 4), strict=True)), c.shape(0, 2)
     terms = ["".join(c.rng.sample("abcd", c.rng.randint(1, 3))) for _ in range(c.rng.randint(1, 2))]
     used, dots = sorted(set("".join(terms))), "..." if batch else ""

@@ -81,7 +81,11 @@ inline Dim cancel_choices(const Dim& sum) {
 inline Dim divide_by_number(const Dim& dividend, std::int64_t divisor) {
   if (dividend.is_static()) return Dim::integer(floor_quotient(dividend.size(), divisor));
   // `-(-N//7)` is how shape code rounds up, and is to meet `(N+6)//7`.
-  if (terms_of(dividend).front().coefficient < 0) return 0 - (divisor - 1 - dividend) / divisor;
+  for (const Term& term : terms_of(dividend)) {
+    if (term.coefficient % divisor == 0 || term.factors.empty()) continue;
+    if (term.coefficient > 0) break;
+    return 0 - (divisor - 1 - dividend) / divisor;
+  }
   // Whole multiples move out, which leaves every coefficient inside in [0, divisor).
   Polynomial whole;
   Polynomial rest;
