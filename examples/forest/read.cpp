@@ -19,6 +19,7 @@ Scaler read_scaler(const Field& field, std::size_t features) {
                 .multiply = step("multiply", features),
                 .add = step("add", features),
                 .clip = step("clip", 2)};
+  field["name"].require(!scaler.name.empty(), "a name");
   if (!scaler.divide.empty()) {
     for (const Field& divisor : field["divide"].list()) divisor.require(divisor.number() != 0, "other than 0");
   }

@@ -146,6 +146,7 @@ def test_the_way_a_dump_is_saved_does_not_reach_the_model(convert, tmp_path):
         (["classes"], [0, 1, 2**63], "classes[2] must be below 2^63"),
         (["classes"], [0, 1], "trees[0].value[0] must be a list of 2"),
         (["scalers", 0, "divide", 3], 0, "scalers[0].divide[3] must be other than 0"),
+        (["scalers", 0, "name"], "", "scalers[0].name must be a name"),
         (["scalers", 0, "clip"], [1, 0], "scalers[0].clip[1] must be no less than the lower bound"),
         (["trees"], [], "trees must be a list of one or more"),
         (["trees", 2], 5, "trees[2] must be an object"),

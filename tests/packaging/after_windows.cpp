@@ -1,9 +1,10 @@
 // The library must compile after <windows.h>, with all its macros, and leave them as they were.
-
-// MinGW's standard library turns min and max off; Microsoft's does not.
-#include <version>
-#undef NOMINMAX
 #include <windows.h>
+
+// Microsoft's <windows.h> defines these too; MinGW's does not.
+#define min(a, b) (((a) < (b)) ? (a) : (b))
+#define max(a, b) (((a) > (b)) ? (a) : (b))
+#define small char
 
 #include <onnxdet/onnxdet.hpp>
 

@@ -118,7 +118,7 @@ command_matrix() {
   cp -p /usr/include/xxhash.h $matrix/xxhash
   rm -f $matrix/*.status
 
-  say "The golden digests, in ${#rows[@]} ways; the logs are in $matrix"
+  say "Running the matrix; the logs are in $matrix"
   for row in "${rows[@]}"; do
     while (($(jobs -pr | wc -l) >= jobs)); do wait -n; done
     run_row "$row" &

@@ -24,8 +24,8 @@ inline std::uint64_t count_elements(const Shape& shape) {
     const auto size = static_cast<std::uint64_t>(dim.size());
     empty |= size == 0;
     // An empty tensor is held to the limit too, since others multiply its sizes in their own order.
-    const bool small = ((count | size) >> 28U) == 0;
-    if (!small && size > most_elements / count) {
+    const bool cannot_overflow = ((count | size) >> 28U) == 0;
+    if (!cannot_overflow && size > most_elements / count) {
       fail(ErrorCode::InvalidTensor, {"shape ", shape, " overflows the limit of ", most_elements, " elements"});
     }
     count *= std::max<std::uint64_t>(size, 1);

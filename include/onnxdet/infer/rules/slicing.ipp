@@ -135,8 +135,8 @@ inline void split(InferenceContext& node) {
 
 /// Exporters spell "to the end" as the extreme of a 64-bit or a 32-bit integer.
 inline bool is_endless(const Dim& index) {
-  constexpr std::int64_t far = std::int64_t{1} << 62;
-  return index.is_static() && (index.size() >= far || index.size() <= -far || index == INT32_MAX ||
+  constexpr std::int64_t huge_index = std::int64_t{1} << 62;
+  return index.is_static() && (index.size() >= huge_index || index.size() <= -huge_index || index == INT32_MAX ||
                                index == INT32_MIN || index == -INT32_MAX);
 }
 
