@@ -79,6 +79,7 @@ def broadcast(c):
 
 
 def matmul(c):
+    c.smallest = 1  # Unlike numpy, onnxruntime broadcasts a batch of 1 against 0 to 1.
     batch, (m, k, n) = c.shape(0, 2), c.shape(3, 3)
     a = c.rng.choice([[k], [*narrowed(c, batch), m, k]])
     c.add("MatMul", c.input(a), c.input(c.rng.choice([[k], [*narrowed(c, batch), k, n]])))

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "onnxdet/infer/common.hpp"
+#include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"
 #include "onnxdet/infer/values.hpp"
 
@@ -99,7 +100,7 @@ inline void size(InferenceContext& node) {
 
 inline void one_hot(InferenceContext& node) {
   require_scalar(node, 1, ScalarForm::AlsoOneElement);
-  unify(require_rank(node, 2, 1)[0], 2, "the length of input 2 (values) and an off and an on value");
+  expect_shape(node, 2, {2});
   const auto depths = fractions(node, 1);
   const Dim depth =
       depths ? truncated_quotient(depths->front().numerator, depths->front().denominator) : Dim::unknown();

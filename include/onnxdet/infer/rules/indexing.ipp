@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "onnxdet/infer/common.hpp"
+#include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"
 #include "onnxdet/infer/values.hpp"
 
@@ -106,14 +107,7 @@ inline void scatter(InferenceContext& node, const Shape& expected) {
   if ((reduction == "max" || reduction == "min") && node.version() < 18) {
     node.object(ErrorCode::InvalidAttribute, {"attribute 'reduction' is ", quote(reduction), ", which needs opset 18"});
   }
-  const Shape& updates = node.shape(2);
-  if (updates.is_ranked() && expected.is_ranked()) {
-    bool fits = updates.rank() == expected.rank();
-    for (std::size_t axis = 0; fits && axis < updates.rank(); ++axis)
-      fits = !proven_different(updates[axis], expected[axis]);
-    if (!fits)
-      fail(ErrorCode::ShapeMismatch, {node.input_name(2), " must have shape ", expected, ", but has shape ", updates});
-  }
+  expect_shape(node, 2, expected);
   node.set_shape(0, node.shape(0));
 }
 
@@ -134,7 +128,7 @@ inline void tensor_scatter(InferenceContext& node) {
       fail(ErrorCode::ShapeMismatch, {"an update of shape ", update, " does not fit a cache of shape ", cache});
     }
   }
-  unify(cache[0], require_rank(node, 2, 1)[0], "the batch size and the number of write indices");
+  expect_shape(node, 2, {cache[0]});
 }
 
 inline void non_zero(InferenceContext& node) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "onnxdet/infer/common.hpp"
+#include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"
 #include "onnxdet/infer/values.hpp"
 
@@ -271,44 +272,25 @@ inline void center_crop_pad(InferenceContext& node) {
   node.set_shape(0, dims);
 }
 
-inline Dim block_size(const InferenceContext& node) {
-  const std::int64_t size = node.int_attribute("blocksize");
-  if (size < 1) fail(ErrorCode::InvalidAttribute, {"attribute 'blocksize' must be positive, but is ", size});
-  return size;
-}
-
-inline Dim in_blocks(const Shape& shape, int axis, const Dim& block) {
-  Dim count = shape[axis] / block;
-  if (count.is_static() && count * block != shape[axis]) {
-    fail(ErrorCode::ShapeMismatch, {"axis ", axis, " of ", shape, " must be a multiple of ", block});
-  }
-  return count;
-}
-
 inline void depth_to_space(InferenceContext& node) {
   enum_attribute(node, "mode", {"DCR", "CRD"});
   const Shape input = require_rank(node, 0, 4);
-  const Dim block = block_size(node);
-  node.set_shape(0, {input[0], in_blocks(input, 1, block * block), input[2] * block, input[3] * block});
+  const Dim block = bounded_attribute(node, "blocksize", 1);
+  node.set_shape(0, {input[0], divide_evenly(input[1], block * block, "the number of channels"), input[2] * block,
+                     input[3] * block});
 }
 
 inline void space_to_depth(InferenceContext& node) {
   const Shape input = require_rank(node, 0, 4);
-  const Dim block = block_size(node);
-  node.set_shape(0, {input[0], input[1] * block * block, in_blocks(input, 2, block), in_blocks(input, 3, block)});
-}
-
-inline const Shape& at_least_matrix(const InferenceContext& node) {
-  const Shape& input = node.shape(0);
-  if (input.is_ranked() && input.rank() < 2) {
-    fail(ErrorCode::ShapeMismatch, {node.input_name(0), " must have rank 2 or more, but has shape ", input});
-  }
-  return input;
+  const Dim block = bounded_attribute(node, "blocksize", 1);
+  node.set_shape(0, {input[0], input[1] * block * block, divide_evenly(input[2], block, "the height"),
+                     divide_evenly(input[3], block, "the width")});
 }
 
 inline void trilu(InferenceContext& node) {
   require_scalar(node, 1);
-  node.set_shape(0, at_least_matrix(node));
+  expect_rank_in(node, 0, 2);
+  node.set_shape(0, node.shape(0));
 }
 
 inline void reverse_sequence(InferenceContext& node) {
@@ -318,10 +300,8 @@ inline void reverse_sequence(InferenceContext& node) {
     fail(ErrorCode::InvalidAttribute,
          {"attributes 'batch_axis' and 'time_axis' must be 0 and 1 in either order, but are ", batch, " and ", time});
   }
-  const Shape& input = at_least_matrix(node);
-  const Shape lengths = require_rank(node, 1, 1);
-  if (input.is_ranked()) unify(input[batch], lengths[0], "the batch size and the number of sequence lengths");
-  node.set_shape(0, input);
+  expect_shape(node, 1, {expect_rank_in(node, 0, 2) ? node.shape(0)[batch] : Dim::unknown()});
+  node.set_shape(0, node.shape(0));
 }
 
 inline constexpr RuleEntry rules[] = {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "onnxdet/infer/common.hpp"
+#include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"
 #include "onnxdet/infer/values.hpp"
 
@@ -76,9 +77,7 @@ inline void cumulative(InferenceContext& node) {
 inline void top_k(InferenceContext& node) {
   Dim k = Dim::integer(node.int_attribute("k"));
   if (node.has_input(1)) {
-    if (proven_different(require_rank(node, 1, 1)[0], 1)) {
-      fail(ErrorCode::ShapeMismatch, {node.input_name(1), " must have shape [1], but has shape ", node.shape(1)});
-    }
+    expect_shape(node, 1, {1});
     const std::optional<Elements> given = followed(node, 1);
     k = given ? given->front() : Dim::unknown();
   }
