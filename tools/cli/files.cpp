@@ -49,19 +49,21 @@ void save(const Model& model, const std::filesystem::path& path, bool external) 
   ProgressLine line;
   SaveOptions options;
   if (external) options.external_data = path.filename().string() + ".data";
-  if (isatty(fileno(stderr)) != 0) {
+  if (is_terminal(stderr)) {
     options.progress = [&](std::uint64_t written, std::uint64_t total) { line.show(written, total); };
   }
   try {
     model.save(path, options);
   } catch (const Error& error) {
     // A model that is too large for one file is refused before any byte is written.
-    if (external || error.code() != ErrorCode::LimitExceeded) throw;
+    if (external || error.code() != ErrorCode::LimitExceeded) throw Unusable(error.what());
     save(model, path, true);
   }
 }
 
 }  // namespace
+
+bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 
 Model read_model(const std::string& path) {
   try {
@@ -71,12 +73,8 @@ Model read_model(const std::string& path) {
   }
 }
 
-void write_model(const Model& model, const std::string& path) {
-  try {
-    save(model, path, has_external_data(model));
-  } catch (const Error& error) {
-    throw Unusable(error.what());
-  }
-}
+void write_model(const Model& model, const std::string& path) { save(model, path, has_external_data(model)); }
+
+void write_model_inline(const Model& model, const std::string& path) { save(model, path, false); }
 
 }  // namespace onnxdet::cli

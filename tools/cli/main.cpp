@@ -22,6 +22,12 @@ void add_input_and_output(CLI::App& verb, std::string& input, std::string& outpu
   verb.add_option("OUT", output, "Where to write the result; it may be IN")->required();
 }
 
+void add_diff_options(CLI::App& verb, DiffOptions& options) {
+  verb.add_option("--tolerance", options.tolerance, "Floats that are this close agree");
+  verb.add_option("--relative-tolerance", options.relative_tolerance, "The same, as a share of the larger one");
+  verb.add_flag("--strict", options.strict, "Also compare inner names, doc strings and metadata");
+}
+
 Status parse_and_run(int argc, char** argv) {
   Status status = Status::Fine;
   CLI::App app("Checks, compares and transforms ONNX models.", "onnxdet");
@@ -53,6 +59,35 @@ Status parse_and_run(int argc, char** argv) {
       ->allow_extra_args(false);
   inline_verb.add_option("--except", inlining.except, "Keep these functions")->delimiter(',')->allow_extra_args(false);
   inline_verb.add_option("--node-limit", inlining.node_limit, "Refuse a result with more nodes")->capture_default_str();
+
+  FingerprintOptions hash;
+  CLI::App& hash_verb = add_verb(app, "fingerprint", "Print a hash of what each model computes", hash, status);
+  hash_verb.add_option("FILE", hash.files, "The models")->required();
+  hash_verb.add_flag("--bytes", hash.bytes, "Hash the file's bytes instead");
+
+  CompareOptions compare;
+  CLI::App& diff_verb = add_verb(app, "diff", "Tell what differs between two models", compare, status);
+  diff_verb.add_option("A", compare.first, "The old model")->required();
+  diff_verb.add_option("B", compare.second, "The new model")->required();
+  add_diff_options(diff_verb, compare.diff);
+  diff_verb.add_flag("--json", compare.json, "Print JSON");
+
+  CanonicalizeOptions canonical;
+  add_input_and_output(
+      add_verb(app, "canonicalize", "Write the one file that has a model's fingerprint", canonical, status),
+      canonical.input, canonical.output);
+
+  PrintOptions print;
+  CLI::App& print_verb = add_verb(app, "print", "Print a model in ONNX's textual syntax", print, status);
+  print_verb.add_option("FILE", print.file, "The model")->required();
+  print_verb.add_flag("--full", print.full, "Print large tensors too, so that onnx.parser can read the model back");
+  print_verb.add_flag("--canonical", print.canonical, "Print its canonical form");
+
+  DrawOptions draw;
+  CLI::App& draw_verb = add_verb(app, "draw", "Print a model as Graphviz DOT", draw, status);
+  draw_verb.add_option("FILE", draw.first, "The model")->required();
+  draw_verb.add_option("NEW", draw.second, "A newer one, to draw with the differences highlighted");
+  add_diff_options(draw_verb, draw.diff);
 
   app.footer("Exit status: 0 fine, 1 faults or differences found, 2 unreadable input or wrong usage.");
   try {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "onnxdet/core/limits.hpp"
+#include "onnxdet/inspect/diff.hpp"
 
 namespace onnxdet::cli {
 
@@ -45,5 +46,39 @@ struct InlineVerbOptions {
   std::uint64_t node_limit = limits::inlined_nodes;
 };
 Status run(const InlineVerbOptions& options);
+
+struct FingerprintOptions {
+  std::vector<std::string> files;
+  bool bytes = false;
+};
+Status run(const FingerprintOptions& options);
+
+struct CompareOptions {
+  std::string first;
+  std::string second;
+  DiffOptions diff;
+  bool json = false;
+};
+Status run(const CompareOptions& options);
+
+struct CanonicalizeOptions {
+  std::string input;
+  std::string output;
+};
+Status run(const CanonicalizeOptions& options);
+
+struct PrintOptions {
+  std::string file;
+  bool full = false;
+  bool canonical = false;
+};
+Status run(const PrintOptions& options);
+
+struct DrawOptions {
+  std::string first;
+  std::string second;
+  DiffOptions diff;
+};
+Status run(const DrawOptions& options);
 
 }  // namespace onnxdet::cli

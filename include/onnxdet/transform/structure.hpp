@@ -81,6 +81,9 @@ struct Structure {
   Table<GraphId, std::uint32_t> ends;
 };
 
+/// The dense tensor that a Constant node holds, in whichever attribute. Nothing for any other node.
+ONNXDET_API std::optional<Tensor> constant_of(const ModelData& model, NodeId node);
+
 /// A graph's inputs, without the weights that IR 3 lists among them.
 ONNXDET_API std::vector<ValueId> fed_inputs(const ModelData& model, GraphId graph);
 

@@ -14,26 +14,6 @@ inline bool is_operator(const OperatorData& op, std::string_view domain, std::st
   return op.name.view() == name && canonical_domain(op.domain) == domain;
 }
 
-/// The dense tensor that a Constant node holds, in whichever attribute.
-inline std::optional<Tensor> constant_of(const ModelData& model, NodeId node) {
-  if (!is_operator(model.operator_of(node), "", "Constant") || !model.inputs_of(node).empty() ||
-      model.outputs_of(node).size() != 1 || model.attributes_of(node).size() != 1)
-    return std::nullopt;
-  const Attribute& value = model.attributes_of(node).front();
-  const auto is = [&](std::string_view name, AttributeKind kind) {
-    return value.name() == name && value.kind() == kind && !value.is_reference();
-  };
-  if (is("value", AttributeKind::Tensor)) return value.as_tensor();
-  if (is("value_int", AttributeKind::Int)) return Tensor::scalar(value.as_int());
-  if (is("value_ints", AttributeKind::Ints)) return Tensor::of(value.as_ints());
-  if (is("value_floats", AttributeKind::Floats)) return Tensor::of(value.as_floats());
-  if (is("value_string", AttributeKind::String)) return Tensor::scalar(value.as_string());
-  if (is("value_strings", AttributeKind::Strings)) return Tensor::of(value.as_strings());
-  if (!is("value_float", AttributeKind::Float)) return std::nullopt;
-  const std::uint64_t bits = AttributeAccess::float_bits(value);
-  return tensor_from_bits(DataType::Float, {}, {&bits, 1});
-}
-
 inline std::span<const ValueId> without_trailing_absent(std::span<const ValueId> slots) {
   while (!slots.empty() && slots.back() == ValueId::none) slots = slots.first(slots.size() - 1);
   return slots;
@@ -244,6 +224,21 @@ ONNXDET_API std::vector<std::uint32_t> Structure::ends_in(std::span<const Attrib
     for (const Subgraph& subgraph : attribute->subgraphs()) found.push_back(ends[subgraph.id]);
   }
   return found;
+}
+
+ONNXDET_API std::optional<Tensor> constant_of(const ModelData& model, NodeId node) {
+  if (!structures::is_operator(model.operator_of(node), "", "Constant") || !model.inputs_of(node).empty() ||
+      model.outputs_of(node).size() != 1 || model.attributes_of(node).size() != 1)
+    return std::nullopt;
+  const Attribute& value = model.attributes_of(node).front();
+  const auto is = [&](std::string_view name, AttributeKind kind) {
+    return value.name() == name && value.kind() == kind;
+  };
+  using Kind = AttributeKind;
+  const bool is_dense = is("value", Kind::Tensor) || is("value_int", Kind::Int) || is("value_ints", Kind::Ints) ||
+                        is("value_float", Kind::Float) || is("value_floats", Kind::Floats) ||
+                        is("value_string", Kind::String) || is("value_strings", Kind::Strings);
+  return is_dense ? dense_value(value) : std::nullopt;
 }
 
 ONNXDET_API std::vector<ValueId> fed_inputs(const ModelData& model, GraphId graph) {

@@ -1,0 +1,225 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+
+#include "onnxdet/inspect/literals.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace literals {
+
+inline bool is_identifier(std::string_view text) {
+  return !text.empty() && fits_identifier(text.front(), true) &&
+         std::all_of(text.begin(), text.end(), [](char c) { return fits_identifier(c, false); });
+}
+
+/// Short lines keep a change to one item a small change to the text.
+inline void separate(std::string& out, std::uint64_t index, const LiteralStyle& style) {
+  constexpr std::uint64_t items_per_line = 16;
+  if (index == 0) return;
+  out += ',';
+  out += index % items_per_line == 0 && !style.line_break.empty() ? style.line_break : " ";
+}
+
+inline bool is_list(AttributeKind kind) {
+  return (kind >= AttributeKind::Floats && kind <= AttributeKind::Graphs) || kind == AttributeKind::SparseTensors ||
+         kind == AttributeKind::Types;
+}
+
+}  // namespace literals
+
+ONNXDET_API bool is_plain_name(std::string_view name) {
+  for (const DataTypeFacts& facts : data_type_facts) {
+    if (name == facts.name) return false;
+  }
+  for (const std::string_view keyword :
+       {"seq", "map", "optional", "sparse_tensor", "opaque", "inf", "infinity", "nan"}) {
+    if (name == keyword) return false;
+  }
+  return literals::is_identifier(name);
+}
+
+ONNXDET_API void append_name(std::string& out, std::string_view name) {
+  is_plain_name(name) ? append_text(out, name) : append_string(out, name);
+}
+
+ONNXDET_API void append_identifier(std::string& out, std::string_view text) {
+  literals::is_identifier(text) ? append_text(out, text) : append_string(out, text);
+}
+
+ONNXDET_API void append_string(std::string& out, std::string_view text, bool raw_whitespace) {
+  out += '"';
+  for (std::size_t end = 0; raw_whitespace && (end = text.find_first_of("\n\t")) != std::string_view::npos;) {
+    append_escaped(out, text.substr(0, end), '"');
+    out += text[end];
+    text.remove_prefix(end + 1);
+  }
+  append_escaped(out, text, '"');
+  out += '"';
+}
+
+ONNXDET_API void append_operator(std::string& out, std::string_view domain, std::string_view name,
+                                 std::string_view overload) {
+  while (!domain.empty()) {
+    const std::string_view part = domain.substr(0, domain.find('.'));
+    append_identifier(out, part);
+    out += '.';
+    domain.remove_prefix(std::min(part.size() + 1, domain.size()));
+  }
+  append_identifier(out, name);
+  if (overload.empty()) return;
+  out += ':';
+  append_identifier(out, overload);
+}
+
+ONNXDET_API void append_type(std::string& out, const Type& type) {
+  switch (type.kind()) {
+    case TypeKind::Tensor: break;
+    case TypeKind::SparseTensor: out += "sparse_tensor("; break;
+    case TypeKind::Sequence: out += "seq("; break;
+    case TypeKind::Optional: out += "optional("; break;
+    case TypeKind::Map: out += text({"map(", type.key(), ", "}); break;
+  }
+  type.has_element() ? append_type(out, type.element()) : append_text(out, type.dtype());
+  if (!type.has_element() && !type.shape().is_ranked()) {
+    out += "[]";
+  } else if (!type.has_element() && type.shape().rank() > 0) {
+    char separator = '[';
+    for (const Dim& dim : type.shape()) {
+      out += separator;
+      dim.is_symbolic() ? append_name(out, dim.expression()) : append_text(out, dim);
+      separator = ',';
+    }
+    out += ']';
+  }
+  if (!type.is_tensor()) out += ')';
+}
+
+ONNXDET_API void append_float(std::string& out, DataType dtype, std::uint64_t bits) {
+  const Number number = decode(dtype, bits);
+  if (number.kind != Number::Kind::Finite) {
+    out += text({number.negative ? "-" : "", number.kind == Number::Kind::NaN ? "nan" : "inf"});
+    return;
+  }
+  char digits[32];
+  const auto narrow = static_cast<std::uint32_t>(encode(number, DataType::Float).bits);
+  const char* end = dtype == DataType::Double
+                        ? std::to_chars(digits, digits + sizeof digits, std::bit_cast<double>(bits)).ptr
+                        : std::to_chars(digits, digits + sizeof digits, std::bit_cast<float>(narrow)).ptr;
+  const std::string_view written(digits, static_cast<std::size_t>(end - digits));
+  out += written;
+  if (written.find_first_of(".e") == std::string_view::npos) out += ".0";
+}
+
+ONNXDET_API std::uint64_t packed_bits(std::string_view data, std::uint64_t index, unsigned width) {
+  const auto first = static_cast<std::size_t>(index * width / 8);
+  std::uint64_t bits = 0;
+  for (std::size_t i = (width + 7) / 8; i-- > 0;) bits = bits << 8U | static_cast<unsigned char>(data[first + i]);
+  return width < 8 ? (bits >> (index * width % 8)) & ((1U << width) - 1) : bits;
+}
+
+ONNXDET_API void append_integer(std::string& out, DataType dtype, std::uint64_t bits) {
+  if (facts_of(dtype).family != Family::Signed) return append_text(out, bits);
+  const std::uint64_t sign = std::uint64_t{1} << static_cast<unsigned>(bit_width(dtype) - 1);
+  append_text(out, static_cast<std::int64_t>((bits ^ sign) - sign));
+}
+
+ONNXDET_API void append_data(std::string& out, const Tensor& tensor, const LiteralStyle& style) {
+  if (tensor.element_count() > style.tensor_elements) {
+    out += text({R"(["xxh128": ")", data_digest(tensor), R"("])"});
+    return;
+  }
+  out += '{';
+  std::uint64_t written = 0;
+  if (tensor.dtype() == DataType::String) {
+    for (const std::string& element : tensor.strings()) {
+      literals::separate(out, written++, style);
+      append_string(out, element, style.raw_whitespace);
+    }
+  } else {
+    // The syntax follows TensorProto's fields: short floats are bit patterns, and sub-byte types are packed bytes.
+    const DataType dtype = bit_width(tensor.dtype()) < 8 ? DataType::UInt8 : part_type(tensor.dtype());
+    const auto width = static_cast<unsigned>(bit_width(dtype));
+    tensor.read([&](std::string_view piece) {
+      for (std::size_t i = 0; i < piece.size() / (width / 8); ++i) {
+        literals::separate(out, written++, style);
+        const std::uint64_t bits = packed_bits(piece, i, width);
+        is_floating(dtype) && width >= 32 ? append_float(out, dtype, bits) : append_integer(out, dtype, bits);
+      }
+    });
+  }
+  out += '}';
+}
+
+ONNXDET_API void append_data(std::string& out, const SparseTensor& tensor, const LiteralStyle& style) {
+  out += "{values: ";
+  append_data(out, tensor.values(), style);
+  out += ", indices: ";
+  append_data(out, tensor.indices(), style);
+  out += '}';
+}
+
+ONNXDET_API std::size_t item_count(const Attribute& attribute) {
+  if (attribute.is_reference()) return 1;
+  switch (attribute.kind()) {
+    case AttributeKind::Floats: return attribute.as_floats().size();
+    case AttributeKind::Ints: return attribute.as_ints().size();
+    case AttributeKind::Strings: return attribute.as_strings().size();
+    case AttributeKind::Tensors: return attribute.as_tensors().size();
+    case AttributeKind::Graphs: return attribute.subgraphs().size();
+    case AttributeKind::SparseTensors: return attribute.as_sparse_tensors().size();
+    case AttributeKind::Types: return attribute.as_types().size();
+    default: return 1;
+  }
+}
+
+ONNXDET_API void append_item(std::string& out, const Attribute& attribute, std::size_t index,
+                             const LiteralStyle& style) {
+  if (attribute.is_reference()) {
+    out += '@';
+    return append_name(out, attribute.reference());
+  }
+  switch (attribute.kind()) {
+    case AttributeKind::Absent: return append_text(out, "nothing");
+    case AttributeKind::Int: return append_text(out, attribute.as_int());
+    case AttributeKind::Ints: return append_text(out, attribute.as_ints()[index]);
+    case AttributeKind::Float: return append_float(out, DataType::Float, AttributeAccess::float_bits(attribute));
+    case AttributeKind::Floats: return append_float(out, DataType::Float, bits_of(attribute.as_floats()[index]));
+    case AttributeKind::String:
+    case AttributeKind::Strings: return append_string(out, attribute.as_strings()[index], style.raw_whitespace);
+    case AttributeKind::Type:
+    case AttributeKind::Types: return append_type(out, attribute.as_types()[index]);
+    case AttributeKind::Graph:
+    case AttributeKind::Graphs: return append_text(out, "graph");
+    case AttributeKind::Tensor:
+    case AttributeKind::Tensors: {
+      const Tensor& tensor = attribute.as_tensors()[index];
+      append_type(out, tensor.type());
+      // Without the sign, a hash in brackets would not parse.
+      out += tensor.element_count() > style.tensor_elements ? " = " : " ";
+      return append_data(out, tensor, style);
+    }
+    case AttributeKind::SparseTensor:
+    case AttributeKind::SparseTensors: {
+      const SparseTensor& tensor = attribute.as_sparse_tensors()[index];
+      append_type(out, Type::sparse(tensor.values().dtype(), tensor.shape()));
+      out += ' ';
+      return append_data(out, tensor, style);
+    }
+  }
+}
+
+ONNXDET_API void append_value(std::string& out, const Attribute& attribute, const LiteralStyle& style) {
+  if (attribute.is_reference() || !literals::is_list(attribute.kind())) return append_item(out, attribute, 0, style);
+  const std::size_t count = item_count(attribute);
+  out += '[';
+  for (std::size_t i = 0; i < std::min(count, style.list_items); ++i) {
+    literals::separate(out, i, style);
+    append_item(out, attribute, i, style);
+  }
+  if (count > style.list_items) out += text({", ... ", count, " in all"});
+  out += ']';
+}
+
+}  // namespace onnxdet::inline v1::detail

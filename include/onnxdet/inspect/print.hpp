@@ -1,0 +1,24 @@
+// A model in ONNX's textual syntax.
+#pragma once
+
+#include <string>
+
+#include "onnxdet/builder/model.hpp"
+
+namespace onnxdet::inline v1 {
+
+struct TextOptions {
+  /// Writes all elements, so that `onnx.parser` can read the model back. Otherwise a tensor of more than 16 shows its
+  /// shape and the hash of its data.
+  bool full_tensors = false;
+};
+
+/// Everything in the model's own order, with the type of every value that has or can be given one. A faulty model
+/// prints too.
+ONNXDET_API std::string to_text(const Model& model, const TextOptions& options = {});
+
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/inspect/print.ipp"
+#endif
