@@ -36,13 +36,20 @@ def _element_type(array):
     return onnx.TensorProto.STRING if array.dtype.kind in "OU" else helper.np_dtype_to_tensor_dtype(array.dtype)
 
 
+def _at(sizes, index):
+    """A symbol in the type of a sequence may have a list of sizes, one for each position."""
+    return {symbol: size[index] if isinstance(size, list) else size for symbol, size in sizes.items()}
+
+
 def holds(claim: onnx.TypeProto, value, sizes) -> bool:
     """Whether a value (an array, a list, a dict, or None for an empty optional) has the claimed type."""
     kind = claim.WhichOneof("value")
     if kind == "optional_type":
         return value is None or holds(claim.optional_type.elem_type, value, sizes)
     if kind == "sequence_type":
-        return isinstance(value, list) and all(holds(claim.sequence_type.elem_type, item, sizes) for item in value)
+        return isinstance(value, list) and all(
+            holds(claim.sequence_type.elem_type, item, _at(sizes, index)) for index, item in enumerate(value)
+        )
     if kind == "map_type":
         key = str if claim.map_type.key_type == onnx.TensorProto.STRING else int
         return isinstance(value, dict) and all(isinstance(item, key) for item in value)
