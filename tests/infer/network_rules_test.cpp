@@ -65,7 +65,7 @@ TEST_CASE("a convolution's operands must fit") {
 TEST_CASE("Resize scales a symbol only where no rounding can interfere") {
   const Type x = real({"H", "W"});
   CHECK(outcome("Resize", 19, {x, absent, Tensor::of({2.0F, 0.5F})}) == "float[2*H,W//2]");
-  CHECK(outcome("Resize", 19, {x, absent, Tensor::of({1.0F, 0.7F})}) == "float[H,?]");
+  CHECK(outcome("Resize", 19, {x, absent, Tensor::of({0.75F, 0.7F})}) == "float[(3*H)//4,?]");
   CHECK(outcome("Resize", 19, {x, absent, real({1})}, {{"axes", {-1}}}) == "float[H,?]");
   CHECK(outcome("Resize", 19, {real(Shape::unranked()), absent, absent, longs({3, 4})}) == "float[3,4]");
 }

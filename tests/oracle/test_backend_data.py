@@ -16,6 +16,7 @@ BLUNTER = {
     "test_affine_grid_3d_expanded": DEAD_BRANCH,
     "test_affine_grid_3d_align_corners_expanded": DEAD_BRANCH,
     "test_loop13_seq": "onnx calls the result a sequence of scalars, but it holds vectors",
+    "test_loop16_seq_none": "onnx keeps the declaration of the body, a sequence of scalars, but it holds vectors",
 }
 
 

@@ -262,9 +262,28 @@ class Driver final : public InferenceHost {
       const bool refused = agreement == Agreement::TypeConflict || (conflict && !known.beyond_checker);
       const Error error = declaration_error(agreement, text({quote(model_.values[value].name)}), *declared, inferred);
       report(refused ? Severity::Error : Severity::Warning, error.code(), error.what());
+    } else if (const Type* member = misdeclared_member(model_.values[value].producer, *declared)) {
+      report(Severity::Warning, ErrorCode::ShapeMismatch,
+             text({quote(model_.values[value].name), " is declared as ", *declared, ", but holds a ", *member}));
     } else {
       known.type = result_.types.intern(sharpen(inferred, *declared));
     }
+  }
+
+  /// A tensor that the node puts in a sequence, and that the sequence's declaration does not admit. The inferred type
+  /// cannot show this, as it leaves open whatever differs between the tensors.
+  const Type* misdeclared_member(NodeId node, const Type& declared) const {
+    if (declared.kind() != TypeKind::Sequence) return nullptr;
+    const std::string_view op = model_.operator_of(node).name;
+    if (op != "SequenceInsert" && op != "SequenceConstruct") return nullptr;
+    const std::span<const ValueId> inputs = model_.inputs_of(node);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const bool is_member = op == "SequenceConstruct" || i == 1;
+      if (!is_member || inputs[i] == ValueId::none || known_[inputs[i]].type == TypeId::none) continue;
+      const Type& member = result_.types[known_[inputs[i]].type];
+      if (compare_declared(declared.element(), member) == Agreement::ShapeConflict) return &member;
+    }
+    return nullptr;
   }
 
   static bool fixes_a_symbol(const Type& declared, const Type& inferred) {
