@@ -92,6 +92,7 @@ TEST_CASE("errors point at the caller's line") {
   CHECK_THAT(refusal([&] { g.call("softmax", {x}); }), line(__LINE__) && Contains("'Softmax'"));
   CHECK_THAT(refusal([&] { g.call("Softmax", {x}, {{"axes", 1}}); }), line(__LINE__) && Contains("'axes'"));
   CHECK_THAT(refusal([&] { g.call("Relu", {x, 1}); }), line(__LINE__) && Contains("WrongArity"));
+  CHECK_THAT(refusal([&] { g.call("ReduceSum", {x}, {{"axes", {1}}}); }), line(__LINE__) && Contains("newest"));
   CHECK_THAT(refusal([&] { op::Add(x, ids, {}); }), Contains("TypeMismatch"));
   GraphBuilder other("other");
   CHECK_THAT(refusal([&] { x + other.constant(1.0F); }), line(__LINE__) && Contains("InvalidValue"));

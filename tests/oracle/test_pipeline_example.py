@@ -3,8 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-
-from support import check, session, run
+from support import check, run, session
 
 CLASS_WEIGHTS = np.array([[1.5, -0.5, 0.25, 1], [-1, 2, -0.25, 0.5], [0.25, 0.25, 0.5, 2]])
 CLASS_BIASES = np.array([0, 0.5, -1.75])

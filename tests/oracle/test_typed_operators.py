@@ -3,7 +3,6 @@
 import numpy as np
 import onnx
 import pytest
-
 from support import check, evaluate, run
 
 
@@ -62,6 +61,12 @@ def test_symbolic_sizes_are_computed_at_run_time(folder, a, b):
     x = noise(a, b)
     sizes = [2 * a * b - a + 3, (a - b) // 2, a // (b - 4), 7, min(a, b), max(2 * a, b + 1)]
     compare(folder, "sizes", {"x": x}, [sizes, x.mean(1, keepdims=True), x.reshape(-1, 1, 1, 1), x.ravel()])
+
+
+def test_a_function_reads_its_own_sizes(folder):
+    x = noise(5, 3)
+    mixed = x @ np.full((3, 3), 2)
+    compare(folder, "function", {"x": x}, [np.where(mixed > 0, mixed, mixed / 4).reshape(3, 5)])
 
 
 def test_a_value_grows_through_100_steps(folder):

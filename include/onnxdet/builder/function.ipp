@@ -128,6 +128,7 @@ inline std::vector<Value> add_parameters(Recorder& body, const FunctionSignature
   for (const FunctionInput& input : signature.inputs) {
     body.take_exact_name(input.name, NameRole::Other, ValueId::none);
     const ValueId id = body.add_value(body.model.types.intern(input.type), ValueKind::Input, input.name, Naming::Exact);
+    body.values[id].may_be_absent = input.optional;
     body.model.graphs[body.model.main].inputs.push_back(id);
     inputs.push_back(Handles::value(body, id));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,6 +24,16 @@ inline bool wants_list(const Signature& signature, const Parameter& input) {
     if (input.name == name) return true;
   }
   return signature.name == "ConstantOfShape";
+}
+
+/// The check of a node would blame the builder's opset, which has no say in the form of a call.
+inline void refuse_older_form(const Signature& signature, std::span<const Attribute> attributes) {
+  for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
+    const std::string_view name = signature.inputs[i].name;
+    if (find_attribute(attributes, name) == nullptr || signature.attribute(name) != nullptr) continue;
+    fail(ErrorCode::InvalidAttribute,
+         {"a call has the newest version's form at every opset, so ", quote(name), " is not an attribute but input ", i});
+  }
 }
 
 /// ConstantOfShape wants its one fill value as a vector.
@@ -113,6 +124,7 @@ ONNXDET_API Call OperatorCaller::prepare(const Request& request, const CallPlan&
     }
     setting = nullptr;
     normalize_attributes(signature, call.attributes);
+    if (signature != nullptr) operator_caller::refuse_older_form(*signature, call.attributes);
     if (call.name == "ConstantOfShape") operator_caller::wrap_scalar_fill(call.attributes);
     for (input = 0; *input < request.operand_count(); ++*input) check_readable(request.operand(*input));
 

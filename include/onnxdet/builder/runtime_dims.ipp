@@ -149,7 +149,11 @@ ONNXDET_API ValueId RuntimeDims::compute_atom(const Expression& atom, const Use&
 }
 
 ONNXDET_API ValueId RuntimeDims::number(std::int64_t value, bool as_vector) {
-  return emitter_.literal(as_vector ? Tensor::of({value}) : Tensor::scalar(value));
+  std::string key = text({as_vector ? '[' : '#', value});
+  if (const ValueId known = recall(key); known != ValueId::none) return known;
+  const ValueId literal = emitter_.literal(as_vector ? Tensor::of({value}) : Tensor::scalar(value));
+  remember(std::move(key), literal);
+  return literal;
 }
 
 ONNXDET_API ValueId RuntimeDims::source_of(const Dim& dim, const Request& request) {
@@ -162,14 +166,15 @@ ONNXDET_API ValueId RuntimeDims::source_of(const Dim& dim, const Request& reques
   };
   // Computing is preferred, since it gives the same nodes whatever inputs are declared later.
   bool computable = !dim.is_symbol();
-  for (const std::string& symbol : dim.symbols()) {
-    computable = computable && input_of(Dim(symbol).expression()) != ValueId::none;
+  if (computable) {
+    for (const std::string& symbol : dim.symbols()) computable &= input_of(Dim(symbol).expression()) != ValueId::none;
   }
   if (computable) return ValueId::none;
   if (const ValueId input = input_of(dim.expression()); input != ValueId::none) return input;
   for (std::size_t i = 0; i < request.operand_count(); ++i) {
     const std::optional<Value>& value = request.operand(i).value;
-    if (value && runtime_dims::axis_with(dim, value->type()) >= 0) return Handles::id(*value);
+    if (!value || recorder_.values[Handles::id(*value)].may_be_absent) continue;
+    if (runtime_dims::axis_with(dim, value->type()) >= 0) return Handles::id(*value);
   }
   return ValueId::none;
 }
@@ -185,6 +190,7 @@ ONNXDET_API ValueId RuntimeDims::input_with(std::string_view expression, GraphId
   const std::string prefix = text({index_of(graph), ' ', indexed.generation, ' '});
   for (; indexed.count < inputs.size(); ++indexed.count) {
     indexed.last = inputs[indexed.count];
+    if (recorder_.values[indexed.last].may_be_absent) continue;
     for (const Dim& axis : runtime_dims::axes_of(*emitter_.type(indexed.last))) {
       if (!axis.is_symbolic()) continue;
       std::string key = text({prefix, axis.expression()});

@@ -59,10 +59,10 @@ ONNXDET_API Value& operator/=(Value& a, const detail::AnyTerm& b);
 
 // So that argument-dependent lookup finds them for a result struct too.
 namespace op {
-using v1::operator+;  // NOLINT(misc-unused-using-decls)
-using v1::operator-;  // NOLINT(misc-unused-using-decls)
-using v1::operator*;  // NOLINT(misc-unused-using-decls)
-using v1::operator/;  // NOLINT(misc-unused-using-decls)
+using v1::operator+;
+using v1::operator-;
+using v1::operator*;
+using v1::operator/;
 }  // namespace op
 }  // namespace onnxdet::inline v1
 

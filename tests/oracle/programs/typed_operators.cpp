@@ -59,6 +59,20 @@ void sizes(GraphBuilder& g) {
   g.add_output("flat", op::Reshape(x, {b * a}));
 }
 
+void sizes_in_function(GraphBuilder& g) {
+  const FunctionSignature signature{
+      .name = "Fold",
+      .inputs = {{.name = "bias", .type = {Float, {"C"}}, .optional = true}, {.name = "x", .type = {Float, {"R", "C"}}}},
+      .attributes = {{"slope", 0.5}}};
+  const Function fold = define_function(g, signature, [](FunctionBody& body) {
+    const Value x = body.input("x");
+    const Value twos = op::ConstantOfShape(body.builder(), {"C", "C"}, {.value = Tensor::scalar(2.0F)});
+    const Value mixed = op::Gemm(x, twos, {.c = body.input("bias")});
+    return op::Reshape(op::LeakyRelu(mixed, {.alpha = body.attribute("slope")}), {"C", "R"});
+  });
+  g.add_output("y", fold({absent, g.add_input("x", {Float, {"C", 3}})}, {{"slope", 0.25}}));
+}
+
 void growing_loop(GraphBuilder& g) {
   const Value row = g.add_input("row", {Float, {1, "W"}});
   const Type cache{Float, {"rows", "W"}};
@@ -136,6 +150,7 @@ int main(int argc, char** argv) {
   for (int opset = 9; opset <= 26; ++opset) save("gate", gate, {opset});
   save("decoder", decoder, {11, 13, 17, 18, 21, 26});
   save("sizes", sizes, {9, 11, 12, 13, 21});
+  save("function", sizes_in_function, {13, 21});
   save("growing_loop", growing_loop, {9, 11, 13, 21, 26});
   save("while_loop", while_loop, {9, 21});
   save("scan", scan, {9, 11, 21, 26});
