@@ -40,17 +40,19 @@ FLAGS = {
     "noop_with_empty_axes", "one_class", "onesided", "periodic", "reverse", "saturate", "select_last_index", "sorted",
     "training_mode", "transA", "transB", "upper", "zeros",
 }  # fmt: skip
+Kind = defs.OpSchema.AttrType
+Arity = defs.OpSchema.FormalParameterOption
 SETTING_TYPES = {
-    "FLOAT": "Setting<float>",
-    "FLOATS": "ListSetting<float>",
-    "GRAPH": "Setting<Subgraph>",
-    "INT": "Setting<std::int64_t>",
-    "INTS": "ListSetting<std::int64_t>",
-    "SPARSE_TENSOR": "Setting<SparseTensor>",
-    "STRING": "Setting<std::string>",
-    "STRINGS": "ListSetting<std::string>",
-    "TENSOR": "Setting<Tensor>",
-    "TYPE_PROTO": "Setting<Type>",
+    Kind.FLOAT: "Setting<float>",
+    Kind.FLOATS: "ListSetting<float>",
+    Kind.GRAPH: "Setting<Subgraph>",
+    Kind.INT: "Setting<std::int64_t>",
+    Kind.INTS: "ListSetting<std::int64_t>",
+    Kind.SPARSE_TENSOR: "Setting<SparseTensor>",
+    Kind.STRING: "Setting<std::string>",
+    Kind.STRINGS: "ListSetting<std::string>",
+    Kind.TENSOR: "Setting<Tensor>",
+    Kind.TYPE_PROTO: "Setting<Type>",
 }
 OPERAND, OPERANDS = "Operand", "ListView<Operand>"
 
@@ -92,9 +94,9 @@ def describe_default(attribute: AttributeProto) -> str:
 
 
 def setting_type(attribute: defs.OpSchema.Attribute) -> str:
-    if attribute.type.name == "INT" and attribute.name in DATA_TYPES | FLAGS:
+    if attribute.type == Kind.INT and attribute.name in DATA_TYPES | FLAGS:
         return "Setting<bool>" if attribute.name in FLAGS else "Setting<DataType>"
-    return SETTING_TYPES[attribute.type.name]
+    return SETTING_TYPES[attribute.type]
 
 
 def wrap(head: str, items: list[str], tail: str, indent: str) -> list[str]:
@@ -118,7 +120,7 @@ class Operator:
     def __init__(self, schema: defs.OpSchema) -> None:
         self.name: str = schema.name
         self.inputs = [
-            Argument(item.name, OPERANDS if item.option.name == "Variadic" else OPERAND, item.option.name != "Optional")
+            Argument(item.name, OPERANDS if item.option == Arity.Variadic else OPERAND, item.option != Arity.Optional)
             for item in schema.inputs
         ]
         self.attributes = [
@@ -132,9 +134,9 @@ class Operator:
         self.positional = [argument for argument in arguments if argument.required]
         self.options = sorted((argument for argument in arguments if not argument.required), key=lambda a: a.name)
         self.outputs = [item.name.lower() for item in schema.outputs]
-        arities = [item.option.name for item in schema.outputs]
-        self.converts = arities[0] == "Single" and "Single" not in arities[1:]
-        self.result = "Values" if "Variadic" in arities else "Value" if len(arities) == 1 else f"{self.name}Result"
+        arities = [item.option for item in schema.outputs]
+        self.converts = arities[0] == Arity.Single and Arity.Single not in arities[1:]
+        self.result = "Values" if Arity.Variadic in arities else "Value" if len(arities) == 1 else f"{self.name}Result"
 
     def forms(self) -> list[bool]:
         """For each overload, whether it takes the builder."""

@@ -31,8 +31,8 @@ inline void refuse_older_form(const Signature& signature, std::span<const Attrib
   for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
     const std::string_view name = signature.inputs[i].name;
     if (find_attribute(attributes, name) == nullptr || signature.attribute(name) != nullptr) continue;
-    fail(ErrorCode::InvalidAttribute,
-         {"a call has the newest version's form at every opset, so ", quote(name), " is not an attribute but input ", i});
+    fail(ErrorCode::InvalidAttribute, {"a call has the newest version's form at every opset, so ", quote(name),
+                                       " is not an attribute but input ", i});
   }
 }
 

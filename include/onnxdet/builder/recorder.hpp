@@ -37,7 +37,7 @@ struct ValueRecord {
   ScopeId scope = ScopeId::root;
   std::uint32_t elements = no_elements;  ///< Into `Recorder::elements`.
   Naming naming = Naming::Default;
-  bool droppable = false;  ///< An optional output that is left out if nothing uses it.
+  bool droppable = false;      ///< An optional output that is left out if nothing uses it.
   bool may_be_absent = false;  ///< An optional parameter of a function.
 };
 

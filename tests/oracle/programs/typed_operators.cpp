@@ -60,10 +60,10 @@ void sizes(GraphBuilder& g) {
 }
 
 void sizes_in_function(GraphBuilder& g) {
-  const FunctionSignature signature{
-      .name = "Fold",
-      .inputs = {{.name = "bias", .type = {Float, {"C"}}, .optional = true}, {.name = "x", .type = {Float, {"R", "C"}}}},
-      .attributes = {{"slope", 0.5}}};
+  const FunctionSignature signature{.name = "Fold",
+                                    .inputs = {{.name = "bias", .type = {Float, {"C"}}, .optional = true},
+                                               {.name = "x", .type = {Float, {"R", "C"}}}},
+                                    .attributes = {{"slope", 0.5}}};
   const Function fold = define_function(g, signature, [](FunctionBody& body) {
     const Value x = body.input("x");
     const Value twos = op::ConstantOfShape(body.builder(), {"C", "C"}, {.value = Tensor::scalar(2.0F)});
