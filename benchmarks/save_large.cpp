@@ -32,11 +32,15 @@ Model build(std::size_t matrices, const std::function<Tensor(std::size_t offset)
   return g.finish();
 }
 
+/// Syncs as a save does: it starts the disk after every 32 MiB, and waits for it at the end.
 void write_plainly(const fs::path& path, std::span<const std::byte> bytes) {
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
   while (!bytes.empty()) {
-    const ssize_t written = write(file, bytes.data(), std::min(bytes.size(), matrix_bytes));
+    const ssize_t written = write(file, bytes.data(), std::min(bytes.size(), std::size_t{32} << 20U));
     if (written <= 0) throw std::runtime_error("cannot write " + path.string());
+#ifdef SYNC_FILE_RANGE_WRITE
+    sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
     bytes = bytes.subspan(static_cast<std::size_t>(written));
   }
   if (fsync(file) != 0 || close(file) != 0) throw std::runtime_error("cannot sync " + path.string());

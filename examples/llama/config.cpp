@@ -22,15 +22,16 @@ class Fields {
 
   double positive(const std::string& name, std::optional<double> fallback = std::nullopt) {
     const json* field = find(name);
-    if (field == nullptr && fallback) return *fallback;
-    if (field == nullptr) refuse(name, "is missing");
+    if (fallback && !object_.contains(name)) return *fallback;
+    if (field == nullptr) refuse(name, "is missing or null");
     if (!field->is_number() || field->get<double>() <= 0)
       refuse(name, "must be a positive number, not " + describe(*field));
     return field->get<double>();
   }
 
   std::int64_t size(const std::string& name, std::optional<double> fallback = std::nullopt) {
-    const double value = positive(name, fallback);
+    // transformers writes null for a size that follows from the others.
+    const double value = fallback && find(name) == nullptr ? *fallback : positive(name);
     if (value != std::floor(value) || value > 1e9)
       refuse(name, "must be a whole number up to 1e9, not " + json(value).dump());
     return static_cast<std::int64_t>(value);

@@ -70,7 +70,7 @@ def assert_resolved(path):
         ("BF16", 23, {"rope_scaling": LLAMA3, "head_dim": 16}),
         ("F32", 13, {"num_key_value_heads": 6, "attention_bias": True, "mlp_bias": True}),
         ("BF16", 17, {"num_key_value_heads": 1, "rope_scaling": {"type": "linear", "factor": 2}}),
-        ("F32", 18, {"rope_theta": None, "rope_parameters": {"rope_type": "default", "rope_theta": 100}}),
+        ("F32", 18, {"rope_theta": 100, "rope_parameters": {"rope_type": "default", "rope_theta": 100}}),
         ("F16", 26, {"tie_word_embeddings": True, "rope_scaling": LLAMA3}),
     ],
 )
@@ -153,6 +153,8 @@ def test_shards_give_the_same_files(convert, tmp_path, weights):
         ({"num_key_value_heads": 4}, "must divide"),
         ({"hidden_size": 47.5}, "whole number"),
         ({"vocab_size": "61"}, "positive number"),
+        ({"rope_theta": None}, "null"),
+        ({"rope_parameters": {"rope_theta": 100}}, "rope_theta"),
         ({"vocab_size": None}, "is missing"),
         ({"intermediate_size": 81}, "config.json implies [81,48]"),
         ({"num_hidden_layers": 1}, "model.layers.1"),

@@ -53,6 +53,8 @@ class File {
   /// Exactly `count` bytes. For one thread at a time.
   ONNXDET_API void read(std::uint64_t offset, char* bytes, std::size_t count) const;
   ONNXDET_API void write(std::string_view bytes);
+  /// Asks for what was written to go to disk now, without waiting, so that `sync` has little left to do.
+  ONNXDET_API void start_sync();
   /// Returns once what was written, or a folder's names, would survive a loss of power.
   ONNXDET_API void sync();
   /// Waits for others who have locked the file to close it, if the file system has locks.

@@ -202,6 +202,12 @@ ONNXDET_API void File::lock() {
   while (descriptor_ >= 0 && system_calls::lock(descriptor_) != 0 && errno == EINTR) continue;
 }
 
+ONNXDET_API void File::start_sync() {
+#ifdef SYNC_FILE_RANGE_WRITE
+  ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);  // A failure shows again in `sync`.
+#endif
+}
+
 ONNXDET_API void File::sync() {
   if (descriptor_ < 0 || system_calls::sync(descriptor_) == 0) return;
   const bool unsupported = errno == EINVAL || errno == ENOTSUP;

@@ -34,6 +34,7 @@ class StagedFile {
 
  private:
   ONNXDET_API void step(std::string_view name) const;
+  ONNXDET_API void write_through(std::string_view bytes);
   ONNXDET_API void flush();
   ONNXDET_API void finish();
   ONNXDET_API void publish_with(StagedFile& data, File& folder);
@@ -42,6 +43,7 @@ class StagedFile {
   const StepObserver& observer_;
   std::optional<File> file_;
   std::string buffer_;
+  std::size_t unsynced_ = 0;
   bool published_ = false;
 };
 

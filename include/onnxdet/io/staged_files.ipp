@@ -11,6 +11,7 @@ namespace staging {
 using std::filesystem::path;
 
 inline constexpr std::size_t buffer_bytes = std::size_t{1} << 16U;
+inline constexpr std::size_t sync_interval = std::size_t{1} << 25U;
 
 /// `model.onnx.partial`, then `model.onnx.partial1` and so on.
 inline path sibling(const path& target, const char* suffix, unsigned number) {
@@ -66,15 +67,23 @@ ONNXDET_API void StagedFile::write(std::string_view bytes) {
   if (bytes.size() < staging::buffer_bytes) {
     buffer_ += bytes;
   } else {
-    step("write");
-    file_->write(bytes);
+    write_through(bytes);
   }
+}
+
+ONNXDET_API void StagedFile::write_through(std::string_view bytes) {
+  step("write");
+  file_->write(bytes);
+  // The disk then works while the next tensors are read or produced.
+  unsynced_ += bytes.size();
+  if (unsynced_ < staging::sync_interval) return;
+  file_->start_sync();
+  unsynced_ = 0;
 }
 
 ONNXDET_API void StagedFile::flush() {
   if (buffer_.empty()) return;
-  step("write");
-  file_->write(buffer_);
+  write_through(buffer_);
   buffer_.clear();
 }
 
