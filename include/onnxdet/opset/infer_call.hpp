@@ -9,7 +9,7 @@
 namespace onnxdet::inline v1::detail {
 
 /// What the outputs of `call` would be. Nothing is found for a node with an untyped input, an attribute reference or a
-/// subgraph. `strict` makes an error of a rule's objection.
+/// subgraph. Unless `strict`, neither is for one that its rule refuses: it may lie in a branch that never runs.
 ONNXDET_API std::vector<OutputFacts> infer_call(Emitter& emitter, const Signature& signature, const Call& call,
                                                 bool strict);
 

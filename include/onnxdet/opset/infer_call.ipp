@@ -47,7 +47,12 @@ ONNXDET_API std::vector<OutputFacts> infer_call(Emitter& emitter, const Signatur
     lone_call::Host host(strict);
     NodeFacts facts{signature, inputs, call.attributes, outputs, host};
     InferenceContext context(facts);
-    rule(context);
+    try {
+      rule(context);
+    } catch (const Error&) {
+      if (strict) throw;
+      outputs.assign(call.output_count, {});
+    }
   }
   return outputs;
 }

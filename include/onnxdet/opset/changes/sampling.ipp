@@ -81,8 +81,13 @@ inline ValueId scales_for_sizes(Rewrite& node) {
   return node.emitter.literal(Tensor::of(factors).cast(DataType::Float));
 }
 
+inline ValueId given_scales(const Rewrite& node) {
+  if (!node.has_input(scales)) fail(ErrorCode::WrongArity, {"either 'scales' or 'sizes' is required"});
+  return node.input(scales);
+}
+
 inline void require_old_sampling(Rewrite& node) {
-  const ValueId factors = node.has_input(sizes) ? scales_for_sizes(node) : node.input(scales);
+  const ValueId factors = node.has_input(sizes) ? scales_for_sizes(node) : given_scales(node);
   const Scaling scaling = scaling_of(node.emitter.constant(factors));
   const std::string mode = node.string_attribute("mode");
   const std::string grid = node.string_attribute(coordinates);
@@ -136,7 +141,7 @@ inline void resize_all_axes(Rewrite& node) {
         sizes, spread(node, node.input(sizes), axes, is_static ? node.integers(kept) : node.op("Shape", {x}), rank));
   } else {
     const ValueId ones = node.emitter.literal(Tensor::of(Integers(rank, 1)).cast(DataType::Float));
-    node.set_input(scales, spread(node, node.input(scales), axes, ones, rank));
+    node.set_input(scales, spread(node, given_scales(node), axes, ones, rank));
   }
   if (node.has_input(roi) && node.string_attribute(coordinates) == "tf_crop_and_resize") {
     Integers whole(rank, 0);

@@ -128,7 +128,7 @@ inline void state_sizes(Rewrite& node) {
   if (size.is_static()) {
     Integers sizes(node.call.output_count, size.size() / parts + 1);
     sizes.back() = size.size() % parts - (parts - 1) + size.size() / parts;
-    node.set_input(1, node.integers(sizes));
+    if (sizes.back() >= 0) node.set_input(1, node.integers(sizes));  // Otherwise it cannot run in either form.
     return;
   }
   const ValueId total = node.size_of(node.input(0), axis);
