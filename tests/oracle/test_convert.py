@@ -121,6 +121,17 @@ def test_a_function_that_only_its_calls_can_settle_is_inlined(convert):
     assert not convert(parse(10, FUNCTIONS.format(second="along = 2")), 21).functions
 
 
+def test_element_types_in_a_function_are_those_of_its_calls(convert):
+    text = """
+        g (TYPE[4] x) => (TYPE[4] y) { y = local.Outer(x) }
+        <domain: "local", opset_import: ["": 18]> Inner (a) => (b) { b = Relu(a) }
+        <domain: "local", opset_import: ["": 18, "local": 1]> Outer (a) => (c) { b = local.Inner(a)\n c = Add(a, b) }"""
+    floats, integers, narrow = (parse(18, text.replace("TYPE", name)) for name in ("float", "int32", "int8"))
+    assert len(convert(floats, 13, {"x": X["x"][0, 0]}).functions) == 2
+    assert operators(convert(integers, 13, {"x": np.arange(-2, 2, dtype=np.int32)}).graph) == ["Max", "Add"]
+    assert "Add on int8[4] needs opset 14" in convert(narrow, 13)
+
+
 def test_training_statistics_that_are_gone_are_refused_only_if_read(bin_dir, tmp_path):
     text = """g (float[2,3] x, float[3] s, float[3] m, float[3] v) => (float[2,3] y, float[3] z) {{
         y, mean, variance, saved_mean, saved_variance = BatchNormalization(x, s, s, m, v)

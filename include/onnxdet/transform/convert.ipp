@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
@@ -9,6 +10,7 @@
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/convert.hpp"
 #include "onnxdet/transform/infer.hpp"
+#include "onnxdet/transform/inline.hpp"
 #include "onnxdet/transform/node_converter.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -42,23 +44,29 @@ class ModelConverter {
     for (const NodeData& node : model_.nodes) names_.reserve(node.name);
   }
 
-  ModelData run() && {
+  /// Without `unsettled` a function that cannot be converted is an error. With it, the function is listed there, and
+  /// the result is of no use.
+  ModelData run(std::vector<std::string>* unsettled = nullptr) && {
     const std::optional<int> from = imported_version(model_.imports, domain_.name);
     convert_graph(model_.main, from, nullptr);
     set_import(model_.imports, domain_.name, opset_);
-    for (FunctionData& function : model_.functions) convert_function(function);
+    for (FunctionData& function : model_.functions) convert_function(function, unsettled);
     settle_ir_version(opset_ < from.value_or(0));
     return std::move(model_);
   }
 
  private:
-  void convert_function(FunctionData& function) {
+  void convert_function(FunctionData& function, std::vector<std::string>* unsettled) {
     const std::optional<int> from = imported_version(function.imports, domain_.name);
     if (!from) return;
     try {
       convert_graph(function.body, from, &function);
     } catch (const Error& error) {
-      fail(error.code(), {"in function ", quote(model_.operators[function.op].name), ": ", error.what()});
+      const OperatorData& op = model_.operators[function.op];
+      if (unsettled == nullptr || error.code() != ErrorCode::UnsupportedOpset) {
+        fail(error.code(), {"in function ", quote(op.name), ": ", error.what()});
+      }
+      unsettled->push_back(text({op.domain.view(), op.domain.empty() ? "" : ".", op.name.view()}));
     }
     set_import(function.imports, domain_.name, opset_);
   }
@@ -148,6 +156,29 @@ class ModelConverter {
   Table<OperatorId, std::vector<NodeId>> calls_;
 };
 
+inline std::ptrdiff_t error_count(const Model& model) {
+  const std::vector<Finding> findings = check(model);
+  return std::count_if(findings.begin(), findings.end(),
+                       [](const Finding& finding) { return finding.severity == Severity::Error; });
+}
+
+/// A function's body has types and attribute values only in a call. So a function whose adapters need them is inlined,
+/// and only a check of the calls shows an element type that the new opset lacks.
+inline Model convert_with_functions(const Model& model, const StandardDomain& domain, int opset) {
+  std::vector<std::string> unsettled;
+  Model result(ModelConverter(model, domain, opset).run(&unsettled));
+  if (!unsettled.empty()) {
+    const Model flatter = inline_functions(model, {.only = std::exchange(unsettled, {})}).model;
+    result = Model(ModelConverter(flatter, domain, opset).run(&unsettled));
+  }
+  if (unsettled.empty()) {
+    const std::ptrdiff_t errors = error_count(result);
+    if (errors == 0 || errors <= error_count(model)) return result;
+  }
+  const Model flat = inline_functions(model).model;
+  return Model(ModelConverter(flat, domain, opset).run());
+}
+
 }  // namespace converting
 
 ONNXDET_API std::vector<NodeId> convert_nodes(ModelData& model, GraphId graph, std::span<const NodeId> nodes, int from,
@@ -167,6 +198,7 @@ ONNXDET_API Model convert_opset(const Model& model, int opset, std::string_view 
                  {"cannot convert ", detail::quote(domain), ": it is not a standard domain"});
   }
   detail::converting::require_known(*standard, opset, "to");
+  if (!model.data().functions.empty()) return detail::converting::convert_with_functions(model, *standard, opset);
   return Model(detail::converting::ModelConverter(model, *standard, opset).run());
 }
 

@@ -128,8 +128,8 @@ inline void state_sizes(Rewrite& node) {
   if (size.is_static()) {
     Integers sizes(node.call.output_count, size.size() / parts + 1);
     sizes.back() = size.size() % parts - (parts - 1) + size.size() / parts;
-    if (sizes.back() >= 0) node.set_input(1, node.integers(sizes));  // Otherwise it cannot run in either form.
-    return;
+    // A split that cannot work must still fail only when it runs: its branch may never be taken.
+    if (sizes.back() >= 0) return node.set_input(1, node.integers(sizes));
   }
   const ValueId total = node.size_of(node.input(0), axis);
   const ValueId all_but_one = node.integers({parts - 1});
