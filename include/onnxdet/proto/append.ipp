@@ -9,6 +9,7 @@
 
 #include "onnxdet/builder/finish.hpp"
 #include "onnxdet/infer/declaration.hpp"
+#include "onnxdet/infer/symbols.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/proto/append.hpp"
 #include "onnxdet/proto/convert.hpp"
@@ -35,7 +36,6 @@ class Appender {
     look_up_in_host(part);
     for (const ValueInfo& input : part.inputs()) bind(input, host_names);
     const Model bound = in_host_symbols(part);
-    for (const ValueInfo& input : bound.inputs()) require_fit(input);
     for (const ValueInfo& output : bound.outputs()) require_fit(output);
     part_ = to_proto(bound);
     require_free_names(host_names);
@@ -108,13 +108,10 @@ class Appender {
     }
     value.bound = true;
     if (!value.type) value.type = inferred_type(input.name);
-    if (!value.type) return;
-    const Shape& ours = innermost(*input.type).shape();
-    const Shape& hosts = innermost(*value.type).shape();
-    if (!ours.is_ranked() || !hosts.is_ranked() || ours.rank() != hosts.rank()) return;
-    for (std::size_t axis = 0; axis < ours.rank(); ++axis) {
-      if (ours[axis].is_symbol() && !hosts[axis].is_unknown()) symbols_.emplace(ours[axis].expression(), hosts[axis]);
-    }
+    // Where the host says nothing, the builder's declaration stands.
+    const Type& ours = *input.type;
+    const Type hosts = value.type.value_or(ours);
+    symbols_.bind(text({"the host's ", quote(input.name)}), ours, fits(hosts, ours) ? sharpen(hosts, ours) : hosts);
   }
 
   /// Hand-written code rarely declares its intermediate values. It may also be too unfinished to load, and then the
@@ -133,17 +130,10 @@ class Appender {
   /// A runtime takes equal symbols for equal sizes, so the builder's `N` must not reach a host that has its own.
   Model in_host_symbols(const Model& part) const {
     ModelData data = part.data();
-    const auto host_dim = [&](std::string_view symbol) {
-      const auto found = symbols_.find(symbol);
-      return found == symbols_.end() ? Dim(symbol) : found->second;
-    };
     const auto rewrite = [&](std::span<const ValueId> values) {
       for (const ValueId value : values) {
         const Type* type = data.type_of(value);
-        if (type == nullptr || !innermost(*type).shape().is_ranked()) continue;
-        std::vector<Dim> dims = innermost(*type).shape().dims();
-        for (Dim& dim : dims) dim = dim.substitute(host_dim);
-        data.values[value].type = data.types.intern(with_innermost_shape(*type, std::move(dims)));
+        if (type != nullptr) data.values[value].type = data.types.intern(symbols_.apply(*type));
       }
     };
     for (const GraphId graph : graphs_under(data, data.main)) {
@@ -153,13 +143,10 @@ class Appender {
     return Model(std::move(data));
   }
 
-  /// The host may have declared an output in symbols of its own, but an input must be what the builder took it for.
-  void require_fit(const ValueInfo& info) const {
-    const HostValue& value = values_.find(info.name)->second;
-    const Agreement agreement = value.type ? compare_declared(*info.type, *value.type) : Agreement::Agrees;
-    if (agreement == Agreement::Agrees || (agreement == Agreement::Unproven && !value.bound)) return;
-    fail(agreement == Agreement::TypeConflict ? ErrorCode::TypeMismatch : ErrorCode::ShapeMismatch,
-         {quote(info.name), " is ", *info.type, " in the builder, but ", *value.type, " in the host"});
+  void require_fit(const ValueInfo& output) const {
+    const std::optional<Type>& declared = values_.find(output.name)->second.type;
+    if (!declared || fits(*output.type, *declared)) return;
+    throw declaration_error(compare_declared(*declared, *output.type), text({"the host's ", quote(output.name)}), *declared, *output.type);
   }
 
   /// Only exact names can clash. An output may fill a name that the host has so far only declared.
@@ -223,7 +210,7 @@ class Appender {
   pb::ModelProto& host_;
   pb::ModelProto part_;
   std::map<std::string, HostValue, std::less<>> values_;
-  std::map<std::string, Dim, std::less<>> symbols_;
+  SymbolBindings symbols_;
   bool tried_inference_ = false;
   std::optional<Model> inferred_;
 };
