@@ -42,6 +42,7 @@ class Instantiator {
   NameTable names_;
   Table<ValueId, Mapping> mappings_;
   std::uint32_t calls_ = 0;
+  std::uint64_t passed_nodes_ = 0;  ///< Copied from graphs that calls gave as attributes.
   const FunctionData* function_ = nullptr;
   std::vector<Attribute> call_attributes_;
   std::string suffix_;

@@ -1,0 +1,154 @@
+"""Past each limit the refusal is quick and small: the command runs under a cap on its CPU time and memory."""
+
+import os
+import resource
+
+import onnx
+import pytest
+from onnx import TensorProto, helper
+from support import run
+
+CPU_SECONDS = 10
+MEMORY_BYTES = 512 << 20
+
+
+def cap():
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+    if not os.environ.get("ONNXDET_SANITIZED"):  # AddressSanitizer reserves terabytes of addresses.
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+
+
+@pytest.fixture
+def capped(bin_dir, tmp_path):
+    """Runs a verb on a model or on its bytes, and gives all that it printed."""
+
+    def run_verb(verb, model, status):
+        path = tmp_path / "in.onnx"
+        if model is not None:
+            path.write_bytes(model if isinstance(model, bytes) else model.SerializeToString())
+        files = [path, tmp_path / "out.onnx"] if verb in ("infer", "inline") else [path]
+        result = run(bin_dir / "onnxdet", verb, *files, status=status, preexec_fn=cap)
+        return result.stdout + result.stderr
+
+    return run_verb
+
+
+def model_of(nodes=(), shape=("N",), initializers=(), functions=()):
+    x = helper.make_tensor_value_info("x", TensorProto.FLOAT, shape)
+    graph = helper.make_graph(nodes, "g", [x], [onnx.ValueInfoProto(name="y")], initializers)
+    opsets = [helper.make_opsetid("", 21), helper.make_opsetid("local", 1)]
+    return helper.make_model(graph, opset_imports=opsets, functions=functions, ir_version=10)
+
+
+def wrapped(outer_fields, repeated_fields, times):
+    """Messages nested deeper than protobuf would serialize, each the only field of the one around it."""
+    backwards = bytearray()
+    for field in reversed(outer_fields + repeated_fields * times):
+        header, length = bytearray([field << 3 | 2]), len(backwards)
+        while length >= 128:
+            header.append(length & 127 | 128)
+            length >>= 7
+        backwards += bytes([length]) + header[::-1]
+    return b"\x08\x0a" + bytes(backwards[::-1])
+
+
+@pytest.mark.parametrize("depth", [31, 100_000])
+def test_subgraph_depth(capped, depth):
+    assert "limit of 30" in capped("check", wrapped([7], [1, 5, 6], depth), 2)
+
+
+@pytest.mark.parametrize(("depth", "cause"), [(17, "limit of 16"), (100_000, "nests too deeply")])
+def test_type_depth(capped, depth, cause):
+    assert cause in capped("check", wrapped([7, 12, 2], [4, 1], depth), 2)
+
+
+def test_declared_rank(capped):
+    assert "limit of 64" in capped("check", model_of(shape=[1] * 100_000), 2)
+
+
+@pytest.mark.parametrize("op", ["Reshape", "Expand", "Unsqueeze"])
+def test_rank_from_a_huge_list_is_left_unknown(capped, op):
+    model = model_of([helper.make_node(op, ["x", "sizes"], ["y"])])
+    model.graph.input.append(helper.make_tensor_value_info("sizes", TensorProto.INT64, [1 << 40]))
+    capped("infer", model, 0)
+
+
+def test_inferred_rank(capped):
+    model = model_of([helper.make_node("Gather", ["x", "indices"], ["y"])], shape=[1] * 64)
+    model.graph.input.append(helper.make_tensor_value_info("indices", TensorProto.INT64, [1] * 64))
+    assert "limit of 64" in capped("check", model, 1)
+
+
+def test_file_size(capped, tmp_path):
+    with (tmp_path / "in.onnx").open("wb") as file:
+        file.truncate(1 << 31)
+    assert "external data" in capped("check", None, 2)
+
+
+@pytest.mark.parametrize("dims", [[1 << 40], [1 << 32, 1 << 32], [-1]], ids=["short", "overflowing", "negative"])
+@pytest.mark.parametrize("data_type", [TensorProto.FLOAT, TensorProto.STRING])
+def test_tensor_size(capped, dims, data_type):
+    assert "'w'" in capped("check", model_of(initializers=[TensorProto(name="w", dims=dims, data_type=data_type)]), 2)
+
+
+def test_huge_results_are_not_computed(capped):
+    numbers = [helper.make_tensor(name, TensorProto.INT64, [], [n]) for name, n in [("a", 0), ("b", 1 << 40), ("c", 1)]]
+    capped("infer", model_of([helper.make_node("Range", ["a", "b", "c"], ["y"])], initializers=numbers), 0)
+
+
+def test_expression_length(capped, tmp_path):
+    """Each step squares the size and adds the input's, so that the expression would double in length."""
+    flat = helper.make_tensor("flat", TensorProto.INT64, [1], [-1])
+    nodes, last = [], "x"
+    for step in range(200):
+        nodes += [
+            helper.make_node("Einsum", [last, last], [f"square{step}"], equation="i,j->ij"),
+            helper.make_node("Reshape", [f"square{step}", "flat"], [f"flat{step}"]),
+            helper.make_node("Concat", [f"flat{step}", "x"], [last := f"joined{step}" if step < 199 else "y"], axis=0),
+        ]
+    capped("infer", model_of(nodes, initializers=[flat]), 0)
+    graph = onnx.load(tmp_path / "out.onnx").graph
+    assert 0 < max(len(dim.dim_param) for info in graph.value_info for dim in info.type.tensor_type.shape.dim) <= 256
+    assert graph.output[0].type.tensor_type.shape.dim[0].WhichOneof("value") is None
+
+
+def calls(levels, innermost):
+    """A model of functions that each call the next one twice."""
+    functions = []
+    for level in range(levels):
+        op, domain = (f"F{level + 1}", "local") if level + 1 < levels else innermost
+        nodes = [helper.make_node(op, [a], [b], domain=domain) for a, b in ("at", "tb")]
+        functions.append(helper.make_function("local", f"F{level}", ["a"], ["b"], nodes, model_of().opset_import))
+    return model_of([helper.make_node("F0", ["x"], ["y"], domain="local")], functions=functions)
+
+
+def test_inlined_nodes(capped):
+    model = calls(28, ("Relu", ""))
+    assert "limit" in capped("inline", model, 1)
+    capped("infer", model, 0)
+
+
+def test_graph_attribute_that_doubles_at_each_call(capped):
+    def call(level, nodes):
+        body = helper.make_graph(nodes, "body", [], [onnx.ValueInfoProto(name="r")] if nodes else [])
+        return helper.make_node(f"F{level}", ["x"], ["y"], domain="local", body=body)
+
+    twice = helper.make_node("If", ["x"], ["r"])
+    for name in ("then_branch", "else_branch"):
+        twice.attribute.add(name=name, ref_attr_name="body", type=onnx.AttributeProto.GRAPH)
+    functions = [
+        helper.make_function("local", f"F{n}", ["x"], ["y"], [call(n + 1, [twice])], model_of().opset_import, ["body"])
+        for n in range(28)
+    ]
+    assert "limit" in capped("inline", model_of([call(0, [])], functions=functions), 1)
+
+
+def test_long_chain_of_functions(capped):
+    model = calls(5000, ("Relu", ""))
+    assert "nest past" in capped("inline", model, 1)
+    assert "nest past" in capped("check", model, 1)
+
+
+@pytest.mark.parametrize("verb", ["check", "inline"])
+def test_recursive_functions(capped, verb):
+    assert "F0" in capped(verb, calls(3, ("F0", "local")), 1)
