@@ -146,7 +146,8 @@ class Appender {
   void require_fit(const ValueInfo& output) const {
     const std::optional<Type>& declared = values_.find(output.name)->second.type;
     if (!declared || fits(*output.type, *declared)) return;
-    throw declaration_error(compare_declared(*declared, *output.type), text({"the host's ", quote(output.name)}), *declared, *output.type);
+    throw declaration_error(compare_declared(*declared, *output.type), text({"the host's ", quote(output.name)}),
+                            *declared, *output.type);
   }
 
   /// Only exact names can clash. An output may fill a name that the host has so far only declared.

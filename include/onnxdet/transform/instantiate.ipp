@@ -121,7 +121,8 @@ ONNXDET_API GraphId Instantiator::copy_graph(GraphId graph, bool binding) {
   // A function can pass on a graph that holds its own argument twice, which no count of the calls foresees.
   constexpr std::uint64_t most_passed_nodes = 100'000;
   if (!binding && (passed_nodes_ += model_.graphs[graph].nodes.size() + 1) > most_passed_nodes) {
-    fail(ErrorCode::LimitExceeded, {"the graphs that calls pass as attributes grow past the limit of ", most_passed_nodes, " nodes"});
+    fail(ErrorCode::LimitExceeded,
+         {"the graphs that calls pass as attributes grow past the limit of ", most_passed_nodes, " nodes"});
   }
   GraphData copy = model_.graphs[graph];
   const GraphId id = model_.graphs.add({});
