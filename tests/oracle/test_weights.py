@@ -1,8 +1,11 @@
 """External data and sparse weights, as onnx and onnxruntime see them."""
 
 import itertools
+import os
+import pty
 import resource
 import signal
+import subprocess
 
 import numpy as np
 import onnx
@@ -47,6 +50,35 @@ def test_saving_over_the_loaded_files_changes_nothing(weights, path):
     before = files(path)
     weights("resave")
     assert files(path) == before
+
+
+def test_every_verb_takes_external_data(bin_dir, weights, path):
+    weights("build")
+    feed = {"x": RAMP, "flag": np.array(True)}
+    expected = evaluate(path, feed)
+    for verb in ("check", "fingerprint", "print", "draw"):
+        run(bin_dir / "onnxdet", verb, path)
+    for verb, *options in (["infer"], ["inline"], ["canonicalize"], ["convert", "--opset", 23]):
+        result = path.with_name(f"{verb}.onnx")
+        run(bin_dir / "onnxdet", verb, path, result, *options)
+        check(result)
+        for actual, wanted in zip(evaluate(result, feed), expected, strict=True):
+            np.testing.assert_array_equal(actual, wanted)
+    run(bin_dir / "onnxdet", "diff", path, path.with_name("infer.onnx"))
+
+
+def test_reading_much_data_shows_progress_on_a_terminal(bin_dir, path):
+    tensor = numpy_helper.from_array(np.zeros(40 << 20, np.uint8), "w")
+    output = helper.make_tensor_value_info("w", TensorProto.UINT8, tensor.dims)
+    onnx.save(helper.make_model(helper.make_graph([], "g", [], [output], [tensor])), path, save_as_external_data=True)
+    command = [bin_dir / "onnxdet", "fingerprint", path]
+    quiet = run(*command)
+    screen, terminal = pty.openpty()
+    assert run(*command, capture_output=False, stdout=subprocess.PIPE, stderr=terminal).stdout == quiet.stdout
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as shown:
+        assert b"reading 50%" in shown.read(4096)
+    assert not quiet.stderr
 
 
 @pytest.mark.parametrize("one_file", [True, False])

@@ -17,6 +17,8 @@ struct Unusable : std::runtime_error {
 bool is_terminal(std::FILE* stream);
 
 Model read_model(const std::string& path);
+/// For a verb that goes through all the weights: a terminal shows how much of the external data it has read.
+Model read_model_with_progress(const std::string& path);
 
 /// If the model has external data or is too large for one file, its weights go to `<path>.data`. A long save shows its
 /// progress on a terminal.

@@ -39,8 +39,8 @@ Digest digest_of_file(const std::string& path) {
 /// Calls `compare` on two files, and blames a fault on the one that has it.
 template <class Compare>
 auto on_files(const std::string& first_path, const std::string& second_path, Compare compare) {
-  const Model first = read_model(first_path);
-  const Model second = read_model(second_path);
+  const Model first = read_model_with_progress(first_path);
+  const Model second = read_model_with_progress(second_path);
   try {
     return compare(first, second);
   } catch (const Error& error) {
@@ -90,7 +90,7 @@ Status run(const FingerprintOptions& options) {
   Status status = Status::Fine;
   for (const std::string& path : options.files) {
     try {
-      const Digest hash = options.bytes ? digest_of_file(path) : fingerprint_of(read_model(path), path);
+      const Digest hash = options.bytes ? digest_of_file(path) : fingerprint_of(read_model_with_progress(path), path);
       std::string name;
       detail::append_escaped(name, path, '\\');
       // As in sha256sum, a leading backslash says that the name is escaped.
