@@ -193,7 +193,7 @@ inline void loop(InferenceContext& node) {
     fail(ErrorCode::WrongArity,
          {"each of the ", carried, " carried values needs an output, but there are ", node.output_count()});
   }
-  std::vector<Type> given{{DataType::Int64, {}}, {DataType::Bool, {}}};
+  std::vector<Type> given{{DataType::Int64, {}}, node.has_input(1) ? node.type(1) : Type(DataType::Bool, {})};
   for (std::size_t k = 0; k < carried; ++k) given.push_back(node.type(2 + k));
   const Repetition steps(node, std::move(given), {2, 1, carried, node.output_count() + 1});
   require_single(steps.body().inputs[0], DataType::Int64, "input 0 of the body, the step number,");
