@@ -1,0 +1,259 @@
+#include <stdexcept>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/ops/operators.hpp"
+#include "support/catch.hpp"
+#include "support/refusal.hpp"
+
+using namespace onnxdet;
+
+namespace {
+
+Type rows() { return {DataType::Float, {"N", 3}}; }
+
+Model model_of(GraphBuilder& g, Value output) {
+  g.add_output("y", output);
+  return g.finish();
+}
+
+}  // namespace
+
+TEST_CASE("names and scopes are handed out in the order of the walk") {
+  GraphBuilder g("g", {.seed = 5});
+  const Value x = g.add_input("x", rows());
+  const auto step = [&] {
+    const auto scope = g.scope("step");
+    return op::Relu(x).hint("t");
+  };
+  const Value second = step();
+  const Value dropped = step();
+  const Value first = step();
+  const auto resumed = g.resume_scope("step_0");
+  const Value third = op::Neg(x).hint("t");
+  g.reserve("step/t__s5");
+  const Model model = model_of(g, op::Sum({first, second, third}));
+  CHECK(model.name_of(x) == "x");
+  CHECK(model.name_of(first) == "step/t__s5_0");
+  CHECK(model.name_of(second) == "step_0/t__s5");
+  CHECK(model.name_of(third) == "step_0/t__s5_0");
+  CHECK_FALSE(model.contains(dropped));
+  CHECK_REFUSED(model.name_of(dropped), InvalidValue, "no output needs it");
+}
+
+TEST_CASE("exact names come first and are never altered") {
+  GraphBuilder g("g");
+  const Value x = g.add_input("x", rows());
+  const Value hinted = op::Relu(x).hint("a b/é");
+  const Value pinned = op::Neg(hinted).pin("a b/é");
+  op::Abs(x).pin("dead");
+  const Value like_dead = op::Abs(pinned).hint("dead");
+  CHECK_REFUSED(hinted.hint("other"), InvalidName, "second hint");
+  CHECK_REFUSED(hinted.pin("x"), DuplicateName, "'x'");
+  CHECK_REFUSED(hinted.producer().value().pin("a b/é"), DuplicateName, "taken");
+  CHECK_REFUSED(g.add_output("x", x), DuplicateName, "'x'");
+  CHECK_REFUSED(g.constant(1).hint("one"), InvalidName, "add_initializer");
+  const Model model = model_of(g, op::Exp(like_dead));
+  CHECK(model.name_of(pinned) == "a b/é");
+  CHECK(model.name_of(hinted) == "a b/é_0");
+  CHECK(model.name_of(like_dead) == "dead");
+}
+
+TEST_CASE("an output that has a name of its own gets an Identity") {
+  GraphBuilder g("g");
+  const Value x = g.add_input("x", rows());
+  const Value y = op::Relu(x);
+  const Value pinned = op::Neg(x);
+  g.add_output("input", x);
+  g.add_output("weight", g.add_initializer("w", Tensor::scalar(1.0F)));
+  g.add_output("y", y.pin("y"));
+  g.add_output("again", y);
+  g.add_output("renamed", pinned);
+  pinned.pin("inner");
+  const Model model = g.finish();
+  CHECK(model.node_count() == 2 + 4);
+  CHECK(model.name_of(pinned) == "inner");
+  CHECK(model.outputs()[3].name == "again");
+}
+
+TEST_CASE("equal literals are shared, and weights are not") {
+  GraphBuilder g("g");
+  CHECK(g.constant(0.0F) == g.constant(Tensor::scalar(0.0F)));
+  CHECK(g.constant(0.0F) != g.constant(-0.0F));
+  CHECK(g.constant(0.0F) != g.constant(0));
+  CHECK(g.constant(0.0F) != g.constant(Tensor::of({0.0F})));
+  CHECK(g.add_initializer("w", Tensor::scalar(1)) != g.add_initializer("w", Tensor::scalar(1)));
+}
+
+TEST_CASE("a declaration may sharpen, but not contradict") {
+  GraphBuilder g("g");
+  const Value x = g.add_input("x", rows());
+  const auto declare = [&](const char* op, const Type& type, const std::vector<Attribute>& attributes = {}) {
+    const Value result = g.add_intermediate_variable("result", type);
+    g.add_node(op, {x}, {result}, attributes);
+    return result;
+  };
+  CHECK(declare("NonZero", {DataType::Int64, {Dim::unknown(), "K"}}).shape() == Shape{2, "K"});
+  CHECK(declare("Relu", {DataType::Float, Shape::unranked()}).type() == rows());
+  CHECK(g.refine(op::NonZero(x), {DataType::Int64, {2, 5}}).shape() == Shape{2, 5});
+  CHECK_REFUSED(declare("ArgMax", {DataType::Float, {1, 3}}), TypeMismatch,
+                "'result' is declared as float[1,3], but is int64[1,3]");
+  CHECK_REFUSED(declare("Cast", {DataType::Bool, {"N", 3}}, {{"to", DataType::Float}}), TypeMismatch,
+                "bool[N,3], but is float[N,3]");
+  CHECK_REFUSED(declare("Relu", {DataType::Float, {1, 3}}), ShapeMismatch, "float[1,3], but is float[N,3]");
+  CHECK_REFUSED(declare("Relu", {DataType::Float, {}}), ShapeMismatch, "float[], but is float[N,3]");
+  CHECK_REFUSED(g.add_output("y", x, Type{DataType::Float, {"M", 3}}), ShapeMismatch, "output 'y'");
+  CHECK_REFUSED(g.add_output("y", op::Squeeze(x)), ShapeMismatch, "need a rank");
+  CHECK_REFUSED(g.add_input("d", rows(), Tensor::of({1.0F, 2.0F}, {1, 2})), ShapeMismatch, "default of 'd'");
+
+  const Value score = g.add_input("score", {DataType::Float, {"N", 1}}, Tensor::of({0.0F}, {1, 1}));
+  const Value joined = g.add_intermediate_variable("joined", {DataType::Float, {"N", 2}});
+  CHECK_REFUSED(g.add_node("Concat", {score, score}, {joined}, {{"axis", 0}}), ShapeMismatch, "float[2*N,1]");
+}
+
+TEST_CASE("a node is checked against its signature") {
+  GraphBuilder g("g", {.opset = 13});
+  const Value x = g.add_input("x", rows());
+  const Value y = g.add_intermediate_variable("y", rows());
+  const Value axes = g.constant(Tensor::of<std::int64_t>({1}));
+  const auto scope = g.scope("step");
+  CHECK_REFUSED(g.add_node("Softmx", {x}, {y}), UnknownOperator, "did you mean 'Softmax'?");
+  CHECK_REFUSED(g.add_node("Gelu", {x}, {y}), UnsupportedOpset, "needs opset 20");
+  CHECK_REFUSED(g.add_node("Upsample", {x}, {y}), UnsupportedOpset, "deprecated from opset 10");
+  CHECK_REFUSED(g.add_node("Add", {x}, {y}), WrongArity, "in scope 'step': Add (opset 13): input 1 (B) is required");
+  CHECK_REFUSED(g.add_node("Relu", {x, x}, {y}), WrongArity, "graph_builder_test.cpp:");
+  CHECK_REFUSED(g.add_node("Sum", {x, absent, x}, {y}), WrongArity, "no hole");
+  CHECK_REFUSED(g.add_node("Add", {x, axes}, {y}), TypeMismatch, "float[N,3] and int64[1]");
+  CHECK_REFUSED(g.add_node("Not", {x}, {y}), TypeMismatch, "must be bool");
+  CHECK_REFUSED(g.add_node("Elu", {x}, {y}, {{"alfa", 1}}), InvalidAttribute, "did you mean 'alpha'?");
+  CHECK_REFUSED(g.add_node("Elu", {x}, {y}, {{"alpha", 16777217}}), InvalidAttribute, "must be a float");
+  CHECK_REFUSED(g.add_node("Elu", {x}, {y}, {{"alpha", 1}, {"alpha", 1}}), InvalidAttribute, "twice");
+  CHECK_REFUSED(g.add_node("Concat", {x}, {y}), InvalidAttribute, "'axis' (an int) is required");
+  CHECK_REFUSED(g.add_node("ReduceSum", {x}, {y}, {{"axes", {1}}}), InvalidAttribute, "give it as input 1");
+  CHECK_REFUSED(g.add_node("ReduceMax", {x, axes}, {y}), WrongArity, "'axes' is an attribute");
+  CHECK_REFUSED(g.add_node("Split", {x}, {y, y}), InvalidValue, "two outputs");
+  g.add_node("Clip", {x, absent, g.constant(1.0F)}, {y});
+  CHECK_REFUSED(g.add_node("Relu", {x}, {y}), InvalidValue, "produced again");
+}
+
+TEST_CASE("integers for a float attribute are stored as floats") {
+  const auto binarize = [](auto threshold) {
+    GraphBuilder g("g");
+    const Value y = g.add_intermediate_variable("y", rows());
+    g.add_node("Binarizer", {g.add_input("x", rows())}, {y}, {{"threshold", threshold}});
+    return model_of(g, y).serialize();
+  };
+  CHECK(binarize(2) == binarize(2.0F));
+}
+
+TEST_CASE("only the domains in use are imported, sorted, under the lowest IR version") {
+  for (const auto& [opset, ir] :
+       {std::pair{7, 4}, {9, 4}, {10, 5}, {11, 6}, {14, 7}, {17, 8}, {20, 9}, {22, 10}, {23, 11}, {24, 12}, {27, 13}}) {
+    GraphBuilder g("g", {.opset = opset});
+    CHECK(model_of(g, op::Relu(g.add_input("x", rows()))).ir_version() == ir);
+  }
+  GraphBuilder g("g", {.opset = 9});
+  const Value x = g.add_input("x", rows());
+  const Value y = g.add_intermediate_variable("y", rows());
+  CHECK_REFUSED(g.add_node({"z.custom", "Fuse"}, {x}, {y}), UnknownOperator, "import_domain");
+  CHECK_REFUSED(g.add_node("Scaler", {x, x}, {y}), WrongArity, "ai.onnx.ml 3");
+  g.import_domain("z.custom", 2);
+  g.import_domain("unused", 1);
+  g.import_domain("ai.onnx.ml", 1);
+  CHECK_REFUSED(g.import_domain("ai.onnx", 10), UnsupportedOpset, "opset 9 already");
+  g.add_node({"z.custom", "Fuse"}, {x, absent, op::Binarizer(x)}, {y});
+  const Model model = model_of(g, y);
+  CHECK(std::vector(model.imports().begin(), model.imports().end()) ==
+        std::vector<OpsetImport>{{"", 9}, {"ai.onnx.ml", 1}, {"z.custom", 2}});
+  CHECK(model.ir_version() == 4);
+  y.set_metadata("unit", "m");
+  CHECK(g.finish().ir_version() == 10);
+}
+
+TEST_CASE("custom operators are checked once they are registered") {
+  GraphBuilder g("g");
+  const Value x = g.add_input("x", rows());
+  g.import_domain("example", 1);
+  g.register_operator(
+      {.domain = "example",
+       .name = "Repeat",
+       .inputs = {{"X", TypeSet::of({DataType::Float}), "T"}},
+       .outputs = {{"Y", {}, "T"}},
+       .attributes = {{"times", AttributeKind::Int, Presence::Defaulted, 2}},
+       .rule = [](InferenceContext& node) { node.set_shape(0, {node.shape(0)[0] * node.int_attribute("times"), 3}); }});
+  CHECK(Value(g.call({"example", "Repeat"}, {x})).shape() == Shape{2 * Dim("N"), 3});
+  CHECK_REFUSED(g.call({"example", "Repeat"}, {x}, {{"time", 3}}), InvalidAttribute, "'times'");
+  CHECK_REFUSED(g.call({"example", "Other"}, {x}), TypeMismatch, "declare it");
+  const Value y = g.add_intermediate_variable("y", rows());
+  g.add_node(unchecked("FastNorm"), {x}, {y});
+  CHECK_REFUSED(g.add_node("FastNorm", {x}, {g.add_intermediate_variable("z", rows())}), UnknownOperator, "FastNorm");
+}
+
+TEST_CASE("values follow their builder when it moves, and no other builder takes them") {
+  GraphBuilder first("g");
+  const Value x = first.add_input("x", rows());
+  const Type& type = x.type();
+  GraphBuilder moved = std::move(first);
+  for (int size = 0; size < 100; ++size) moved.add_intermediate_variable("t", {DataType::Float, {size}});
+  CHECK(&x.builder() == &moved);
+  CHECK(&type == &x.type());
+  CHECK(std::unordered_set<Value>{x, x}.size() == 1);
+  GraphBuilder other("other");
+  CHECK_REFUSED(other.add_output("y", x), InvalidValue, "another builder");
+  CHECK_REFUSED(other.finish(), InvalidModel, "no output");
+}
+
+TEST_CASE("a subgraph's lambda that throws leaves no trace") {
+  const auto build = [](bool with_failure) {
+    GraphBuilder g("g");
+    const Value y = op::Relu(g.add_input("x", rows()));
+    const auto failing = [&](std::span<const Value>) -> std::vector<Value> {
+      g.add_input("late", rows());
+      g.add_output("early", y.hint("lost").set_doc("lost"));
+      g.set_metadata("key", "lost");
+      g.reserve("kept");
+      g.import_domain("ai.onnx.ml", 1);
+      throw std::runtime_error("the user's own");
+    };
+    if (with_failure) CHECK_THROWS_WITH(g.subgraph({}, failing), "the user's own");
+    g.add_input("late", rows());
+    g.set_metadata("key", "kept");
+    return model_of(g, op::Binarizer(y.hint("kept"))).serialize();
+  };
+  CHECK(build(true) == build(false));
+}
+
+TEST_CASE("bodies are checked against their node") {
+  GraphBuilder g("g");
+  const Value x = g.add_input("x", rows());
+  const Value flag = g.add_input("flag", {DataType::Bool, {}});
+  const Value y = g.add_intermediate_variable("y", rows());
+  const Type step{DataType::Int64, {}};
+  const auto loop = [&](const std::vector<Type>& inputs) {
+    const Subgraph body = g.subgraph(inputs, [&](std::span<const Value> in) { return std::vector{in[1], in.back()}; });
+    g.add_node("Loop", {absent, flag, x}, {y}, {{"body", body}});
+  };
+  CHECK_REFUSED(loop({step, flag.type()}), WrongArity, "must take 3 inputs, but takes 2");
+  CHECK_REFUSED(loop({step, flag.type(), {DataType::Float, {3}}}), ShapeMismatch,
+                "input 2 of the body is declared as float[3], but is given float[N,3]");
+  CHECK_REFUSED(loop({step, {DataType::Float, {}}, rows()}), TypeMismatch,
+                "input 1 of the body, the condition, must be the scalar bool[], but is float[]");
+
+  const auto returning = [&](Value value) { return g.subgraph({}, [&](auto) { return std::vector{value}; }); };
+  const auto choose = [&](Subgraph a, Subgraph b) {
+    g.add_node("If", {flag}, {y}, {{"then_branch", a}, {"else_branch", b}});
+  };
+  CHECK_REFUSED(choose(returning(op::Shape(x)), returning(x)), TypeMismatch,
+                "output 0 is int64[2] in then_branch, but float[N,3] in else_branch");
+  const Subgraph once = returning(x);
+  CHECK_REFUSED(choose(once, once), InvalidValue, "in use already");
+}
+
+TEST_CASE("a long chain is finished without recursion") {
+  GraphBuilder g("g");
+  Value value = g.add_input("x", rows());
+  for (int i = 0; i < 50000; ++i) value = op::Relu(value);
+  CHECK(model_of(g, value).node_count() == 50000);
+}

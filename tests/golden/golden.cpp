@@ -1,0 +1,34 @@
+// The digests and fingerprints that every compiler, processor and mode of the library must give.
+//
+// A fingerprint here never changes. A digest changes only with a sharper or corrected shape.
+#include <clocale>
+#include <iostream>
+#include <thread>
+
+#include "golden/expected.hpp"
+#include "golden/programs.hpp"
+
+namespace {
+
+std::string table() {
+  std::string lines = "\n";
+  for (const golden::Program& program : golden::run_all()) {
+    lines +=
+        to_string(program.model.digest()) + ' ' + to_string(fingerprint(program.model)) + ' ' + program.name + '\n';
+  }
+  return lines;
+}
+
+}  // namespace
+
+int main() {
+  if (const char* locale = std::setlocale(LC_ALL, ""))
+    std::cout << "locale " << locale << ", decimal point " << std::localeconv()->decimal_point << '\n';
+  std::string other;
+  std::thread thread([&] { other = table(); });
+  const std::string own = table();
+  thread.join();
+  if (own == golden::expected && other == golden::expected) return 0;
+  std::cout << "expected:" << golden::expected << "got:" << (own != golden::expected ? own : other);
+  return 1;
+}

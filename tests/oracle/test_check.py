@@ -1,0 +1,75 @@
+"""`onnxdet infer` and `onnxdet check` on control flow and on faulty files."""
+
+import numpy as np
+import onnx
+import pytest
+from support import check, evaluate, run
+
+
+@pytest.fixture
+def onnxdet(bin_dir, tmp_path):
+    def call(verb, graph, status=0, opset=18):
+        onnx.save(
+            onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": {opset}]> {graph}'), tmp_path / "in.onnx"
+        )
+        files = [tmp_path / "in.onnx"] + [tmp_path / "out.onnx"] * (verb == "infer")
+        result = run(bin_dir / "onnxdet", verb, *files, status=status)
+        return onnx.load(files[1]) if verb == "infer" else result.stdout + result.stderr
+
+    return call
+
+
+def dims(info):
+    return [d.dim_param or (d.dim_value if d.HasField("dim_value") else None) for d in info.type.tensor_type.shape.dim]
+
+
+def test_a_growing_value_loses_its_first_size(onnxdet):
+    model = onnxdet(
+        "infer",
+        """g (float[1,2] x, int64 n) => (y, sizes) {
+          y, sizes = Loop(n, "", x) <body = b (int64 i, bool c, float[1,2] v) => (bool d, w, s) {
+            d = Identity(c) w = Concat<axis = 0>(v, x) s = Shape(v) }> }""",
+    )
+    check(model)
+    assert [dims(output) for output in model.graph.output] == [[None, 2], [None, 2]]
+    sizes = evaluate(model, {"x": np.ones((1, 2), np.float32), "n": np.array(3)})[1]
+    assert sizes[:, 0].tolist() == [1, 2, 3]
+
+
+def test_branches_agree_only_on_what_both_have(onnxdet):
+    graph = """g (float[2,5] a, float[3,5] b, bool c) => (y) {
+      y = If(c) <then_branch = t () => (p) { p = Neg(a) }, else_branch = e () => (q) { q = Neg(b) }> }"""
+    assert dims(onnxdet("infer", graph).graph.output[0]) == [None, 5]
+
+
+def test_a_branch_that_cannot_run_need_not_fit(onnxdet):
+    graph = """g (float[2,5] a) => (y) <bool no = {0}, int64[1] axes = {0}> {
+      y = If(no) <then_branch = t () => (p) { p = Squeeze(a, axes) }, else_branch = e () => (q) { q = Neg(a) }> }"""
+    assert dims(onnxdet("infer", graph).graph.output[0]) == [2, 5]
+
+
+def test_infer_sorts_the_nodes(onnxdet):
+    model = onnxdet("infer", "g (float[N] x) => (y) { y = Neg(t) t = Concat<axis = 0>(x, x) }")
+    check(model)
+    assert dims(model.graph.output[0]) == ["2*N"]
+
+
+def test_every_fault_is_listed(onnxdet):
+    graph = """g (float[N,3] x) => (float[N] y, float[1,3] index) {
+      [twin] y = Relu(x) [twin] index = ArgMax(x) z = Add(x, missing) z = Softmax<axis = 2>(x) }"""
+    said = onnxdet("check", graph, status=1)
+    for fault in ("float[N], but is float[N,3]", "but is int64[1,3]", "'missing'", "another node", "twice", "[-2, 1]"):
+        assert fault in said
+
+
+@pytest.mark.parametrize(
+    ("graph", "opset", "status", "words"),
+    [
+        ("g (float[N] x) => (float[1] y) { y = Relu(x) }", 18, 0, "warning: the Relu that produces 'y'"),
+        ("g (float[N] x) => (float[N] y) { y = Relu(x) }", 6, 0, "below opset 7 are not inferred"),
+        ("g (float[N] x) => (float[N] y) { t = Add(x, y) y = Relu(t) }", 18, 1, "cycle"),
+        ("g (float[N] x) => (float[N] y) { y = other.Op(x) }", 18, 1, "'other' is not imported"),
+    ],
+)
+def test_findings(onnxdet, graph, opset, status, words):
+    assert words in onnxdet("check", graph, status, opset)

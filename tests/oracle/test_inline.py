@@ -1,0 +1,137 @@
+"""`onnxdet inline` on hand-written functions, against onnxruntime's numbers and onnx.inliner's names."""
+
+import itertools
+import random
+
+import numpy as np
+import onnx
+import onnx.inliner
+import pytest
+from support import check, evaluate, run
+
+X = {"x": np.array([[1.0, -2.0], [0.5, 3.0]], np.float32)}
+
+
+@pytest.fixture
+def inline(bin_dir, tmp_path):
+    def call(model, *options, status=0):
+        onnx.save(model, tmp_path / "in.onnx")
+        result = run(
+            bin_dir / "onnxdet", "inline", *options, tmp_path / "in.onnx", tmp_path / "out.onnx", status=status
+        )
+        return (onnx.load(tmp_path / "out.onnx") if status == 0 else None), result.stderr
+
+    return call
+
+
+def parse(body, *functions, imports=""):
+    header = f'<ir_version: 10, opset_import: ["": 18, "local": 1{imports}]>'
+    return onnx.parser.parse_model(f"{header} g (float[N,2] x) => (float[N,2] y) {{ {body} }} {' '.join(functions)}")
+
+
+def function(text, opset=18, imports="", overload=""):
+    return f'<domain: "local", opset_import: ["": {opset}, "local": 1{imports}] {overload}> {text}'
+
+
+def value_names(graph):
+    names = [initializer.name for initializer in graph.initializer]
+    for node in graph.node:
+        names += [*node.input, *node.output]
+        names += [name for a in node.attribute if a.HasField("g") for name in value_names(a.g)]
+    return names
+
+
+def random_body(draw, callees, pool, inputs, result, attribute, depth=0):
+    """Nodes in ONNX's text form. Each takes a name from `pool`, which so shrinks."""
+    known, lines = list(inputs), []
+    count = draw.randint(1, 3)
+    for i in range(count):
+        a, b, kind = draw.choice(known), draw.choice(known), draw.random()
+        out = result if i == count - 1 else pool.pop()
+        if kind < 0.5 and callees:
+            given = draw.choice(["", f"<alpha: float = {attribute}>"])
+            lines.append(f"{out} = local.{draw.choice(callees)}{given}({a}, {b})")
+        elif kind < 0.7 and depth < 1:
+            total, zero, flag, *ends = (pool.pop() for _ in range(5))
+            yes, no = (
+                f"branch () => (float[?,2] {end}) {{ {random_body(draw, callees, pool, known, end, attribute, 1)} }}"
+                for end in ends
+            )
+            lines.append(f"{total} = ReduceSum<keepdims = 0>({a}) {zero} = Constant<value_float = 0.0>()")
+            lines.append(f"{flag} = Less({total}, {zero}) {out} = If({flag}) <else_branch = {no}, then_branch = {yes}>")
+        else:
+            lines.append(f"{out} = " + draw.choice([f"Sub({a}, {b})", f"LeakyRelu<alpha: float = {attribute}>({a})"]))
+        known.append(out)
+    return "\n".join(lines)
+
+
+def random_nest(seed, clashing):
+    """One seed gives one structure, whatever the names."""
+    draw, unique = random.Random(seed), itertools.count()
+
+    def pool():
+        names = [f"t{'' if k == 0 else f'__{k}'}{end}" for k in range(12) for end in ("", "_0", "__1")]
+        names = names if clashing else [f"v{next(unique)}" for _ in names]
+        return draw.sample(names, len(names))
+
+    names = [f"F{i}" for i in range(4)]
+    functions = [
+        function(
+            f"{name} <alpha: float = 0.25> (a, b) => (c) {{ {random_body(draw, names[:i], pool(), 'ab', 'c', '@alpha')} }}"
+        )
+        for i, name in enumerate(names)
+    ]
+    return parse(f"w = local.F3(x, x) {random_body(draw, names, pool(), 'xw', 'y', '1.5')}", *functions)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_nests(inline, seed):
+    clashing = seed % 2 == 1
+    model = random_nest(seed, clashing)
+    flat, _ = inline(model)
+    check(flat)
+    assert not flat.functions
+    # onnxruntime's own inliner stumbles over clashing names, so it gets the twin that has none.
+    np.testing.assert_allclose(evaluate(flat, X), evaluate(random_nest(seed, False), X, optimize=False), rtol=1e-6)
+    if not clashing:
+        assert value_names(flat.graph) == value_names(onnx.inliner.inline_local_functions(model).graph)
+
+
+def test_missing_slots_and_returned_inputs(inline):
+    clip = function(
+        "F (a, low) => (same, clipped, extra) { same = Identity(a) extra = Neg(a) clipped = Clip(extra, low) }"
+    )
+    model = parse('p, q, "" = local.F(x) y = Sub(p, q)', clip)
+    del model.functions[0].node[0]
+    model.functions[0].output[0] = "a"
+    flat, _ = inline(model)
+    check(flat)
+    assert [list(node.input) for node in flat.graph.node if node.op_type == "Clip"] == [["extra__1", ""]]
+    np.testing.assert_array_equal(evaluate(flat, X)[0], 2 * X["x"])
+
+
+def test_overloads_resolve(inline):
+    overloads = [function(f"F (a) => (b) {{ b = {op}(a) }}", overload=f', overload: "{op}"') for op in ("Neg", "Abs")]
+    flat, _ = inline(parse("t = local.F:Abs(x) y = local.F:Neg(t)", *overloads))
+    np.testing.assert_array_equal(evaluate(flat, X)[0], -abs(X["x"]))
+
+
+def test_another_opset_is_converted_and_own_imports_are_kept(inline):
+    body = "F <axes> (a) => (b) { s = ReduceSum<axes: ints = @axes>(a) t = Sub(a, s) b = ai.onnx.ml.Binarizer(t) }"
+    flat, _ = inline(parse("y = local.F<axes = [1]>(x)", function(body, 11, ', "ai.onnx.ml": 3')))
+    check(flat)
+    np.testing.assert_array_equal(evaluate(flat, X)[0], X["x"] - X["x"].sum(1, keepdims=True) > 0)
+
+
+def test_a_function_with_another_version_of_a_domain_stays(inline):
+    old = function("Old (a) => (b) { t = local.Inner(a) b = ai.onnx.ml.Binarizer(t) }", imports=', "ai.onnx.ml": 1')
+    model = parse("y = local.Old(x)", old, function("Inner (a) => (b) { b = Neg(a) }"), imports=', "ai.onnx.ml": 3')
+    flat, said = inline(model)
+    assert "'Old' stays" in said
+    assert [(f.name, f.node[0].op_type) for f in flat.functions] == [("Old", "Neg")]
+    assert "ai.onnx.ml 1" in inline(model, "--only", "Old", status=1)[1]
+
+
+def test_recursion_is_refused_with_its_cycle(inline):
+    functions = [function(f"{f} (a) => (b) {{ b = local.{g}(a) }}") for f, g in ("AB", "BC", "CB")]
+    assert "'B' calls 'C' calls 'B'" in inline(parse("y = local.A(x)", *functions), status=1)[1]
