@@ -3,10 +3,11 @@
 # cannot live in a namespace (it opens another's, specializes a template or uses the preprocessor) stays on its own.
 function(onnxdet_unite_tests list_name folder)
   set(united ${CMAKE_CURRENT_BINARY_DIR}/${folder}_unity.cpp)
+  set(tests ${${list_name}})
   set(sources ${united})
   set(includes "")
   set(namespaces "")
-  foreach(source IN LISTS ${list_name})
+  foreach(source IN LISTS tests)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
     file(STRINGS ${source} obstacles REGEX "^(namespace (onnxdet|Catch|std)|template <>|#(if|define)|extern |.*operator new)")
     if(obstacles)
