@@ -75,12 +75,8 @@ def random_nest(seed, clashing):
         return draw.sample(names, len(names))
 
     names = [f"F{i}" for i in range(4)]
-    functions = [
-        function(
-            f"{name} <alpha: float = 0.25> (a, b) => (c) {{ {random_body(draw, names[:i], pool(), 'ab', 'c', '@alpha')} }}"
-        )
-        for i, name in enumerate(names)
-    ]
+    bodies = {name: random_body(draw, names[:i], pool(), "ab", "c", "@alpha") for i, name in enumerate(names)}
+    functions = [function(f"{name} <alpha: float = 0.25> (a, b) => (c) {{ {body} }}") for name, body in bodies.items()]
     return parse(f"w = local.F3(x, x) {random_body(draw, names, pool(), 'xw', 'y', '1.5')}", *functions)
 
 
