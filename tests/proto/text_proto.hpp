@@ -1,15 +1,18 @@
-// Protos written as text, and what a refusal looks like.
+// Protos written as text.
 #pragma once
 
 #include <google/protobuf/text_format.h>
 
-#include <functional>
+#include <initializer_list>
 #include <string>
 
 #include "onnxdet/proto/convert.hpp"
 #include "support/catch.hpp"
+#include "support/refusal.hpp"
 
 namespace proto_tests {
+
+using testing::refusal;
 
 template <class Message = onnx::ModelProto>
 Message parse(const std::string& text) {
@@ -36,16 +39,6 @@ inline std::string node(const std::string& op, const std::string& input, const s
 inline onnx::ModelProto model_of(const std::string& graph, int ir_version = 10) {
   return parse("ir_version: " + std::to_string(ir_version) +
                " opset_import { domain: '' version: 21 } graph { name: 'g' " + graph + "}");
-}
-
-/// "Code: message" of the error that `action` throws.
-inline std::string refusal(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const onnxdet::Error& error) {
-    return to_string(error.code()) + ": " + error.what();
-  }
-  return "accepted";
 }
 
 }  // namespace proto_tests

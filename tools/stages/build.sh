@@ -63,13 +63,18 @@ command_fuzz() {
   [[ $seconds =~ ^[1-9][0-9]*$ ]] || fail "'$seconds' is not a number of seconds"
   need_test_packages clang-19 libclang-rt-19-dev llvm-19
   ((${#names[@]})) || mapfile -t names < <(basename -s .cpp tests/fuzz/*.cpp | grep -v '_test$')
+  need_oracle
   configure fuzz
   build fuzz "${names[@]/#/fuzz_}"
   for name in "${names[@]}"; do
     say "Fuzzing $name for $seconds s; a finding is saved as build/fuzz/$name-*"
     mkdir -p "build/fuzz/corpus/$name"
     seeds=()
-    [[ ! -d tests/fuzz/seeds/$name ]] || seeds=("tests/fuzz/seeds/$name")
+    if [[ -d tests/fuzz/seeds/$name ]]; then
+      seeds=("tests/fuzz/seeds/$name")
+    else
+      "$oracle/bin/python" tests/fuzz/seed_corpus.py "$name" "build/fuzz/corpus/$name"
+    fi
     "build/fuzz/bin/fuzz_$name" -max_total_time="$seconds" -timeout=10 -rss_limit_mb=2048 -malloc_limit_mb=512 \
       -print_final_stats=1 -artifact_prefix="build/fuzz/$name-" "build/fuzz/corpus/$name" "${seeds[@]}"
   done

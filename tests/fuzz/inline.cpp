@@ -1,0 +1,18 @@
+// An inlined model can be checked, written and loaded.
+#include "onnxdet/transform/inline.hpp"
+
+#include "fuzzing.hpp"
+#include "onnxdet/transform/infer.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const auto model = fuzzing::model_in(data, size);
+  // The default limit allows more work than a fuzzer waits for.
+  const auto inlined =
+      model ? fuzzing::unless_refused([&] { return inline_functions(*model, {.node_limit = 2000}).model; })
+            : std::nullopt;
+  if (!inlined) return 0;
+  check(*inlined);
+  fuzzing::require(onnxdet::deserialize(inlined->serialize()).node_count() == inlined->node_count(),
+                   "saving keeps every node");
+  return 0;
+}
