@@ -237,6 +237,14 @@ def test_sharing_counts_for_nodes_but_not_for_weights(tool):
     assert len({tool.canonical(model) for model in [*same, tool.folder / "external.onnx"]}) == 1
 
 
+def test_a_swap_of_repeated_subexpressions_is_one_rewiring(tool):
+    body = """{{ s = Sin(x)  c = Cos(x)  s1 = Neg(s)  c1 = Neg(c)  s2 = Neg(s)  c2 = Neg(c)
+        p = Sub({swapped})  q = Div(s2, c2)  y = Add(p, q) }}"""
+    other = scrambled(small(body.format(swapped="c1, s1")), random.Random(4))
+    (found,) = tool.diff(small(body.format(swapped="s1, c1")), other)
+    assert found["message"].startswith("rewired Sub")
+
+
 def test_sparse_weights_count_by_position(tool):
     def sparse(indices):
         model = small("{ y = Add(x, w) }", "(float[2,2] x) => (float[2,2] y)")

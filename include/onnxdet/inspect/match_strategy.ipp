@@ -99,6 +99,7 @@ class Pairer {
 
   void run(Lead lead) {
     if (lead == Lead::Names) pair_unique(names(0), names(1));
+    if (lead == Lead::Ancestors) pair_unique(surroundings(0), surroundings(1));
     pair_by_lineage(a_.exact, b_.exact, lead);
     follow_readers_surely();
     pair_unique(weighted(0), weighted(1));
@@ -135,6 +136,20 @@ class Pairer {
       for (const ValueId output : structure(side).outputs_of(i)) {
         if (output != ValueId::none) keys[i] = mix(keys[i], hash64(structure(side).model.values[output].name));
       }
+    }
+    return keys;
+  }
+
+  /// A node's ancestors and its descendants, whichever slots those read it in. Tells equal nodes apart after a swap.
+  Keys surroundings(int side) const {
+    const Lineage& exact = sides_[side]->exact;
+    Keys keys(size(side), 0);
+    for (std::uint32_t i = size(side); i-- > 0;) {
+      const std::uint64_t descendants = mix(mix(1, keys[i]), exact.own[i]);
+      for (const Source& operand : structure(side).operands_of(i)) {
+        if (operand.record != no_record) keys[operand.record] += descendants;
+      }
+      keys[i] = mix(descendants, exact.ancestors[i]);
     }
     return keys;
   }
