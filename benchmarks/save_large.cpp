@@ -20,6 +20,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t side = 4096;
 constexpr std::size_t matrix_bytes = side * side * sizeof(float);
+constexpr std::size_t piece_bytes = std::size_t{32} << 20U;
 
 /// The sum of `x` times each matrix.
 Model build(std::size_t matrices, const std::function<Tensor(std::size_t offset)>& matrix_at) {
@@ -33,17 +34,29 @@ Model build(std::size_t matrices, const std::function<Tensor(std::size_t offset)
 }
 
 /// Syncs as a save does: it starts the disk after every 32 MiB, and waits for it at the end.
-void write_plainly(const fs::path& path, std::span<const std::byte> bytes) {
+void write_plainly(const fs::path& path, std::size_t size,
+                   const std::function<const void*(std::size_t offset)>& piece_at) {
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
-  while (!bytes.empty()) {
-    const ssize_t written = write(file, bytes.data(), std::min(bytes.size(), std::size_t{32} << 20U));
-    if (written <= 0) throw std::runtime_error("cannot write " + path.string());
+  for (std::size_t offset = 0; offset < size; offset += piece_bytes) {
+    if (write(file, piece_at(offset), piece_bytes) != ssize_t{piece_bytes}) {
+      throw std::runtime_error("cannot write " + path.string());
+    }
 #ifdef SYNC_FILE_RANGE_WRITE
     sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
 #endif
-    bytes = bytes.subspan(static_cast<std::size_t>(written));
   }
   if (fsync(file) != 0 || close(file) != 0) throw std::runtime_error("cannot sync " + path.string());
+}
+
+/// What a file-backed save must do at the least, if the system has not kept the source in memory.
+void copy_plainly(const fs::path& from, const fs::path& to) {
+  std::ifstream source(from, std::ios::binary);
+  source.exceptions(std::ios::failbit);
+  std::vector<char> piece(piece_bytes);
+  write_plainly(to, static_cast<std::size_t>(fs::file_size(from)), [&](std::size_t) {
+    source.read(piece.data(), piece_bytes);
+    return piece.data();
+  });
 }
 
 double status_mib(const std::string& field) {
@@ -85,7 +98,8 @@ int main(int argc, char** argv) {
   for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = static_cast<float>(i % 251);
   const std::span<const std::byte> bytes = std::as_bytes(std::span(weights));
   const fs::path source = folder / "weights.bin";
-  write_plainly(source, bytes);
+  const auto in_memory = [&](std::size_t offset) { return bytes.data() + offset; };
+  write_plainly(source, bytes.size(), in_memory);
 
   const auto borrow = [&](std::size_t offset) {
     return Tensor::from_bytes(DataType::Float, {side, side}, bytes.subspan(offset, matrix_bytes));
@@ -96,7 +110,8 @@ int main(int argc, char** argv) {
   const fs::path data = folder / "model.onnx.data";
   const SaveOptions options{.external_data = data.filename().string()};
   Contender contenders[] = {
-      {"plain write", [&] { write_plainly(data, bytes); }},
+      {"plain write", [&] { write_plainly(data, bytes.size(), in_memory); }},
+      {"plain copy", [&] { copy_plainly(source, data); }},
       {"borrowed", [&] { build(matrices, borrow).save(folder / "model.onnx", options); }},
       {"file-backed", [&] { build(matrices, refer).save(folder / "model.onnx", options); }},
   };
