@@ -5,6 +5,7 @@ import re
 import struct
 import sys
 from pathlib import Path
+from typing import SupportsInt, cast
 
 import onnx
 from onnx.defs import OpSchema
@@ -66,7 +67,8 @@ def parameter(schema: OpSchema, formal: OpSchema.FormalParameter, type_sets: Poo
 
 
 def attribute(spec: OpSchema.Attribute) -> str:
-    fields = [f'"{spec.name}"', f"Kind::{KINDS[int(spec.type)]}"]
+    code = int(cast(SupportsInt, spec.type))  # onnx's type stubs leave out that this is an enum.
+    fields = [f'"{spec.name}"', f"Kind::{KINDS[code]}"]
     default = spec.default_value
     if spec.required:
         fields.append("Presence::Required")
