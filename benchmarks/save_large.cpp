@@ -13,6 +13,8 @@
 #include <iostream>
 #include <onnxdet/onnxdet.hpp>
 
+#include "process_status.hpp"
+
 namespace {
 
 using namespace onnxdet;
@@ -59,13 +61,7 @@ void copy_plainly(const fs::path& from, const fs::path& to) {
   });
 }
 
-double status_mib(const std::string& field) {
-  std::ifstream status("/proc/self/status");
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with(field)) return std::stod(line.substr(field.size())) / 1024;
-  }
-  throw std::runtime_error("/proc/self/status has no " + field);
-}
+double status_mib(const std::string& field) { return process_status_kib(field) / 1024; }
 
 struct Contender {
   const char* name;

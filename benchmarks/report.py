@@ -1,0 +1,133 @@
+"""Runs the benchmarks and prints their tables. ONNXDET_BIN names the folder of the optimized programs."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import timeit
+from collections import defaultdict
+from pathlib import Path
+
+import onnx
+from onnx.onnx_cpp2py_export import inliner
+
+BIN = Path(os.environ["ONNXDET_BIN"])
+HERE = Path(__file__).parent
+CONTENDERS = {
+    "measure/layers/100000": "OnnxDetBuilder, checked",
+    "baseline/arena/100000": "protobuf on an arena, unchecked",
+    "baseline/checked/100000": "protobuf, then inference and checker",
+}
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def median_nanoseconds(repetitions: int) -> dict[str, float]:
+    """One process runs every case, in shuffled order, so that the ratios come from one run."""
+    options = ["--benchmark_enable_random_interleaving=true", f"--benchmark_repetitions={repetitions}"]
+    report = output_of(BIN / "benchmark_build", "--benchmark_format=json", "--benchmark_min_time=0.2", *options)
+    times = defaultdict(list)
+    for run in json.loads(report)["benchmarks"]:
+        if run.get("error_occurred"):
+            sys.exit(f"{run['name']}: {run['error_message']}")
+        if run["run_type"] == "iteration":
+            times[run["name"]].append(run["cpu_time"])
+    return {name: statistics.median(all_times) for name, all_times in times.items()}
+
+
+def peak_megabytes(case: str) -> float:
+    """Of a process that runs one case once."""
+    options = [f"--benchmark_filter=^{case}$", "--benchmark_min_time=0", "--benchmark_format=json"]
+    return float(json.loads(output_of(BIN / "benchmark_build", *options))["benchmarks"][0]["peak_kib"]) * 1024 / 1e6
+
+
+def write_chart(path: Path, microseconds: dict[str, float]) -> None:
+    scale = 380 / max(microseconds.values())
+    shapes = ['<rect width="740" height="150" fill="white"/>']
+    shapes.append('<text x="10" y="24" font-weight="bold">Microseconds a node, from nothing to the bytes</text>')
+    for row, (label, time) in enumerate(microseconds.items()):
+        top, colour = 42 + 34 * row, "#9aa4af" if row else "#1f6feb"
+        shapes.append(f'<text x="282" y="{top + 17}" text-anchor="end">{label}</text>')
+        shapes.append(f'<rect x="292" y="{top}" width="{time * scale:.0f}" height="24" fill="{colour}"/>')
+        shapes.append(f'<text x="{300 + time * scale:.0f}" y="{top + 17}">{time:.2f}</text>')
+    head = '<svg xmlns="http://www.w3.org/2000/svg" width="740" height="150" font-family="sans-serif" font-size="14">'
+    path.write_text("\n".join([head, *shapes, "</svg>\n"]))
+
+
+def report_building(repetitions: int, chart: Path | None) -> None:
+    times = median_nanoseconds(repetitions)
+    ours = times["measure/layers/100000"]
+    print("| 100,000 nodes | µs a node | ratio | peak MB |\n| --- | --- | --- | --- |")
+    for case, label in CONTENDERS.items():
+        print(f"| {label} | {times[case] / 1e8:.2f} | {times[case] / ours:.1f} | {peak_megabytes(case):.0f} |")
+    if chart:
+        write_chart(chart, {label: times[case] / 1e8 for case, label in CONTENDERS.items()})
+
+    sizes = defaultdict(list)
+    for case in times:
+        kind, workload, size = case.split("/")
+        if kind == "measure":
+            sizes[workload].append(int(size))
+    print("\n| workload | items | µs an item | at a tenth of the size | ratio |\n| --- | --- | --- | --- | --- |")
+    for workload, (small, large) in sorted((name, sorted(both)) for name, both in sizes.items()):
+        before, after = (times[f"measure/{workload}/{size}"] / size / 1e3 for size in (small, large))
+        print(f"| {workload} | {large:,} | {after:.2f} | {before:.2f} | {after / before:.2f} |")
+
+    forest, by_hand = times["forest/library/1000000"] / 1e6, times["forest/arena/1000000"] / 1e6
+    print(f"\nA forest of 1,000,000 tree nodes: {forest:.0f} ms, against {by_hand:.0f} ms on an arena.\n")
+
+
+def model_with_calls(count: int) -> bytes:
+    calls = "\n".join(f"v{i + 1} = local.Block<alpha = 0.5>(v{i})" for i in range(count))
+    text = f"""<ir_version: 10, opset_import: ["": 18, "local": 1]> g (float[N,4] v0) => (float[N,4] v{count}) {{
+      {calls} }}
+      <domain: "local", opset_import: ["": 18]> Block <alpha> (x) => (y) {{
+        square = Mul(x, x) sum = Add(square, x) active = LeakyRelu<alpha: float = @alpha>(sum) y = Sub(active, x) }}"""
+    return bytes(onnx.parser.parse_model(text).SerializeToString())
+
+
+def onnx_inliner_seconds(model: bytes) -> float:
+    """Its C++ entry point, from bytes to bytes like ours, so that Python's own copies are not counted."""
+    return statistics.median(timeit.repeat(lambda: inliner.inline_local_functions(model, False), number=1, repeat=5))
+
+
+def report_inlining() -> None:
+    print("| calls inlined | ms | onnx.inliner, ms | ratio |\n| --- | --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as folder:
+        for count in (10_000, 100_000):
+            path = Path(folder) / "calls.onnx"
+            path.write_bytes(model_with_calls(count))
+            ours, theirs = float(output_of(BIN / "benchmark_inline", path)), onnx_inliner_seconds(path.read_bytes())
+            print(f"| {count:,} | {ours * 1e3:.1f} | {theirs * 1e3:.1f} | {theirs / ours:.1f} |")
+    print()
+
+
+def main() -> None:
+    others: dict[str, list[str | Path]] = {
+        "compare": [BIN / "benchmark_compare"],
+        "compile": [sys.executable, HERE / "compile_time.py"],
+        "save": [sys.executable, HERE / "save_large.py", BIN / "benchmark_save_large"],
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="build, inline, compare, compile, save (10 GB of disk); default: all")
+    parser.add_argument("--repetitions", type=int, default=5)
+    parser.add_argument("--chart", type=Path, help="write the first table as an SVG chart")
+    arguments = parser.parse_args()
+    for part in arguments.parts or ["build", "inline", *others]:
+        if part == "build":
+            report_building(arguments.repetitions, arguments.chart)
+        elif part == "inline":
+            report_inlining()
+        elif part in others:
+            print(output_of(*others[part]))
+        else:
+            parser.error(f"there is no benchmark {part!r}")
+
+
+if __name__ == "__main__":
+    main()
