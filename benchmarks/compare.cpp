@@ -9,7 +9,7 @@
 #include <fstream>
 #include <string>
 
-#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/lifecycle.hpp"
 #include "onnxdet/inspect/diff.hpp"
 #include "onnxdet/inspect/fingerprint.hpp"
 

@@ -10,7 +10,7 @@
 #undef max
 
 #include "onnxdet/builder/function.hpp"
-#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/lifecycle.hpp"
 #include "onnxdet/core/limits.hpp"
 #include "onnxdet/inspect/diff.hpp"
 #include "onnxdet/inspect/draw.hpp"

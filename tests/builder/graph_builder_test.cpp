@@ -3,7 +3,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/lifecycle.hpp"
 #include "onnxdet/ops/operators.hpp"
 #include "support/catch.hpp"
 #include "support/refusal.hpp"

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/lifecycle.hpp"
 #include "support/catch.hpp"
 
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/lifecycle.hpp"
 #include "onnxdet/inspect/fingerprint.hpp"
 #include "onnxdet/inspect/print.hpp"
 #include "onnxdet/transform/canonicalize.hpp"

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/lifecycle.hpp"
 #include "onnxdet/io/external_data.hpp"
 #include "support/catch.hpp"
 #include "support/scratch_folder.hpp"

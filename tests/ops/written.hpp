@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/lifecycle.hpp"
 #include "onnxdet/builder/recorder.hpp"
 #include "onnxdet/ops/operators.hpp"
 #include "support/catch.hpp"

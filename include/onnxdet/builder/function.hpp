@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/lifecycle.hpp"
 
 namespace onnxdet::inline v1 {
 

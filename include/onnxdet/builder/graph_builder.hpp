@@ -2,6 +2,8 @@
 //
 // A call is checked and recorded at once, and a refused call leaves the builder as it was. Order and names are settled
 // only in `finish()`, by a walk from the outputs, so the order of the calls never reaches the bytes.
+//
+// The bodies of the constructor and `finish()` come with lifecycle.hpp.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +15,6 @@
 #include <vector>
 
 #include "onnxdet/builder/call.hpp"
-#include "onnxdet/builder/model.hpp"
 #include "onnxdet/builder/operator_name.hpp"
 #include "onnxdet/builder/value.hpp"
 #include "onnxdet/core/list_view.hpp"
@@ -21,6 +22,8 @@
 #include "onnxdet/names/scope.hpp"
 
 namespace onnxdet::inline v1 {
+
+class Model;
 
 struct BuilderOptions {
   /// Of the default domain, from 7 to 27.

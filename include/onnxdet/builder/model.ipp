@@ -1,5 +1,6 @@
 #pragma once
 
+#include "onnxdet/builder/graph_builder.hpp"  // For the bodies of `Value`.
 #include "onnxdet/builder/model.hpp"
 #include "onnxdet/io/writer.hpp"
 #include "onnxdet/ir/walk.hpp"

@@ -16,8 +16,8 @@
 #include "onnxdet/builder/inference_cache.hpp"
 #include "onnxdet/builder/operator_name.hpp"
 #include "onnxdet/builder/value.hpp"
+#include "onnxdet/infer/context.hpp"
 #include "onnxdet/infer/custom_operator.hpp"
-#include "onnxdet/infer/rules/families.hpp"
 #include "onnxdet/ir/model_data.hpp"
 #include "onnxdet/names/scope.hpp"
 

@@ -119,6 +119,11 @@ class InferenceContext {
   detail::NodeFacts& facts_;
 };
 
+namespace detail {
+
+using Rule = void (*)(InferenceContext& node);
+
+}  // namespace detail
 }  // namespace onnxdet::inline v1
 
 #if ONNXDET_WITH_BODIES

@@ -1,7 +1,7 @@
 // Gradual adoption: a converter that fills a `ModelProto` by hand can move to the builder one part at a time.
 #pragma once
 
-#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/lifecycle.hpp"
 #include "onnxdet/proto/classes.hpp"
 
 namespace onnxdet::inline v1 {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/lifecycle.hpp"
 
 namespace onnxdet::inline v1 {
 

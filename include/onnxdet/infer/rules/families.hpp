@@ -8,8 +8,6 @@
 
 namespace onnxdet::inline v1::detail {
 
-using Rule = void (*)(InferenceContext& node);
-
 struct RuleEntry {
   std::string_view name;
   Rule rule;

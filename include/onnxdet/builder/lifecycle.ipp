@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "onnxdet/builder/add_node.hpp"
+#include "onnxdet/builder/finish.hpp"
+#include "onnxdet/builder/lifecycle.hpp"
+#include "onnxdet/builder/operator_caller.hpp"
+#include "onnxdet/builder/recorder.hpp"
+#include "onnxdet/infer/rules.hpp"
+#include "onnxdet/schema/registry.hpp"
+
+namespace onnxdet::inline v1 {
+
+ONNXDET_API GraphBuilder::GraphBuilder(std::string_view name, const BuilderOptions& options, Location location)
+    : recorder_(std::make_shared<detail::Recorder>(
+          name, options.opset, options.seed,
+          detail::Machinery{detail::find_rule, detail::resolve_operator, detail::record_node})) {
+  recorder_->builder = this;
+  recorder_->caller = std::make_shared<detail::OperatorCaller>(*recorder_);
+  recorder_->attempt(location, [&] {
+    detail::require_name(name, "a graph's name");
+    if (options.opset < detail::oldest_opset || options.opset > detail::newest_opset) {
+      detail::fail(ErrorCode::UnsupportedOpset, {"the opset must be from ", detail::oldest_opset, " to ",
+                                                 detail::newest_opset, ", not ", options.opset});
+    }
+  });
+}
+
+ONNXDET_API Model GraphBuilder::finish(Location location) const {
+  detail::Recorder& r = recorder();
+  return r.attempt(location, [&] {
+    detail::Finished finished = detail::finish(r);
+    return Model(std::move(finished.model),
+                 std::make_shared<detail::Origin>(detail::Origin{recorder_, &r, std::move(finished.values)}));
+  });
+}
+
+}  // namespace onnxdet::inline v1
