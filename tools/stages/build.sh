@@ -2,7 +2,7 @@
 
 # Configures preset $1 with the options that follow. In CI a warning is an error.
 configure() {
-  say "Building in build/$1"
+  say "Building the preset $1"
   cmake --preset "$@" --log-level=WARNING ${CI:+-DONNXDET_WARNINGS_AS_ERRORS=ON} >/dev/null
 }
 
@@ -37,8 +37,7 @@ command_sanitize() {
 command_demo() {
   need_build_packages
   # The tests' dependencies may be missing, so the demo has a build folder of its own.
-  say "Building in build/demo"
-  cmake --preset quick -B build/demo --log-level=WARNING -DBUILD_TESTING=OFF -DONNXDET_BUILD_EXAMPLES=ON >/dev/null
+  configure quick -B build/demo -DBUILD_TESTING=OFF -DONNXDET_BUILD_EXAMPLES=ON
   cmake --build build/demo --parallel "$jobs" --target example_forest
 
   local convert=(build/demo/bin/example_forest examples/forest/wine.json build/demo/wine.onnx) first second

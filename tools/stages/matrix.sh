@@ -77,12 +77,14 @@ row_mingw() {
   WINEPREFIX=$cache/wine WINEDEBUG=-all wine "$program.exe"
 }
 
-# Builds the golden program that goes through protobuf, with ONNX from the prefix $1.
+# Builds the golden program that goes through protobuf, with ONNX from the prefix $1. Its folder lies beside the
+# preset's own, so the compiler cache already holds the rooms that need no protobuf.
 with_protobuf() {
-  cmake -S . -B "$program" -G Ninja -DCMAKE_PREFIX_PATH="$1" -DONNXDET_UNITY_BUILD=ON
-  grep "^ONNX_DIR:PATH=$1/" "$program/CMakeCache.txt"
-  cmake --build "$program" --target golden_proto --parallel 1
-  "$program/bin/golden_proto"
+  local folder=build/${program##*/}
+  configure quick -B "$folder" -DCMAKE_PREFIX_PATH="$1"
+  grep "^ONNX_DIR:PATH=$1/" "$folder/CMakeCache.txt"
+  cmake --build "$folder" --target golden_proto --parallel 1
+  "$folder/bin/golden_proto"
 }
 
 row_debian_protobuf() { with_protobuf /usr; }
