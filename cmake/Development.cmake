@@ -70,7 +70,7 @@ function(onnxdet_add_archives_from_single_header)
     target_link_libraries(${archive} PUBLIC Threads::Threads)
   endforeach()
   target_compile_definitions(onnxdet_compiled_proto PUBLIC ONNXDET_WITH_PROTOBUF)
-  target_link_libraries(onnxdet_compiled_proto PUBLIC ${onnx_proto_target})
+  target_link_libraries(onnxdet_compiled_proto PUBLIC ${onnx_proto_targets})
 endfunction()
 
 if(ONNXDET_USE_SINGLE_HEADER)

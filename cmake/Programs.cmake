@@ -22,9 +22,9 @@ endif()
 if(ONNXDET_BUILD_BENCHMARKS)
   find_package(benchmark REQUIRED)
   # The baselines use ONNX's checker, inference and inliner, which live in libonnx beside the protos.
-  string(REPLACE onnx_proto onnx libonnx_target ${onnx_proto_target})
+  string(REPLACE onnx_proto onnx libonnx_targets "${onnx_proto_targets}")
   onnxdet_add_program_for_each_file(benchmarks benchmarks benchmark_ onnxdet_compiled_proto benchmark::benchmark
-                                    benchmark::benchmark_main ${libonnx_target})
+                                    benchmark::benchmark_main ${libonnx_targets})
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS tools/cli/*.cpp)
