@@ -1,6 +1,7 @@
 """Fills a fuzzer's corpus from onnx's backend test data: seed_corpus.py TARGET FOLDER."""
 
 import argparse
+import copy
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +13,7 @@ LARGEST_SEED = 8192
 
 def with_constant_inputs(model: onnx.ModelProto, data: Path) -> onnx.ModelProto:
     """Small inputs become initializers, so that the rules that read values are reached."""
-    result = onnx.ModelProto.FromString(model.SerializeToString())
+    result = copy.deepcopy(model)
     for index in reversed(range(1, len(model.graph.input))):
         path = data / f"input_{index}.pb"
         if model.graph.input[index].type.HasField("tensor_type") and path.exists() and path.stat().st_size < 200:
@@ -26,7 +27,7 @@ def with_constant_inputs(model: onnx.ModelProto, data: Path) -> onnx.ModelProto:
 
 def as_nested_calls(model: onnx.ModelProto) -> onnx.ModelProto:
     """The nodes move into a function, which another calls. The first node's attributes become the caller's."""
-    result = onnx.ModelProto.FromString(model.SerializeToString())
+    result = copy.deepcopy(model)
     graph = result.graph
     inputs = list(dict.fromkeys([value.name for value in graph.input] + [value.name for value in graph.initializer]))
     outputs = [value.name for value in graph.output]
