@@ -111,3 +111,11 @@ TEST_CASE("Scan and SequenceMap give their bodies the types of one step") {
   CHECK(op::SequenceMap(op::SequenceConstruct({x}), flip)[0].type() == Type::sequence({Float, {3, "T"}}));
   CHECK_THAT(refusal([&] { op::SequenceMap(x, flip); }), Contains("expected a sequence"));
 }
+
+TEST_CASE("a Loop's body takes its condition in the shape of the first one") {
+  GraphBuilder g("g");
+  const Value go = g.add_input("go", {DataType::Bool, {1}});
+  const auto body = [](Value, const Values& carried) { return op::LoopStep{.carried = carried[0] + 1}; };
+  g.add_output("y", op::Loop(g, {0.0}, body, {.cond = go, .m = 3}).carried[0]);
+  CHECK(g.finish().type_of("input_0") == go.type());
+}
