@@ -226,10 +226,16 @@ class Finisher {
     while (outputs.size() > 1 && is_dropped(outputs.back())) outputs = outputs.first(outputs.size() - 1);
     outputs_.clear();
     for (const ValueId output : outputs) {
-      hint_ = op;
-      hint_ += "_out";
-      if (!outputs_.empty()) append_text(hint_, outputs_.size());
-      outputs_.push_back(output == ValueId::none || is_dropped(output) ? ValueId::none : add_value(output, hint_));
+      if (output == ValueId::none || is_dropped(output)) {
+        outputs_.push_back(ValueId::none);
+        continue;
+      }
+      hint_.clear();
+      if (from_.values[output].name.empty()) {
+        hint_.append(op).append("_out");
+        if (!outputs_.empty()) append_text(hint_, outputs_.size());
+      }
+      outputs_.push_back(add_value(output, hint_));
     }
   }
 

@@ -60,7 +60,8 @@ ONNXDET_API LoopResult Loop(GraphBuilder& g, const ListView<Carried>& carried,
   return g.recorder().attempt(location, [&] {
     std::vector<Operand> inputs{options.m, options.cond};
     // onnx's checker wants the body's condition in the shape of the first one, which may be `[1]`.
-    std::vector<Type> types{{DataType::Int64, {}}, options.cond.value ? options.cond.value->type() : Type(DataType::Bool, {})};
+    std::vector<Type> types{{DataType::Int64, {}},
+                            options.cond.value ? options.cond.value->type() : Type(DataType::Bool, {})};
     for (const Carried& item : carried) {
       const bool states_type = item.type && item.type->is_tensor() && !item.initial.value;
       const Value initial =
