@@ -1,23 +1,15 @@
 // Mistakes of converters that the rules of ai.onnx.ml and of networks catch, as the user of a builder meets them.
 #include <cstdint>
-#include <functional>
 #include <string>
 
 #include "onnxdet/builder/lifecycle.hpp"
 #include "support/catch.hpp"
+#include "support/refusal.hpp"
 
 namespace {
 
 using namespace onnxdet;
-
-std::string refusal(const std::function<void()>& call) {
-  try {
-    call();
-  } catch (const Error& error) {
-    return to_string(error.code()) + " " + error.what();
-  }
-  return "accepted";
-}
+using testing::refusal;
 
 TEST_CASE("tree lists of unequal length are refused at the call, by name") {
   GraphBuilder g("forest");

@@ -10,10 +10,12 @@
 #include "onnxdet/builder/recorder.hpp"
 #include "onnxdet/ops/operators.hpp"
 #include "support/catch.hpp"
+#include "support/refusal.hpp"
 
 namespace written {
 
 using namespace onnxdet;
+using testing::refusal;
 
 /// The constant at one input of the node that produced `value`.
 inline Tensor literal_at(Value value, std::size_t input) {
@@ -32,17 +34,6 @@ inline std::string operators_of(const Model& model) {
     names += (names.empty() ? "" : " ") + std::string(data.operator_of(node).name.view());
   }
   return names;
-}
-
-/// "Code: message", or "accepted".
-template <class Action>
-std::string refusal(Action action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return to_string(error.code()) + ": " + error.what();
-  }
-  return "accepted";
 }
 
 }  // namespace written

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace onnxdet::testing {
+namespace testing {
 
 /// A new, empty folder that lasts as long as this object.
 class ScratchFolder {
@@ -46,4 +46,4 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace onnxdet::testing
+}  // namespace testing

@@ -36,22 +36,40 @@ command_lint() {
   ((${#failed[@]} == 0)) || fail "these checks failed: $(printf '[%s] ' "${failed[@]}")"
 }
 
-# Parsing is most of clang-tidy's time, so it reads the whole library as one file, and each program as one.
+# Prints one source made of the given ones. Each goes into a namespace, after all includes, so that names do not clash.
+united_source() {
+  local file
+  grep -h '^#include' "$@" | awk '!seen[$0]++'
+  for file; do
+    if grep -q '^namespace onnxdet' "$file"; then
+      printf '#include "%s"\n' "$file"
+    else
+      printf 'namespace %s {\n#include "%s"\n}\n' "${file//[\/.]/_}" "$file"
+    fi
+  done
+}
+
+# Parsing is most of clang-tidy's time, so it reads the library as one file, the tests as one, and each program as one.
+# shellcheck disable=SC2046  # the project's paths have no spaces
 command_tidy() {
   need_test_packages clang-tidy-19
   local units=build/tidy folder
   rm -rf $units
   mkdir -p $units
-  write_unit() { printf '#include "../../%s"\n' "${@:2}" >"$units/$1.cpp"; }
+  write_unit() { printf '#include "%s"\n' "${@:2}" >"$units/$1.cpp"; }
 
-  # shellcheck disable=SC2046  # the project's paths have no spaces
   write_unit 0_library $(sources 'include/*.hpp' 'include/*.ipp')
   sed -i '1i #define ONNXDET_IMPLEMENTATION' $units/0_library.cpp
+  # Left out are the files that only set macros for what they include, and the one that includes an example's source.
+  united_source $(sources 'tests/*.cpp' 'benchmarks/*.cpp' ':!tests/support/main.cpp' ':!*/after_windows.cpp' \
+    ':!*/consumer/bodies.cpp' ':!tests/fuzz/safetensors.cpp') >$units/1_tests.cpp
+  write_unit fuzz_safetensors tests/fuzz/safetensors.cpp
   for folder in tools/cli examples/*/; do
     if compgen -G "$folder/*.cpp" >/dev/null; then write_unit "$(basename "$folder")" "${folder%/}"/*.cpp; fi
   done
 
   say "clang-tidy"
-  printf '%s\n' $units/*.cpp | xargs -P "$jobs" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -Iinclude \
+  printf '%s\n' $units/*.cpp | xargs -P "$jobs" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -I. -Iinclude -Itests \
+    $(sources 'tests/*.hpp' 'benchmarks/*.hpp' | xargs dirname | sort -u | sed 's/^/-iquote/') \
     -DONNXDET_COMPILED -DONNX_ML -DONNX_NAMESPACE=onnx -DONNXDET_PROJECT_VERSION='"0"' -fno-caret-diagnostics
 }
