@@ -13,13 +13,6 @@ namespace expressions {
 using Kind = Expression::Kind;
 inline constexpr std::int64_t unbounded = Bounds::unbounded;
 
-inline bool is_identifier(std::string_view name) {
-  for (const char c : name) {
-    if (c != '_' && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9')) return false;
-  }
-  return name.front() < '0' || name.front() > '9';
-}
-
 /// `tight` is for a place next to `*`, `//` or a leading minus, where a sum or a quotient needs parentheses.
 inline void append_operand(std::string& out, const Dim& dim, bool tight) {
   const Expression* expression = Expression::of(dim);

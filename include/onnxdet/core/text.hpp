@@ -61,6 +61,22 @@ using Pieces = std::initializer_list<Piece>;
 /// `text({"rank ", 3, " of ", shape})`
 ONNXDET_API std::string text(Pieces pieces);
 
+template <class T>
+concept Printable = !std::is_arithmetic_v<T> && !std::is_convertible_v<const T&, std::string_view> &&
+                    requires(std::string& out, const T& value) { append_text(out, value); };
+
+constexpr bool fits_identifier(char c, bool is_first) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (!is_first && c >= '0' && c <= '9');
+}
+
+/// As in C: ASCII letters, digits and underscores, with no digit first.
+constexpr bool is_identifier(std::string_view name) {
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    if (!fits_identifier(name[i], i == 0)) return false;
+  }
+  return !name.empty();
+}
+
 /// Tracks which of some known words a misspelt one most likely meant.
 class NearestWord {
  public:
@@ -80,17 +96,13 @@ class NearestWord {
 
 namespace onnxdet::inline v1 {
 
-template <class T>
-concept Printable = !std::is_arithmetic_v<T> && !std::is_convertible_v<const T&, std::string_view> &&
-                    requires(std::string& out, const T& value) { append_text(out, value); };
-
 /// The text of a data type, dimension, shape, type or value.
-template <Printable T>
+template <detail::Printable T>
 std::string to_string(const T& value) {
   return detail::text({value});
 }
 
-template <class Traits, Printable T>
+template <class Traits, detail::Printable T>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream, const T& value) {
   return stream << to_string(value);
 }

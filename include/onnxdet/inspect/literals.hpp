@@ -19,10 +19,6 @@ struct LiteralStyle {
 /// For messages and drawings.
 inline constexpr LiteralStyle brief_literals{8, 8};
 
-constexpr bool fits_identifier(char c, bool is_first) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (!is_first && c >= '0' && c <= '9');
-}
-
 /// Whether it needs no quotes.
 ONNXDET_API bool is_plain_name(std::string_view name);
 ONNXDET_API void append_name(std::string& out, std::string_view name);

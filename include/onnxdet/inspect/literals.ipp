@@ -9,11 +9,6 @@
 namespace onnxdet::inline v1::detail {
 namespace literals {
 
-inline bool is_identifier(std::string_view text) {
-  return !text.empty() && fits_identifier(text.front(), true) &&
-         std::all_of(text.begin(), text.end(), [](char c) { return fits_identifier(c, false); });
-}
-
 /// Short lines keep a change to one item a small change to the text.
 inline void separate(std::string& out, std::uint64_t index, const LiteralStyle& style) {
   constexpr std::uint64_t items_per_line = 16;
@@ -37,7 +32,7 @@ ONNXDET_API bool is_plain_name(std::string_view name) {
        {"seq", "map", "optional", "sparse_tensor", "opaque", "inf", "infinity", "nan"}) {
     if (name == keyword) return false;
   }
-  return literals::is_identifier(name);
+  return is_identifier(name);
 }
 
 ONNXDET_API void append_name(std::string& out, std::string_view name) {
@@ -45,7 +40,7 @@ ONNXDET_API void append_name(std::string& out, std::string_view name) {
 }
 
 ONNXDET_API void append_identifier(std::string& out, std::string_view text) {
-  literals::is_identifier(text) ? append_text(out, text) : append_string(out, text);
+  is_identifier(text) ? append_text(out, text) : append_string(out, text);
 }
 
 ONNXDET_API void append_string(std::string& out, std::string_view text, bool raw_whitespace) {

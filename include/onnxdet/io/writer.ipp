@@ -247,8 +247,7 @@ class Encoder {
 
   ValueId constant_made_by(NodeId node) const {
     if (source_.layout == nullptr || model_->outputs_of(node).empty()) return ValueId::none;
-    const OperatorData& op = model_->operator_of(node);
-    const bool is_constant = std::string_view(op.name) == "Constant" && canonical_domain(op.domain).empty();
+    const bool is_constant = is_operator(model_->operator_of(node), "", "Constant");
     return is_constant ? model_->outputs_of(node)[0] : ValueId::none;
   }
 

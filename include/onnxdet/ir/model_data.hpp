@@ -159,6 +159,10 @@ struct ModelData {
 /// "" for either spelling of the default domain.
 constexpr std::string_view canonical_domain(std::string_view domain) { return domain == "ai.onnx" ? "" : domain; }
 
+inline bool is_operator(const OperatorData& op, std::string_view domain, std::string_view name) {
+  return op.name.view() == name && canonical_domain(op.domain) == domain;
+}
+
 /// The version at which `imports` has `domain`; the last, as in onnx's checker, if it is there twice.
 ONNXDET_API std::optional<int> imported_version(std::span<const OpsetImport> imports, std::string_view domain);
 

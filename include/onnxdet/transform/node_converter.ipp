@@ -13,8 +13,7 @@ namespace onnxdet::inline v1::detail {
 namespace converting {
 
 inline bool is_constant_node(const ModelData& model, NodeId node) {
-  const OperatorData& op = model.operator_of(node);
-  return op.name.view() == "Constant" && canonical_domain(op.domain).empty() && model.outputs_of(node).size() == 1;
+  return is_operator(model.operator_of(node), "", "Constant") && model.outputs_of(node).size() == 1;
 }
 
 inline bool is_optional(std::span<const Parameter> parameters, std::size_t index) {

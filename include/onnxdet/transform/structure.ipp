@@ -10,10 +10,6 @@
 namespace onnxdet::inline v1::detail {
 namespace structures {
 
-inline bool is_operator(const OperatorData& op, std::string_view domain, std::string_view name) {
-  return op.name.view() == name && canonical_domain(op.domain) == domain;
-}
-
 inline std::span<const ValueId> without_trailing_absent(std::span<const ValueId> slots) {
   while (!slots.empty() && slots.back() == ValueId::none) slots = slots.first(slots.size() - 1);
   return slots;
@@ -227,7 +223,7 @@ ONNXDET_API std::vector<std::uint32_t> Structure::ends_in(std::span<const Attrib
 }
 
 ONNXDET_API std::optional<Tensor> constant_of(const ModelData& model, NodeId node) {
-  if (!structures::is_operator(model.operator_of(node), "", "Constant") || !model.inputs_of(node).empty() ||
+  if (!is_operator(model.operator_of(node), "", "Constant") || !model.inputs_of(node).empty() ||
       model.outputs_of(node).size() != 1 || model.attributes_of(node).size() != 1)
     return std::nullopt;
   const Attribute& value = model.attributes_of(node).front();
