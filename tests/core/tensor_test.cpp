@@ -98,7 +98,8 @@ TEST_CASE("every element type can be borrowed, and stray bits are cleared") {
 TEST_CASE("moved, borrowed and produced data is not copied") {
   std::vector<std::uint8_t> moved(1000);
   const void* memory = moved.data();
-  CHECK(static_cast<const void*>(detail::resident_bytes(Tensor::of(std::move(moved), {10, 100}))) == memory);
+  const Tensor adopted = Tensor::of(std::move(moved), {10, 100});
+  CHECK(static_cast<const void*>(detail::resident_bytes(adopted)) == memory);
 
   auto owner = std::make_shared<std::string>("abcd");
   const Tensor borrowed =

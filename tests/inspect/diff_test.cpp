@@ -88,7 +88,10 @@ TEST_CASE("several edits in a stack of equal layers are told apart") {
 
 TEST_CASE("runs of inserted nodes between equal ones are found") {
   CHECK(kinds_between(100, [](Stack& stack, int i, bool edited) {
-          for (int n = 0; edited && i % 30 == 29 && n < 2; ++n) stack.unary("Neg");
+          if (edited && i % 30 == 29) {
+            stack.unary("Neg");
+            stack.unary("Neg");
+          }
           stack.unary("Relu");
         }) == "node_added node_added node_added node_added node_added node_added");
 }

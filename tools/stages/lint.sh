@@ -38,13 +38,16 @@ command_lint() {
 
 # Prints one source made of the given ones. Each goes into a namespace, after all includes, so that names do not clash.
 united_source() {
-  local file
-  grep -h '^#include' "$@" | awk '!seen[$0]++'
+  local file name
+  grep -h '^#include' "$@" | sed -E 's/<(onnxdet.*)>/"\1"/' | awk '!seen[$0]++'
   for file; do
+    name=${file//[\/.]/_}
+    # A namespace does not tell C functions apart.
+    printf '#undef LLVMFuzzerTestOneInput\n#define LLVMFuzzerTestOneInput fuzz_%s\n' "$name"
     if grep -q '^namespace onnxdet' "$file"; then
       printf '#include "%s"\n' "$file"
     else
-      printf 'namespace %s {\n#include "%s"\n}\n' "${file//[\/.]/_}" "$file"
+      printf 'namespace %s {\n#include "%s"\n}\n' "$name" "$file"
     fi
   done
 }
@@ -62,7 +65,7 @@ command_tidy() {
   sed -i '1i #define ONNXDET_IMPLEMENTATION' $units/0_library.cpp
   # Left out are the files that only set macros for what they include, and the one that includes an example's source.
   united_source $(sources 'tests/*.cpp' 'benchmarks/*.cpp' ':!tests/support/main.cpp' ':!*/after_windows.cpp' \
-    ':!*/consumer/bodies.cpp' ':!tests/fuzz/safetensors.cpp') >$units/1_tests.cpp
+    ':!*/consumer/bodies.cpp' ':!*/compile/implementation.cpp' ':!tests/fuzz/safetensors.cpp') >$units/1_tests.cpp
   write_unit fuzz_safetensors tests/fuzz/safetensors.cpp
   for folder in tools/cli examples/*/; do
     if compgen -G "$folder/*.cpp" >/dev/null; then write_unit "$(basename "$folder")" "${folder%/}"/*.cpp; fi
