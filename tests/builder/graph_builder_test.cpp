@@ -113,6 +113,63 @@ TEST_CASE("a declaration may sharpen, but not contradict") {
   CHECK_REFUSED(g.add_node("Concat", {score, score}, {joined}, {{"axis", 0}}), ShapeMismatch, "float[2*N,1]");
 }
 
+TEST_CASE("a declaration may give the inferred size in another form") {
+  GraphBuilder g("g");
+  const Dim n("N");
+  const Value x = g.add_input("x", {DataType::Float, {n}});
+  const Value twice = op::Concat({x, x}, 0);
+  for (const Dim& size : {n + n, maximum(n, 2 * n), maximum(n, 3) + minimum(n, 3) + n - 3}) {
+    CAPTURE(size);
+    CHECK(g.refine(twice, {DataType::Float, {size}}).shape() == twice.shape());
+  }
+  CHECK_REFUSED(g.refine(twice, {DataType::Float, {2 * n + 1}}), ShapeMismatch, "but is float[2*N]");
+}
+
+TEST_CASE("what other tools write for an unknown size is no symbol") {
+  for (const char* text : {"", "?", "*", "-1", "None"}) CHECK_REFUSED(Dim(text), InvalidName, "Dim::unknown()");
+}
+
+TEST_CASE("a branch's weight never hides an outer one, and an ignored carried result has a name") {
+  GraphBuilder g("g");
+  const Value flag = g.add_input("flag", {DataType::Bool, {}});
+  const Value outer = g.add_initializer("w", Tensor::scalar(1.0F));
+  std::vector<Value> inner;
+  const auto own_weight = [&] { return inner.emplace_back(g.add_initializer("w", Tensor::scalar(2.0F))); };
+  const Value chosen = op::If(flag, own_weight, [&] { return outer; });
+  const auto swap = [](Value, const Values& v) { return op::LoopStep{.carried = {v[1], v[0]}}; };
+  const op::LoopResult loop = op::Loop(g, std::vector{outer, chosen}, swap, {.m = 3});
+  const Model model = model_of(g, loop.carried[0]);
+  CHECK(model.name_of(outer) == "w");
+  CHECK(model.name_of(inner.at(0)) == "w_0");
+  CHECK(model.name_of(loop.carried[1]) == "Loop_out1");
+}
+
+TEST_CASE("a model's bytes do not depend on the models built before it") {
+  const auto build = [](int opset, float gain) {
+    GraphBuilder g("g", {.opset = opset});
+    const auto scope = g.scope("step");
+    return model_of(g, op::Binarizer(g.add_input("x", rows()) * gain)).serialize();
+  };
+  const std::string first = build(21, 2);
+  CHECK(build(13, 3) != first);
+  CHECK(build(21, 2) == first);
+}
+
+TEST_CASE("metadata is sorted, in whatever order it was set") {
+  const auto build = [](int stride) {
+    GraphBuilder g("g");
+    const Value y = op::Relu(g.add_input("x", rows()));
+    for (int i = 0; i < 2000; ++i) {
+      const std::string key = std::to_string(i * stride % 1000);
+      g.set_metadata(key, "model");
+      y.set_metadata(key, "value");
+    }
+    CHECK_REFUSED(g.set_metadata("7", "value"), InvalidArgument, "'7' is 'model' already");
+    return model_of(g, y).serialize();
+  };
+  CHECK(build(1) == build(7));
+}
+
 TEST_CASE("a node is checked against its signature") {
   GraphBuilder g("g", {.opset = 13});
   const Value x = g.add_input("x", rows());

@@ -40,7 +40,7 @@ def listed(items):
 def dim_bytes(dim):
     if dim.HasField("dim_value") and dim.dim_value >= 0:
         return n(dim.dim_value)
-    return n(-2) + text(dim.dim_param) if dim.dim_param else n(-1)
+    return n(-1) if dim.dim_param in ("", "?", "*", "-1", "None") else n(-2) + text(dim.dim_param)
 
 
 def type_bytes(proto, shapes=True):

@@ -62,6 +62,41 @@ def test_every_fault_is_listed(onnxdet):
         assert fault in said
 
 
+def branching(then, known=None, result="float[?,?]"):
+    """An If whose condition is false at run time, unless it is `known`."""
+    condition = "k = ReduceSum<keepdims = 0>(x) c = IsNaN(k)" if known is None else ""
+    constant = "" if known is None else f"<bool c = {{{known}}}>"
+    return f"""g (float[2,3] x) => ({result} y) {constant} {{ {condition}
+      y = If(c) <then_branch = t {then}, else_branch = e () => (q) {{ q = Neg(x) }}> }}"""
+
+
+@pytest.mark.parametrize(
+    ("graph", "opset", "words"),
+    [
+        (branching("() => (p) { s = Shape(x) d = Add(s, s) p = Reshape(x, d) }"), 18, "cannot reshape"),
+        (branching("() => (p) { p = Transpose(x) }", 0, "float[3,2]"), 18, "float[3,2], but is float[2,3]"),
+        ("g (float[2,3] x) => (float[2,3] y) { y = ScaledTanh<alpha = 1.0, beta = 1.0>(x) }", 9, "no longer part"),
+    ],
+)
+def test_what_the_checker_and_the_runtime_accept_is_a_warning(onnxdet, tmp_path, graph, opset, words):
+    assert words in onnxdet("check", graph, 0, opset)
+    check(tmp_path / "in.onnx")
+    evaluate(tmp_path / "in.onnx", {"x": np.ones((2, 3), np.float32)})
+
+
+@pytest.mark.parametrize("placeholder", ["?", "*", "-1", "None", ""])
+def test_a_placeholder_is_no_symbol(bin_dir, tmp_path, placeholder):
+    header = '<ir_version: 8, opset_import: ["": 18]>'
+    model = onnx.parser.parse_model(header + "g (float[A,B] x) => (y) { y = Flatten<axis = 0>(x) }")
+    for dim in model.graph.input[0].type.tensor_type.shape.dim:
+        dim.dim_param = placeholder
+    onnx.save(model, tmp_path / "in.onnx")
+    run(bin_dir / "onnxdet", "infer", tmp_path / "in.onnx", tmp_path / "out.onnx")
+    typed = onnx.load(tmp_path / "out.onnx")
+    assert dims(typed.graph.output[0]) == [1, None]
+    assert typed.graph.input == model.graph.input
+
+
 @pytest.mark.parametrize(
     ("graph", "opset", "status", "words"),
     [
@@ -69,6 +104,11 @@ def test_every_fault_is_listed(onnxdet):
         ("g (float[N] x) => (float[N] y) { y = Relu(x) }", 6, 0, "below opset 7 are not inferred"),
         ("g (float[N] x) => (float[N] y) { t = Add(x, y) y = Relu(t) }", 18, 1, "cycle"),
         ("g (float[N] x) => (float[N] y) { y = other.Op(x) }", 18, 1, "'other' is not imported"),
+        ("g (float[N,1] x) => (y) { y = Squeeze(x) }", 18, 0, "output 'y': its rank is neither declared nor inferred"),
+        (branching("() => (float[2,3] x) {}"), 18, 1, "only through an Identity"),
+        (branching("() => (p) { p = other.Op(x) }", known=0), 18, 1, "'other' is not imported"),
+        (branching("() => (p) { p = Not(x) }", known=0), 18, 1, "must be bool"),
+        (branching("() => (p) { s = Shape(x) d = Add(s, s) p = Reshape(x, d) }", known=1), 18, 1, "cannot reshape"),
     ],
 )
 def test_findings(onnxdet, graph, opset, status, words):

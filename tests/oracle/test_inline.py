@@ -106,6 +106,42 @@ def test_missing_slots_and_returned_inputs(inline):
     np.testing.assert_array_equal(evaluate(flat, X)[0], 2 * X["x"])
 
 
+@pytest.mark.parametrize("body", ["c = LayerNormalization(a, s, b)", "t = Squeeze(a, b) c = Mul(t, s)"])
+def test_an_omitted_last_input_still_runs(inline, body):
+    scale = "s = Constant<value_floats = [1.0, 2.0]>()"
+    flat, _ = inline(parse("t = Neg(x) y = local.F(t)", function(f"F (a, b) => (c) {{ {scale} {body} }}")))
+    assert all("" not in node.input for node in flat.graph.node)
+    direct = parse(f"a = Neg(x) {scale} {body.replace(', b)', ')')} y = Identity(c)")
+    np.testing.assert_array_equal(evaluate(flat, X), evaluate(direct, X))
+
+
+@pytest.mark.parametrize("rows", ["N", 2])
+def test_a_body_s_types_are_corrected_where_a_call_contradicts_them(inline, rows):
+    body = "w = Concat<axis = 0>(x, x) u = local.F(w) s = ReduceSum(u) v = local.F(x) y = Add(v, s)"
+    model = parse(body, function("F (a) => (b) { t = Neg(a) b = Abs(t) }"))
+    declared = onnx.helper.make_tensor_value_info("t", onnx.TensorProto.FLOAT, [rows, 2])
+    model.functions[0].value_info.append(declared)
+    model.graph.input[0].type.CopyFrom(declared.type)
+    flat, _ = inline(model)
+    check(flat)
+    first = {info.name: info.type.tensor_type.shape.dim[0] for info in flat.graph.value_info}
+    assert {name: dim.dim_param or dim.dim_value for name, dim in first.items()} == {
+        "t__1": "2*N" if rows == "N" else 4,
+        "t__2": rows,
+    }
+    np.testing.assert_array_equal(evaluate(flat, X)[0], abs(X["x"]) + 2 * abs(X["x"]).sum())
+
+
+@pytest.mark.parametrize(("given", "slope", "staying"), [("", 0.25, 2), ("<alpha = 0.5>", 0.5, 1)])
+def test_a_default_is_not_lost_behind_a_function_that_stays(inline, given, slope, staying):
+    inner = function("Inner <alpha: float = 0.25> (a) => (b) { b = LeakyRelu<alpha: float = @alpha>(a) }")
+    outer = function("Outer <alpha> (a) => (b) { b = local.Inner<alpha: float = @alpha>(a) }")
+    partly, said = inline(parse(f"y = local.Outer{given}(x)", inner, outer), "--except", "Outer")
+    assert len(partly.functions) == staying
+    assert ("'Inner' stays" in said) == (staying == 2)
+    np.testing.assert_array_equal(evaluate(partly, X)[0], np.where(X["x"] < 0, slope * X["x"], X["x"]))
+
+
 def test_overloads_resolve(inline):
     overloads = [function(f"F (a) => (b) {{ b = {op}(a) }}", overload=f', overload: "{op}"') for op in ("Neg", "Abs")]
     flat, _ = inline(parse("t = local.F:Abs(x) y = local.F:Neg(t)", *overloads))

@@ -64,6 +64,15 @@ TEST_CASE("one name has one body, which is written once and only if it is called
   CHECK_REFUSED(first({older.add_input("x", matrix())}), UnsupportedOpset, "opset 13");
 }
 
+TEST_CASE("a function's domains are settled at its call, not in finish") {
+  GraphBuilder g("g");
+  const Function binarize = unary(g, "F", [](Value v) { return op::Binarizer(v); });
+  CHECK_REFUSED(g.import_domain("ai.onnx.ml", 1), UnsupportedOpset, "ai.onnx.ml 3 already");
+  GraphBuilder other("other");
+  other.import_domain("ai.onnx.ml", 1);
+  CHECK_REFUSED(binarize({other.add_input("x", matrix())}), UnsupportedOpset, "ai.onnx.ml 1 already");
+}
+
 TEST_CASE("a function cannot call itself") {
   GraphBuilder g("g");
   g.import_domain("local", 1);

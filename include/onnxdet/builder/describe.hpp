@@ -14,7 +14,7 @@ namespace onnxdet::inline v1::detail {
 ONNXDET_API void set_once(Recorder& recorder, const std::function<std::string&()>& field, std::string_view value,
                           const char* what);
 ONNXDET_API void set_doc(Recorder& recorder, NotesId& id, std::string_view doc);
-/// Keeps the entries sorted by key.
+/// To set a key again to another value is an error.
 ONNXDET_API void set_metadata(Recorder& recorder, NotesId& id, std::string_view key, std::string_view value);
 
 /// An error if a model's output would need an Identity node that the opset cannot give for this value.

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <algorithm>
-
 #include "onnxdet/builder/describe.hpp"
+#include "onnxdet/core/hash.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -24,18 +23,16 @@ ONNXDET_API void set_doc(Recorder& recorder, NotesId& id, std::string_view doc) 
 ONNXDET_API void set_metadata(Recorder& recorder, NotesId& id, std::string_view key, std::string_view value) {
   require_name(key, "a metadata key");
   std::vector<MetadataEntry>& entries = recorder.model.edit_notes(id).metadata;
-  const auto place =
-      std::partition_point(entries.begin(), entries.end(), [&](const MetadataEntry& entry) { return entry.key < key; });
-  if (place != entries.end() && place->key == key) {
-    if (place->value == value) return;
-    fail(ErrorCode::InvalidArgument, {"metadata ", quote(key), " is ", quote(place->value), " already"});
+  const std::uint64_t hash = mix(hash64(key), index_of(id));
+  const std::uint32_t found =
+      recorder.metadata_index.find(hash, [&](std::uint32_t i) { return i < entries.size() && entries[i].key == key; });
+  if (found != HashIndex::missing) {
+    if (entries[found].value == value) return;
+    fail(ErrorCode::InvalidArgument, {"metadata ", quote(key), " is ", quote(entries[found].value), " already"});
   }
-  const std::ptrdiff_t position = place - entries.begin();
-  entries.insert(place, {std::string(key), std::string(value)});
-  recorder.on_failure([&recorder, id = id, position] {
-    std::vector<MetadataEntry>& all = recorder.model.notes[id].metadata;
-    all.erase(all.begin() + position);
-  });
+  recorder.metadata_index.insert(hash, static_cast<std::uint32_t>(entries.size()));
+  entries.push_back({std::string(key), std::string(value)});
+  recorder.on_failure([&recorder, id = id] { recorder.model.notes[id].metadata.pop_back(); });
 }
 
 ONNXDET_API void require_copyable(Recorder& recorder, ValueId value) {

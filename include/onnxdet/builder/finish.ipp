@@ -53,6 +53,10 @@ class Finisher {
     to_.operators = from_.operators;
     to_.operator_index = from_.operator_index;
     to_.notes = from_.notes;
+    for (Notes& notes : to_.notes) {
+      std::sort(notes.metadata.begin(), notes.metadata.end(),
+                [](const MetadataEntry& a, const MetadataEntry& b) { return a.key < b.key; });
+    }
     to_.producer_name = from_.producer_name;
     to_.producer_version = from_.producer_version;
     to_.domain = from_.domain;

@@ -205,7 +205,7 @@ inline void make_callable(Recorder& recorder, const FunctionDefinition& definiti
       fail(ErrorCode::InvalidFunction, {"function ", quote(op->signature.name), " of domain ",
                                         quote(op->signature.domain), " is defined already, with another body"});
     }
-    recorder.import_domain("", *imported_version(op->function->imports, ""));
+    for (const OpsetImport& needed : op->function->imports) recorder.import_domain(needed.domain, needed.version);
     recorder.import_domain(op->signature.domain, op->signature.since);
     recorder.register_operator(op);
   }

@@ -189,6 +189,7 @@ class Recorder {
   std::shared_ptr<ScopeTree> scopes = std::make_shared<ScopeTree>();
   std::vector<Name> reserved_names;
   std::vector<MissingOutput> missing_outputs;
+  HashIndex metadata_index;  ///< From an entity's notes and a key to its position there; `finish` sorts the keys.
   InferenceCache inferred;
   std::vector<ValueId> scratch_outputs;
 

@@ -7,6 +7,7 @@
 #include "onnxdet/core/dim.hpp"
 #include "onnxdet/core/expression.hpp"
 #include "onnxdet/core/limits.hpp"
+#include "onnxdet/core/placeholder.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail {
@@ -186,8 +187,9 @@ inline Dim choose(Kind kind, const Dim& a, const Dim& b) {
 }  // namespace detail
 
 ONNXDET_API Dim::Dim(std::string_view symbol) : Dim(unknown()) {
-  if (symbol.empty()) {
-    detail::fail(ErrorCode::InvalidName, {"a symbol needs a name; for a size that is not known, use Dim::unknown()"});
+  if (detail::is_placeholder(symbol)) {
+    detail::fail(ErrorCode::InvalidName, {"a symbol needs a name, not ", detail::quote(symbol),
+                                          "; for a size that is not known, use Dim::unknown()"});
   }
   *this = detail::Expression::symbol(symbol);
 }

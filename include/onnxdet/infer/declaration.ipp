@@ -1,5 +1,6 @@
 #pragma once
 
+#include "onnxdet/core/expression.hpp"
 #include "onnxdet/infer/declaration.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -14,7 +15,7 @@ ONNXDET_API Agreement compare_declared(const Type& declared, const Type& inferre
   for (std::size_t axis = 0; axis < a.rank(); ++axis) {
     if (a[axis] == b[axis] || a[axis].is_unknown() || b[axis].is_unknown()) continue;
     if (a[axis].is_static() && b[axis].is_static()) return Agreement::ShapeConflict;
-    agreement = Agreement::Unproven;
+    if (!proven_equal(a[axis], b[axis])) agreement = Agreement::Unproven;
   }
   return agreement;
 }

@@ -36,6 +36,26 @@ struct GaveUp {
   std::string reason;
 };
 
+inline bool may_depend_on_shapes(ErrorCode code) {
+  return code != ErrorCode::TypeMismatch && code != ErrorCode::UnknownOperator && code != ErrorCode::UnsupportedOpset;
+}
+
+/// ONNX dropped these without a trace in its schemas, but its checker still lets them pass.
+inline bool was_experimental(std::string_view name) {
+  constexpr std::string_view names[] = {"ATen",
+                                        "Affine",
+                                        "ConstantFill",
+                                        "Crop",
+                                        "DynamicSlice",
+                                        "GRUUnit",
+                                        "GivenTensorFill",
+                                        "ImageScaler",
+                                        "ParametricSoftplus",
+                                        "Scale",
+                                        "ScaledTanh"};
+  return std::find(std::begin(names), std::end(names), name) != std::end(names);
+}
+
 class Driver final : public InferenceHost {
  public:
   Driver(const ModelData& model, const CustomLookup& custom)
@@ -103,7 +123,8 @@ class Driver final : public InferenceHost {
     NodeId node = NodeId::none;
     GraphId dead_branch = GraphId::none;  ///< Of the current node, if it is an If whose condition is known.
     GraphId live_branch = GraphId::none;
-    bool muted = false;  ///< In a dead branch, which need not suit the shapes at hand.
+    bool muted = false;      ///< In a dead branch, which need not suit the shapes at hand.
+    bool in_branch = false;  ///< Of an If, so that a runtime may never come here.
     int depth = 0;
   };
 
@@ -125,7 +146,7 @@ class Driver final : public InferenceHost {
   };
 
   void report(Severity severity, ErrorCode code, std::string message, bool of_node = true) {
-    if (frame_.muted) return;
+    if (frame_.muted && (severity == Severity::Warning || may_depend_on_shapes(code))) return;
     std::string where = of_node && frame_.node != NodeId::none ? describe_node(model_, frame_.node) : std::string();
     if (of_node && frame_.function != nullptr) {
       where += text({where.empty() ? "" : " in ", "function ", quote(model_.operators[frame_.function->op].name)});
@@ -192,6 +213,7 @@ class Driver final : public InferenceHost {
     {
       const Restore restore(frame_);
       frame_.muted |= dead;
+      frame_.in_branch |= model_.operator_of(frame_.node).name.view() == "If" && body != frame_.live_branch;
       run_graph(body, std::move(inputs));
     }
     for (const ValueId output : graph.outputs) {
@@ -228,8 +250,8 @@ class Driver final : public InferenceHost {
     try {
       results = results_of(node);
     } catch (const Error& error) {
-      report(Severity::Error, error.code(), error.what());
-      faulty = true;
+      faulty = !frame_.in_branch || error.code() != ErrorCode::ShapeMismatch || !inputs_are_beyond_checker(node);
+      report(faulty ? Severity::Error : Severity::Warning, error.code(), error.what());
     } catch (const BodyNotInferred&) {
       results.clear();
     }
@@ -244,6 +266,13 @@ class Driver final : public InferenceHost {
       meet_declaration(outputs[i], results[i], faulty);
       known_[outputs[i]] = std::move(results[i]);
     }
+  }
+
+  bool inputs_are_beyond_checker(NodeId node) const {
+    const std::span<const ValueId> inputs = model_.inputs_of(node);
+    return std::any_of(inputs.begin(), inputs.end(), [&](ValueId input) {
+      return input != ValueId::none && (known_[input].beyond_checker || known_[input].elements);
+    });
   }
 
   void meet_declaration(ValueId value, Known& known, bool faulty) {
@@ -316,6 +345,8 @@ class Driver final : public InferenceHost {
     }
 
     const std::optional<int> opset = imported_version(frame_.imports, domain);
+    if (!opset && domain.empty())
+      fail(ErrorCode::UnknownOperator, {"the default domain is not imported, so the operator's version is not known"});
     if (!opset) fail(ErrorCode::UnknownOperator, {"its domain ", quote(domain), " is not imported"});
     if (const std::optional<std::size_t> function = functions_.called_by(node))
       return call(node, *function, open_references ? nullptr : &attributes);
@@ -339,6 +370,8 @@ class Driver final : public InferenceHost {
       return skip({"operators below opset ", oldest_opset, " are not inferred, and the model imports opset ", opset});
     if (opset > standard->newest_version)
       return skip({describe_opset(domain, opset), " is newer than this library, so its operators are not inferred"});
+    if (domain.empty() && was_experimental(name))
+      return skip({"operator ", quote(name), " is no longer part of ONNX, so it is not inferred"});
     const Signature& signature = require_signature(name, opset);
     if (signature.domain != domain)
       fail(ErrorCode::UnknownOperator, {name, " is in domain ", quote(signature.domain), ", not ", quote(domain)});
@@ -353,14 +386,12 @@ class Driver final : public InferenceHost {
     std::vector<InputFacts> inputs;
     std::vector<SlotView> input_slots;
     bool complete = !open_references;
-    bool beyond_checker = !op.signature->domain.empty() || op.signature->name == "Loop";
     for (const ValueId input : model_.inputs_of(node)) {
       InputFacts& facts = inputs.emplace_back();
       const bool present = input != ValueId::none && !known_[input].absent;
       if (present) {
         const Known& known = known_[input];
         complete &= known.type != TypeId::none;
-        beyond_checker |= known.beyond_checker || known.elements.has_value();
         facts = {known.type != TypeId::none ? &result_.types[known.type] : nullptr,
                  known.constant ? &*known.constant : nullptr, known.elements ? &*known.elements : nullptr};
       }
@@ -382,6 +413,8 @@ class Driver final : public InferenceHost {
     NodeFacts facts{*op.signature, inputs, attributes, outputs, *this};
     if (op.signature->name == "If") find_dead_branch(InferenceContext(facts));
     infer_node(facts, op.rule);
+    const bool beyond_checker = !op.signature->domain.empty() || op.signature->name == "Loop" ||
+                                frame_.live_branch != GraphId::none || inputs_are_beyond_checker(node);
     std::vector<Known> results;
     for (OutputFacts& output : outputs) {
       results.push_back({output.type ? result_.types.intern(*output.type) : TypeId::none, false, beyond_checker,

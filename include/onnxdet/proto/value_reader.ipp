@@ -9,6 +9,7 @@
 
 #include "onnxdet/core/limits.hpp"
 #include "onnxdet/core/number.hpp"
+#include "onnxdet/core/placeholder.hpp"
 #include "onnxdet/io/writer.hpp"
 #include "onnxdet/proto/value_reader.hpp"
 
@@ -23,7 +24,7 @@ Shape declared_shape(const TensorType& proto) {
     if (dim.has_dim_value() && dim.dim_value() >= 0) {
       dims.emplace_back(dim.dim_value());
     } else {
-      dims.push_back(dim.dim_param().empty() ? Dim::unknown() : Dim(std::string_view(dim.dim_param())));
+      dims.push_back(is_placeholder(dim.dim_param()) ? Dim::unknown() : Dim(std::string_view(dim.dim_param())));
     }
   }
   return dims;

@@ -70,9 +70,12 @@ ONNXDET_API Analysis analyze(const Model& model, const ListView<CustomOperator>&
                         "the nodes are not sorted: one comes before a node that it needs"});
   }
   for (const ValueId output : typed.graphs[typed.main].outputs) {
-    if (typed.type_of(output) != nullptr) continue;
-    findings.push_back({Severity::Warning, ErrorCode::TypeMismatch, text({"output ", quote(typed.values[output].name)}),
-                        "its type is neither declared nor inferred"});
+    const Type* type = typed.type_of(output);
+    if (type != nullptr && (type->has_element() || type->shape().is_ranked())) continue;
+    findings.push_back({Severity::Warning, type != nullptr ? ErrorCode::ShapeMismatch : ErrorCode::TypeMismatch,
+                        text({"output ", quote(typed.values[output].name)}),
+                        text({"its ", type != nullptr ? "rank" : "type",
+                              " is neither declared nor inferred, and onnx's checker wants one"})});
   }
   return {Model(std::move(typed)), std::move(findings)};
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "onnxdet/infer/declaration.hpp"
+#include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/functions.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/schema/registry.hpp"
@@ -19,6 +21,8 @@ struct Plan {
   bool stays = false;
   bool reported = false;
   bool processed = false;
+  bool doubtful = false;                    ///< Whether the types in its body may be false for some call.
+  std::vector<std::string_view> omitted{};  ///< Its attributes that have no default, and that some call leaves out.
   Mark mark = Mark::Unseen;
   std::uint64_t size = 0;  ///< Of its body once the calls in it are inlined.
   int height = 0;          ///< Of the calls below it.
@@ -32,11 +36,13 @@ class Inliner {
   InlineResult run() && {
     select();
     measure();
+    const std::size_t first_copy = model_.values.size();
     process(model_.main, model_.imports, 0);
     // A function may turn out to stay only when a call of it is met.
     for (bool again = true; std::exchange(again, false);) {
       for (std::size_t i = 0; i < plans_.size(); ++i) {
         if (!plans_[i].stays || std::exchange(plans_[i].processed, true)) continue;
+        host_ = &plans_[i];
         process(model_.functions[i].body, model_.functions[i].imports, 0);
         again = true;
       }
@@ -46,6 +52,7 @@ class Inliner {
       if (plans_[i].stays) staying.push_back(std::move(model_.functions[i]));
     }
     model_.functions = std::move(staying);
+    if (copied_doubtful_types_) correct_types(first_copy);
     return {Model(std::move(model_)), std::move(kept_)};
   }
 
@@ -76,6 +83,53 @@ class Inliner {
     for (std::size_t i = 0; i < plans_.size(); ++i) {
       if (plans_[i].selected && !suits(i, model_.imports)) plans_[i].selected = false;
       plans_[i].stays = !plans_[i].selected;
+      plans_[i].doubtful = has_doubtful_types(model_.functions[i].body);
+    }
+  }
+
+  /// A body's types are taken to hold if its parameters have types too, and no type has a symbol, which would pass for
+  /// the caller's.
+  bool has_doubtful_types(GraphId body) const {
+    const std::vector<ValueId>& parameters = model_.graphs[body].inputs;
+    const bool typed = std::all_of(parameters.begin(), parameters.end(),
+                                   [&](ValueId input) { return model_.type_of(input) != nullptr; });
+    for (const ValueId value : defined_under(body)) {
+      const Type* type = model_.type_of(value);
+      if (type == nullptr) continue;
+      const Shape& shape = innermost(*type).shape();
+      if (!typed || (shape.is_ranked() &&
+                     std::any_of(shape.begin(), shape.end(), [](const Dim& dim) { return dim.is_symbolic(); })))
+        return true;
+    }
+    return false;
+  }
+
+  /// The inputs and node outputs of a graph and its subgraphs.
+  std::vector<ValueId> defined_under(GraphId root) const {
+    std::vector<ValueId> values;
+    for (const GraphId graph : graphs_under(model_, root)) {
+      for (const ValueId input : model_.graphs[graph].inputs) values.push_back(input);
+      for (const NodeId node : model_.graphs[graph].nodes) {
+        for (const ValueId output : model_.outputs_of(node)) values.push_back(output);
+      }
+    }
+    return values;
+  }
+
+  /// Where a copied type does not agree with what its call yields, the inferred one takes its place.
+  void correct_types(std::size_t first_copy) {
+    std::vector<ValueId> copies = defined_under(model_.main);
+    std::erase_if(copies,
+                  [&](ValueId value) { return model_.type_of(value) == nullptr || index_of(value) < first_copy; });
+    const InferredModel inferred = infer_model(model_, {});
+    if (inferred.value_types.size() == 0) return;
+    for (const ValueId id : copies) {
+      ValueData& value = model_.values[id];
+      if (inferred.value_types[id] == TypeId::none) continue;
+      const Type& actual = inferred.types[inferred.value_types[id]];
+      if (compare_declared(model_.types[value.type], actual) == Agreement::Agrees) continue;
+      value.type = model_.types.intern(actual);
+      if (value.notes != NotesId::none) model_.notes[value.notes].written_type.clear();
     }
   }
 
@@ -84,17 +138,44 @@ class Inliner {
     for (const OpsetImport& needed : model_.functions[function].imports) {
       const int version = imported_version(imports, needed.domain).value_or(needed.version);
       if (version == needed.version || canonical_domain(needed.domain).empty()) continue;
-      const OperatorData& op = operator_of(function);
-      std::string reason = text({"it uses ", describe_opset(needed.domain, needed.version), ", but its caller uses ",
-                                 describe_opset(needed.domain, version)});
-      if (options_.only)
-        fail(ErrorCode::UnsupportedOpset, {"function ", quote(op.name), " cannot be inlined: ", reason});
-      plans_[function].stays = true;
-      if (!std::exchange(plans_[function].reported, true))
-        kept_.push_back({std::string(op.domain), std::string(op.name), std::move(reason)});
+      keep(function, ErrorCode::UnsupportedOpset,
+           {"it uses ", describe_opset(needed.domain, needed.version), ", but its caller uses ",
+            describe_opset(needed.domain, version)});
       return false;
     }
     return true;
+  }
+
+  /// In a function that stays, a reference cannot fall back on the callee's default. If it must, the callee stays too.
+  bool can_bind(NodeId call, std::size_t function) {
+    if (host_ == nullptr) return true;
+    for (const Attribute& given : model_.attributes_of(call)) {
+      if (!given.is_reference() ||
+          find_attribute(model_.functions[function].attribute_defaults, given.name()) == nullptr ||
+          std::find(host_->omitted.begin(), host_->omitted.end(), given.reference()) == host_->omitted.end())
+        continue;
+      keep(function, ErrorCode::InvalidFunction,
+           {"a function that stays needs its default for ", quote(given.name()), " in some calls only"});
+      return false;
+    }
+    return true;
+  }
+
+  void note_omissions(NodeId call, std::size_t function) {
+    std::vector<std::string_view>& omitted = plans_[function].omitted;
+    for (const std::string& name : model_.functions[function].attributes) {
+      if (find_attribute(model_.attributes_of(call), name) == nullptr &&
+          std::find(omitted.begin(), omitted.end(), name) == omitted.end())
+        omitted.emplace_back(name);
+    }
+  }
+
+  void keep(std::size_t function, ErrorCode code, Pieces reason) {
+    const OperatorData& op = operator_of(function);
+    if (options_.only) fail(code, {"function ", quote(op.name), " cannot be inlined: ", text(reason)});
+    plans_[function].stays = true;
+    if (!std::exchange(plans_[function].reported, true))
+      kept_.push_back({std::string(op.domain), std::string(op.name), text(reason)});
   }
 
   /// Refuses cycles, and counts the result, before any node is copied.
@@ -122,6 +203,7 @@ class Inliner {
         const std::optional<std::size_t> callee = index_.called_by(node);
         if (callee) {
           measure_function(*callee);
+          if (plans_[*callee].stays) note_omissions(node, *callee);
           height = std::max(height, plans_[*callee].height + 1);
         }
         size =
@@ -165,7 +247,9 @@ class Inliner {
       const NodeId node = pending.back();
       pending.pop_back();
       const std::optional<std::size_t> callee = index_.called_by(node);
-      if (callee && plans_[*callee].selected && suits(*callee, imports) && suits(*callee, model_.imports)) {
+      if (callee && plans_[*callee].selected && suits(*callee, imports) && suits(*callee, model_.imports) &&
+          can_bind(node, *callee)) {
+        copied_doubtful_types_ |= plans_[*callee].doubtful;
         const std::vector<NodeId> body = expand(node, model_.functions[*callee], imports);
         pending.insert(pending.end(), body.rbegin(), body.rend());
         continue;
@@ -205,6 +289,8 @@ class Inliner {
   std::vector<std::size_t> path_;
   std::vector<KeptFunction> kept_;
   std::uint64_t written_ = 0;
+  const Plan* host_ = nullptr;  ///< Of the function that stays, while the calls in it are inlined.
+  bool copied_doubtful_types_ = false;
 };
 
 }  // namespace detail::inlining

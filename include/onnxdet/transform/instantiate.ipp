@@ -4,6 +4,14 @@
 #include "onnxdet/transform/instantiate.hpp"
 
 namespace onnxdet::inline v1::detail {
+namespace instantiating {
+
+/// onnxruntime crashes or fails on these if their last input is "", although that means the same as no input.
+inline bool needs_short_list(const OperatorData& op) {
+  return canonical_domain(op.domain).empty() && (op.name.view() == "LayerNormalization" || op.name.view() == "Squeeze");
+}
+
+}  // namespace instantiating
 
 ONNXDET_API Instantiator::Instantiator(ModelData& model) : model_(model) {
   for (const ValueData& value : model.values) names_.reserve(value.name);
@@ -96,8 +104,11 @@ ONNXDET_API std::vector<NodeId> Instantiator::copy_nodes(GraphId from, GraphId t
     }
     slots.clear();
     for (const ValueId input : model_.inputs_of(node)) slots.push_back(mapped(input));
+    if (!slots.empty() && slots.back() == ValueId::none && instantiating::needs_short_list(model_.operators[source.op]))
+      slots.pop_back();
+    const std::size_t input_count = slots.size();
     for (const ValueId output : model_.outputs_of(node)) slots.push_back(mapped(output));
-    node = model_.add_node(to, source.op, std::span(slots).first(source.inputs.size),
+    node = model_.add_node(to, source.op, std::span(slots).first(input_count),
                            std::span(slots).last(source.outputs.size), attributes);
     if (!source.name.empty()) model_.nodes[node].name = new_name(source.name);
     model_.nodes[node].notes = copy_notes(source.notes);

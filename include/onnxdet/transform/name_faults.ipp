@@ -94,8 +94,13 @@ class Checker {
       }
     }
     for (const ValueId output : graph.outputs) {
-      if (is_undefined(output))
-        add(ErrorCode::InvalidModel, text({"output ", quote(model_.values[output].name)}), {"nothing produces it"});
+      const Name name = model_.values[output].name;
+      if (is_undefined(output)) {
+        add(ErrorCode::InvalidModel, text({"output ", quote(name)}), {"nothing produces it"});
+      } else if (!scopes_.back().contains(name)) {
+        add(ErrorCode::InvalidModel, text({"output ", quote(name)}),
+            {"a subgraph can return a value of an outer graph only through an Identity node"});
+      }
     }
     check_second_declarations(graph);
     scopes_.pop_back();
