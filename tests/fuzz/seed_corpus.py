@@ -2,6 +2,7 @@
 
 import argparse
 import copy
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -50,7 +51,26 @@ def as_nested_calls(model: onnx.ModelProto) -> onnx.ModelProto:
     return result
 
 
+def sparse_models() -> Iterator[onnx.ModelProto]:
+    """The backend data has no sparse tensor, whose few bytes can stand for a huge one."""
+    for size, opset in itertools.product((4, 1 << 20), (11, 21)):
+        values = helper.make_tensor("w", onnx.TensorProto.INT64, [2], [1, 2])
+        indices = helper.make_tensor("i", onnx.TensorProto.INT64, [2, 2], [0, 1, 2, 3])
+        sparse = helper.make_sparse_tensor(values, indices, [size, size])
+        nodes = [
+            helper.make_node("Constant", [], ["c"], sparse_value=sparse),
+            helper.make_node("Add", ["c", "w"], ["y"]),
+        ]
+        graph = helper.make_graph(nodes, "g", [], [onnx.ValueInfoProto(name="y")], sparse_initializer=[sparse])
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
+        yield as_nested_calls(model)
+        model.training_info.add().algorithm.CopyFrom(graph)
+        model.training_info[0].algorithm.sparse_initializer[0].values.int64_data[0] = 3
+        yield model
+
+
 def seeds(target: str) -> Iterator[onnx.ModelProto]:
+    yield from sparse_models()
     for index, path in enumerate(sorted((Path(onnx.__file__).parent / "backend/test/data").rglob("model.onnx"))):
         if path.stat().st_size > LARGEST_SEED:
             continue
