@@ -27,3 +27,10 @@ if(sources)
   add_test(NAME packaging.headers_alone COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target headers_alone)
   set_tests_properties(packaging.headers_alone PROPERTIES LABELS packaging RUN_SERIAL TRUE)
 endif()
+
+# A file that is handed a builder must not compile the rules. Only an optimizer shows it: it follows virtual calls.
+add_test(NAME packaging.converter_compiles_no_rule
+         COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -I${PROJECT_SOURCE_DIR}/include -idirafter ${ONNXDET_XXHASH_DIR}
+                 -include onnxdet/onnxdet.hpp -S ${PROJECT_SOURCE_DIR}/benchmarks/compile/converter.cpp -o -)
+set_tests_properties(packaging.converter_compiles_no_rule PROPERTIES LABELS packaging PASS_REGULAR_EXPRESSION classify
+                     FAIL_REGULAR_EXPRESSION "OperatorCaller;InferenceContext")

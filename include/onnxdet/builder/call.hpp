@@ -37,15 +37,13 @@ struct Request {
   }
 };
 
-class Caller {
- public:
+/// The ways into an `OperatorCaller`. Not virtual functions: GCC guesses the target of a virtual call, and would then
+/// compile it, with every rule and adapter behind it, in each file that uses an operator.
+struct Caller {
   /// Returns the first output, and appends all of them to `outputs` unless that is null.
-  virtual ValueId call(const Request& request, Values* outputs) = 0;
+  ValueId (*call)(Caller& self, const Request& request, Values* outputs);
   /// An operand on its own. A literal gets `dtype`, or else its default.
-  virtual ValueId value_of(const Operand& operand, std::optional<DataType> dtype, SourceLocation location) = 0;
-
- protected:
-  ~Caller() = default;
+  ValueId (*value_of)(Caller& self, const Operand& operand, std::optional<DataType> dtype, SourceLocation location);
 };
 
 ONNXDET_API Recorder& recorder_for(const Request& request);

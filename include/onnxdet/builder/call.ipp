@@ -22,12 +22,13 @@ ONNXDET_API Recorder& recorder_for(const Request& request) {
 
 ONNXDET_API Value call_for_value(const Request& request) {
   Recorder& recorder = recorder_for(request);
-  return Handles::value(recorder, recorder.caller->call(request, nullptr));
+  return Handles::value(recorder, recorder.caller->call(*recorder.caller, request, nullptr));
 }
 
 ONNXDET_API Values call_for_values(const Request& request) {
   Values outputs(std::initializer_list<Value>{}, request.location);
-  recorder_for(request).caller->call(request, &outputs);
+  Caller& caller = *recorder_for(request).caller;
+  caller.call(caller, request, &outputs);
   return outputs;
 }
 

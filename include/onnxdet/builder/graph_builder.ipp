@@ -206,7 +206,8 @@ ONNXDET_API Values GraphBuilder::call(const OperatorName& op, const ListView<Ope
 }
 
 ONNXDET_API Value GraphBuilder::value(const Operand& operand, std::optional<DataType> dtype, Location location) {
-  return detail::Handles::value(recorder(), recorder().caller->value_of(operand, dtype, location));
+  detail::Recorder& r = recorder();
+  return detail::Handles::value(r, r.caller->value_of(*r.caller, operand, dtype, location));
 }
 
 ONNXDET_API Subgraph GraphBuilder::subgraph(const ListView<Type>& input_types,

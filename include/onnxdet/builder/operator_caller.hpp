@@ -13,16 +13,20 @@ namespace onnxdet::inline v1::detail {
 
 class OperatorCaller final : public Caller {
  public:
-  explicit OperatorCaller(Recorder& recorder) : recorder_(recorder), emitter_(recorder), dims_(recorder, emitter_) {}
-
-  ValueId call(const Request& request, Values* outputs) override {
-    return recorder_.attempt(request.location, [&] { return carry_out(request, outputs); });
-  }
-  ValueId value_of(const Operand& operand, std::optional<DataType> dtype, SourceLocation location) override {
-    return recorder_.attempt(location, [&] { return lone_value(operand, dtype, location); });
-  }
+  explicit OperatorCaller(Recorder& recorder)
+      : Caller{attempt_call, attempt_value}, recorder_(recorder), emitter_(recorder), dims_(recorder, emitter_) {}
 
  private:
+  static ValueId attempt_call(Caller& caller, const Request& request, Values* outputs) {
+    auto& self = static_cast<OperatorCaller&>(caller);
+    return self.recorder_.attempt(request.location, [&] { return self.carry_out(request, outputs); });
+  }
+  static ValueId attempt_value(Caller& caller, const Operand& operand, std::optional<DataType> dtype,
+                               SourceLocation location) {
+    auto& self = static_cast<OperatorCaller&>(caller);
+    return self.recorder_.attempt(location, [&] { return self.lone_value(operand, dtype, location); });
+  }
+
   ONNXDET_API ValueId carry_out(const Request& request, Values* outputs);
   ONNXDET_API ValueId lone_value(const Operand& operand, std::optional<DataType> dtype, SourceLocation location);
 

@@ -86,7 +86,7 @@ struct MissingOutput {
   Error error;
 };
 
-class Caller;
+struct Caller;
 class Recorder;
 
 /// The parts that take long to compile. Only a builder's constructor names them, so a file that is handed a builder
