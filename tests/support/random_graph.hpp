@@ -11,8 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/builder/function.hpp"
-#include "onnxdet/ops/operators.hpp"
+#include "onnxdet/onnxdet.hpp"
 
 namespace testing {
 
