@@ -49,7 +49,7 @@ TEST_CASE("each spelling of an attribute gives the kind that it looks like") {
   CHECK(Attribute("a", std::vector<bool>{true, false}) == Attribute("a", {1, 0}));
   CHECK(Attribute("a", std::array{0.5, 2.0}) == Attribute("a", {0.5F, 2.0F}));
   CHECK(Attribute("a", std::optional<int>()).kind() == AttributeKind::Absent);
-  CHECK(Attribute("a", std::optional<std::vector<int>>({2})).kind() == AttributeKind::Ints);
+  CHECK(Attribute("a", std::optional(std::vector{2})).kind() == AttributeKind::Ints);
   CHECK(Attribute("a", 0.0F) != Attribute("a", -0.0F));
   CHECK_REFUSED(Attribute("big", 1e300), LossyLiteral, "'big'");
   CHECK_REFUSED(Attribute("a", UINT64_MAX), LossyLiteral, "int64");
