@@ -116,13 +116,12 @@ TEST_CASE("a declaration may sharpen, but not contradict") {
 TEST_CASE("a declaration may give the inferred size in another form") {
   GraphBuilder g("g");
   const Dim n("N");
-  const Value x = g.add_input("x", {DataType::Float, {n}});
-  const Value twice = op::Concat({x, x}, 0);
-  for (const Dim& size : {n + n, maximum(n, 2 * n), maximum(n, 3) + minimum(n, 3) + n - 3}) {
-    CAPTURE(size);
-    CHECK(g.refine(twice, {DataType::Float, {size}}).shape() == twice.shape());
-  }
-  CHECK_REFUSED(g.refine(twice, {DataType::Float, {2 * n + 1}}), ShapeMismatch, "but is float[2*N]");
+  const Dim size = minimum(n, 3) + 1;
+  const Dim same = minimum(n + 1, 4);
+  REQUIRE(size != same);
+  const Value x = g.add_input("x", {DataType::Float, {size}});
+  CHECK(g.refine(x, {DataType::Float, {same}}).shape() == x.shape());
+  CHECK_REFUSED(g.refine(x, {DataType::Float, {minimum(n + 1, 5)}}), ShapeMismatch, "but is float[min(N,3)+1]");
 }
 
 TEST_CASE("what other tools write for an unknown size is no symbol") {

@@ -89,24 +89,20 @@ inline std::string first_to_allow(const Signature& signature, std::string_view p
 }  // namespace checks
 
 ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<Attribute>& attributes) {
-  std::vector<Attribute> sorted;
-  sorted.reserve(attributes.size());
+  std::erase_if(attributes, [](const Attribute& attribute) { return attribute.kind() == AttributeKind::Absent; });
   for (Attribute& attribute : attributes) {
-    if (attribute.kind() == AttributeKind::Absent) continue;
     if (attribute.name().empty()) fail(ErrorCode::InvalidAttribute, {"an attribute's name cannot be empty"});
     const AttributeSpec* spec = signature != nullptr ? signature->attribute(attribute.name()) : nullptr;
     if (spec != nullptr && spec->kind != attribute.kind()) {
       if (std::optional<Attribute> coerced = AttributeAccess::coerce(attribute, spec->kind))
         attribute = std::move(*coerced);
     }
-    const auto place = std::partition_point(sorted.begin(), sorted.end(),
-                                            [&](const Attribute& a) { return a.name() < attribute.name(); });
-    if (place != sorted.end() && place->name() == attribute.name()) {
-      fail(ErrorCode::InvalidAttribute, {"attribute ", quote(attribute.name()), " is given twice"});
-    }
-    sorted.insert(place, std::move(attribute));
   }
-  attributes.swap(sorted);
+  std::sort(attributes.begin(), attributes.end(), [](const Attribute& a, const Attribute& b) { return a.name() < b.name(); });
+  for (std::size_t i = 1; i < attributes.size(); ++i) {
+    if (attributes[i - 1].name() == attributes[i].name())
+      fail(ErrorCode::InvalidAttribute, {"attribute ", quote(attributes[i].name()), " is given twice"});
+  }
 }
 
 ONNXDET_API void check_attributes(const Signature& signature, std::span<const Attribute> attributes) {
