@@ -4,6 +4,7 @@
 
 #include "onnxdet/core/hash.hpp"
 #include "onnxdet/core/limits.hpp"
+#include "onnxdet/infer/coverage.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/node.hpp"
@@ -38,22 +39,6 @@ struct GaveUp {
 
 inline bool may_depend_on_shapes(ErrorCode code) {
   return code != ErrorCode::TypeMismatch && code != ErrorCode::UnknownOperator && code != ErrorCode::UnsupportedOpset;
-}
-
-/// ONNX dropped these without a trace in its schemas, but its checker still lets them pass.
-inline bool was_experimental(std::string_view name) {
-  constexpr std::string_view names[] = {"ATen",
-                                        "Affine",
-                                        "ConstantFill",
-                                        "Crop",
-                                        "DynamicSlice",
-                                        "GRUUnit",
-                                        "GivenTensorFill",
-                                        "ImageScaler",
-                                        "ParametricSoftplus",
-                                        "Scale",
-                                        "ScaledTanh"};
-  return std::find(std::begin(names), std::end(names), name) != std::end(names);
 }
 
 class Driver final : public InferenceHost {
@@ -358,20 +343,10 @@ class Driver final : public InferenceHost {
   }
 
   CustomRule standard_rule(std::string_view domain, std::string_view name, int opset) {
-    const StandardDomain* standard = find_standard_domain(domain);
-    const auto skip = [&](Pieces why) {
-      report(Severity::Warning, standard != nullptr ? ErrorCode::UnsupportedOpset : ErrorCode::UnknownOperator,
-             text(why), false);
-      return CustomRule{};
-    };
-    if (standard == nullptr)
-      return skip({"operator ", quote(name), " of domain ", quote(domain), " has no rule, so it is not inferred"});
-    if (domain.empty() && opset < oldest_opset)
-      return skip({"operators below opset ", oldest_opset, " are not inferred, and the model imports opset ", opset});
-    if (opset > standard->newest_version)
-      return skip({describe_opset(domain, opset), " is newer than this library, so its operators are not inferred"});
-    if (domain.empty() && was_experimental(name))
-      return skip({"operator ", quote(name), " is no longer part of ONNX, so it is not inferred"});
+    if (const std::optional<Error> gap = why_not_inferred(domain, name, opset)) {
+      report(Severity::Warning, gap->code(), gap->what(), false);
+      return {};
+    }
     const Signature& signature = require_signature(name, opset);
     if (signature.domain != domain)
       fail(ErrorCode::UnknownOperator, {name, " is in domain ", quote(signature.domain), ", not ", quote(domain)});

@@ -98,7 +98,8 @@ ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<At
         attribute = std::move(*coerced);
     }
   }
-  std::sort(attributes.begin(), attributes.end(), [](const Attribute& a, const Attribute& b) { return a.name() < b.name(); });
+  std::sort(attributes.begin(), attributes.end(),
+            [](const Attribute& a, const Attribute& b) { return a.name() < b.name(); });
   for (std::size_t i = 1; i < attributes.size(); ++i) {
     if (attributes[i - 1].name() == attributes[i].name())
       fail(ErrorCode::InvalidAttribute, {"attribute ", quote(attributes[i].name()), " is given twice"});
