@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "onnxdet/inspect/diff.hpp"
+#include "onnxdet/inspect/difference.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
