@@ -34,7 +34,7 @@ struct Host final : detail::InferenceHost {
   detail::BodyTypes infer_body(detail::GraphId /*body*/, std::span<const Type> inputs) override {
     return {{inputs.begin(), inputs.end()}, {inputs.begin(), inputs.end()}};
   }
-  void object(ErrorCode code, const std::string& message) override {
+  void refuse_or_warn(ErrorCode code, const std::string& message) override {
     objections += detail::text({"(", code, ": ", message, ") "});
   }
 

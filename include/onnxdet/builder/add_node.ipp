@@ -54,7 +54,7 @@ class BuiltBodies final : public InferenceHost {
     return types;
   }
 
-  void object(ErrorCode code, const std::string& message) override { throw Error(code, message); }
+  void refuse_or_warn(ErrorCode code, const std::string& message) override { throw Error(code, message); }
 
  private:
   const ModelData& model_;

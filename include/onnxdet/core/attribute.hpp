@@ -43,6 +43,7 @@ struct AttributeAccess;
 }  // namespace detail
 
 /// A finished subgraph, for one attribute of one node. `GraphBuilder::subgraph` makes it.
+/// Its members are not part of the stable interface.
 struct Subgraph {
   detail::GraphId id;
   const void* owner;  ///< Only compared, to refuse another builder's subgraph.

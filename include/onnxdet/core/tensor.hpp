@@ -109,7 +109,7 @@ class Tensor {
   /// The elements of a string tensor.
   ONNXDET_API std::span<const std::string> strings() const;
   /// Streams the `raw_data` to `sink`, in pieces that are whole elements. Not for strings.
-  ONNXDET_API void read(const detail::ByteSink& sink) const;
+  ONNXDET_API void read(const std::function<void(std::string_view)>& sink) const;
 
   /// Same element type, shape and bytes: `0.0` and `-0.0` differ, and a NaN equals itself.
   ONNXDET_API bool operator==(const Tensor& other) const;

@@ -126,7 +126,7 @@ ONNXDET_API void require_scalar(const InferenceContext& node, std::size_t input,
   const std::string message = text({node.input_name(input), " must be a scalar",
                                     form == ScalarForm::Strict ? "" : " or have shape [1]", ", but has shape ", shape});
   if (!one_element) fail(ErrorCode::ShapeMismatch, {message});
-  node.object(ErrorCode::ShapeMismatch, {message});
+  node.refuse_or_warn(ErrorCode::ShapeMismatch, {message});
 }
 
 ONNXDET_API Shape require_rank(const InferenceContext& node, std::size_t input, std::size_t rank) {

@@ -44,7 +44,7 @@ class InferenceHost {
   /// The types of a subgraph that is given `inputs`. A subgraph that was built has its types already; a loaded one is
   /// inferred anew from them.
   virtual BodyTypes infer_body(GraphId body, std::span<const Type> inputs) = 0;
-  virtual void object(ErrorCode code, const std::string& message) = 0;
+  virtual void refuse_or_warn(ErrorCode code, const std::string& message) = 0;
 
  protected:
   ~InferenceHost() = default;
@@ -63,6 +63,7 @@ struct NodeFacts {
 
 class InferenceContext {
  public:
+  /// Not part of the stable interface.
   explicit InferenceContext(detail::NodeFacts& facts) : facts_(facts) {}
 
   std::string_view operator_name() const { return facts_.signature.name; }
@@ -110,7 +111,7 @@ class InferenceContext {
   /// Refuses the node: `node.fail(ErrorCode::ShapeMismatch, {"expected rank 2, but got ", shape})`.
   [[noreturn]] void fail(ErrorCode code, detail::Pieces message) const { detail::fail(code, message); }
   /// For a fault that onnx's checker and onnxruntime both let pass: an error in a builder, a warning on a loaded model.
-  ONNXDET_API void object(ErrorCode code, detail::Pieces message) const;
+  ONNXDET_API void refuse_or_warn(ErrorCode code, detail::Pieces message) const;
 
   /// Not part of the stable interface.
   detail::NodeFacts& facts() const { return facts_; }

@@ -113,8 +113,8 @@ ONNXDET_API void InferenceContext::set_constant(std::size_t output, const Tensor
   if (has_output(output)) facts_.outputs[output].constant = constant;
 }
 
-ONNXDET_API void InferenceContext::object(ErrorCode code, detail::Pieces message) const {
-  facts_.host.object(code, detail::text(message));
+ONNXDET_API void InferenceContext::refuse_or_warn(ErrorCode code, detail::Pieces message) const {
+  facts_.host.refuse_or_warn(code, detail::text(message));
 }
 
 }  // namespace onnxdet::inline v1

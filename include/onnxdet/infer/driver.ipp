@@ -147,7 +147,7 @@ class Driver final : public InferenceHost {
     result_.findings.push_back({severity, code, std::move(where), std::move(message)});
   }
 
-  void object(ErrorCode code, const std::string& message) override { report(Severity::Warning, code, message); }
+  void refuse_or_warn(ErrorCode code, const std::string& message) override { report(Severity::Warning, code, message); }
 
   void sort(GraphId root) {
     try {

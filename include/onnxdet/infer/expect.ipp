@@ -40,7 +40,8 @@ ONNXDET_API Dim expect_flat(const InferenceContext& node, std::size_t input, con
   if (!given.is_static() || given.rank() == 1 || given.element_count() != length) {
     return expect_shape(node, input, {length})[0];
   }
-  node.object(ErrorCode::ShapeMismatch, {node.input_name(input), " must have shape [", length, "], but has ", given});
+  node.refuse_or_warn(ErrorCode::ShapeMismatch,
+                      {node.input_name(input), " must have shape [", length, "], but has ", given});
   return length;
 }
 

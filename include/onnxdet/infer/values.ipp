@@ -124,7 +124,7 @@ ONNXDET_API std::optional<Elements> list_operand(const InferenceContext& node, s
     return elements;
   }
   if (attribute != "axes" || node.shape(input) != Shape{}) return list_input(node, input);
-  node.object(ErrorCode::ShapeMismatch, {node.input_name(input), " must have rank 1, but has shape []"});
+  node.refuse_or_warn(ErrorCode::ShapeMismatch, {node.input_name(input), " must have rank 1, but has shape []"});
   return followed(node, input);
 }
 
@@ -152,7 +152,8 @@ ONNXDET_API std::uint64_t axis_mask(const InferenceContext& node, std::span<cons
   std::uint64_t mask = 0;
   for (const std::int64_t axis : axes) {
     const std::size_t resolved = resolve_axis(axis, rank);
-    if ((mask >> resolved & 1U) != 0) node.object(ErrorCode::ShapeMismatch, {"axes names axis ", resolved, " twice"});
+    if ((mask >> resolved & 1U) != 0)
+      node.refuse_or_warn(ErrorCode::ShapeMismatch, {"axes names axis ", resolved, " twice"});
     mask |= std::uint64_t{1} << resolved;
   }
   return mask;

@@ -85,6 +85,7 @@ class ScopedNames {
 /// Keeps a scope open while it lives.
 class [[nodiscard]] ScopeGuard {
  public:
+  /// Not part of the stable interface.
   ScopeGuard(std::shared_ptr<detail::ScopeTree> tree, detail::ScopeId id)
       : tree_(std::move(tree)), id_(id), ticket_(tree_->open(id)) {}
 

@@ -12,7 +12,7 @@ class Host final : public InferenceHost {
   explicit Host(bool strict) : strict_(strict) {}
 
   BodyTypes infer_body(GraphId /*body*/, std::span<const Type> /*inputs*/) override { return {}; }
-  void object(ErrorCode code, const std::string& message) override {
+  void refuse_or_warn(ErrorCode code, const std::string& message) override {
     if (strict_) fail(code, {message});
   }
 

@@ -200,7 +200,7 @@ inline Dim pooled_size(const InferenceContext& node, const Windows& windows, con
   const std::int64_t stride = windows.strides[axis];
   if (node.int_attribute("ceil_mode") == 0) {
     if (!windows.overhangs(size, axis)) return windows.count(size, axis);
-    node.object(ErrorCode::ShapeMismatch, {windows.describe_overhang(size, axis)});
+    node.refuse_or_warn(ErrorCode::ShapeMismatch, {windows.describe_overhang(size, axis)});
     return Dim::unknown();
   }
   // A last, partial window counts unless it would start in the padding. Before opset 22, onnx counts that one too.
@@ -213,7 +213,7 @@ inline Dim pooled_size(const InferenceContext& node, const Windows& windows, con
 
 inline void pool(InferenceContext& node) {
   const Windows windows = pooling_windows(node);
-  if (windows.padded_twice) node.object(ErrorCode::InvalidAttribute, {two_paddings});
+  if (windows.padded_twice) node.refuse_or_warn(ErrorCode::InvalidAttribute, {two_paddings});
   bounded_attribute(node, "storage_order", 0, 1);
   std::vector<Dim> dims = require_rank(node, 0, windows.kernel.size() + 2).dims();
   for (std::size_t axis = 0; axis < windows.kernel.size(); ++axis) {

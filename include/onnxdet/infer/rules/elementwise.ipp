@@ -201,8 +201,8 @@ inline void prelu(InferenceContext& node) {
     widens = proven_different(input[axis], widened[axis]);
   }
   if (widens) {
-    node.object(ErrorCode::ShapeMismatch,
-                {node.input_name(1), " has shape ", node.shape(1), ", which does not broadcast to ", input});
+    node.refuse_or_warn(ErrorCode::ShapeMismatch,
+                        {node.input_name(1), " has shape ", node.shape(1), ", which does not broadcast to ", input});
   }
   node.set_shape(0, widens ? widened : input);
 }

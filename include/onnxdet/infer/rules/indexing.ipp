@@ -21,8 +21,8 @@ inline std::optional<Elements> checked_indices(const InferenceContext& node, std
     if (!index.is_static()) continue;
     if (index.size() < -size.size() || index.size() >= size.size()) {
       // A branch that is never taken may hold such a node.
-      node.object(ErrorCode::ShapeMismatch, {"index ", index, " is outside the range [", -size.size(), ", ",
-                                             size.size() - 1, "] of axis ", axis, " of ", node.shape(0)});
+      node.refuse_or_warn(ErrorCode::ShapeMismatch, {"index ", index, " is outside the range [", -size.size(), ", ",
+                                                     size.size() - 1, "] of axis ", axis, " of ", node.shape(0)});
       return std::nullopt;
     }
     if (index.size() < 0) index = index + size;
@@ -91,7 +91,7 @@ inline Shape picked_slices(const InferenceContext& node, std::int64_t batch) {
   std::vector<Dim> dims(indices.begin(), indices.end() - 1);
   for (std::int64_t axis = 0; axis < batch; ++axis) {
     if (proven_different(data[axis], indices[axis])) {
-      node.object(ErrorCode::ShapeMismatch, {"the batch axes of ", data, " and ", indices, " must match"});
+      node.refuse_or_warn(ErrorCode::ShapeMismatch, {"the batch axes of ", data, " and ", indices, " must match"});
     }
   }
   dims.insert(dims.end(), data.begin() + static_cast<std::ptrdiff_t>(batch + indices[-1].size()), data.end());
@@ -105,7 +105,8 @@ inline void gather_nd(InferenceContext& node) {
 inline void scatter(InferenceContext& node, const Shape& expected) {
   const std::string_view reduction = enum_attribute(node, "reduction", {"none", "add", "mul", "max", "min"});
   if ((reduction == "max" || reduction == "min") && node.version() < 18) {
-    node.object(ErrorCode::InvalidAttribute, {"attribute 'reduction' is ", quote(reduction), ", which needs opset 18"});
+    node.refuse_or_warn(ErrorCode::InvalidAttribute,
+                        {"attribute 'reduction' is ", quote(reduction), ", which needs opset 18"});
   }
   expect_shape(node, 2, expected);
   node.set_shape(0, node.shape(0));

@@ -54,7 +54,7 @@ class Reshaping {
   void refuse_count() const {
     const std::string_view reason = "the numbers of elements differ";
     if (input_.is_static() && input_.element_count() != 0) refuse(reason);
-    node_.object(ErrorCode::ShapeMismatch, {describe(), reason});  // It runs if a size that cancelled is 0.
+    node_.refuse_or_warn(ErrorCode::ShapeMismatch, {describe(), reason});  // It runs if a size that cancelled is 0.
   }
 
   void read_target() {
@@ -238,7 +238,7 @@ inline std::optional<std::vector<std::size_t>> axes_or_all(const InferenceContex
 
 inline void pad(InferenceContext& node) {
   if (enum_attribute(node, "mode", {"constant", "reflect", "edge", "wrap"}) == "wrap" && node.version() < 19) {
-    node.object(ErrorCode::InvalidAttribute, {"attribute 'mode' is 'wrap', which needs opset 19"});
+    node.refuse_or_warn(ErrorCode::InvalidAttribute, {"attribute 'mode' is 'wrap', which needs opset 19"});
   }
   require_scalar(node, 2);
   const Shape& input = node.shape(0);

@@ -97,7 +97,7 @@ inline std::string misfit(const InferenceContext& node, std::string_view name) {
 inline void imputer(InferenceContext& node) {
   const std::string_view values = one_list_of(node, {"imputed_value_floats", "imputed_value_int64s"});
   const std::size_t length = key_count(node, values, is_integer(node.dtype(0)) ? DataType::Int64 : DataType::Float);
-  if (!fits_features(node, length)) node.object(ErrorCode::InvalidAttribute, {misfit(node, values)});
+  if (!fits_features(node, length)) node.refuse_or_warn(ErrorCode::InvalidAttribute, {misfit(node, values)});
   node.set_type(0, node.type(0));
 }
 

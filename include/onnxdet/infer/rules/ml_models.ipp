@@ -48,7 +48,7 @@ inline void expect_matrix(const InferenceContext& node, std::string_view name, c
   const std::string message =
       text({"attribute ", quote(name), " must have ", rows, " x ", columns, " items, but has ", length});
   if (std::cmp_less(length, needed.size())) fail(ErrorCode::InvalidAttribute, {message});
-  node.object(ErrorCode::InvalidAttribute, {message});
+  node.refuse_or_warn(ErrorCode::InvalidAttribute, {message});
 }
 
 inline void linear_classifier(InferenceContext& node) {
@@ -60,7 +60,7 @@ inline void linear_classifier(InferenceContext& node) {
     const std::string message =
         text({"attribute 'intercepts' must have one item for each of ", classes, " classes, but has ", scores});
     if (scores == 0) fail(ErrorCode::InvalidAttribute, {message});
-    node.object(ErrorCode::InvalidAttribute, {message});
+    node.refuse_or_warn(ErrorCode::InvalidAttribute, {message});
   }
   expect_matrix(node, "coefficients", scores, input[1]);
   node.set_shape(1, {input[0], binary ? classes : scores});
@@ -72,8 +72,8 @@ inline void linear_regressor(InferenceContext& node) {
   const Dim targets = bounded_attribute(node, "targets", 1);
   expect_matrix(node, "coefficients", targets, input[1]);
   if (const std::size_t intercepts = list_length(node, "intercepts"); intercepts > 0 && targets != intercepts) {
-    node.object(ErrorCode::InvalidAttribute,
-                {"attribute 'intercepts' must have one item for each of ", targets, " targets, but has ", intercepts});
+    node.refuse_or_warn(ErrorCode::InvalidAttribute, {"attribute 'intercepts' must have one item for each of ", targets,
+                                                      " targets, but has ", intercepts});
   }
   node.set_shape(0, {input[0], targets});
 }
@@ -233,8 +233,8 @@ inline void check_forest(const InferenceContext& node, const Dim& features, cons
   const std::size_t length = list_length(node, bases);
   const bool binary = vote == "class" && scores == 2 && length == 1;
   if (length > 0 && scores != length && !binary) {
-    node.object(ErrorCode::InvalidAttribute,
-                {"attribute ", quote(bases), " must have one item for each of ", scores, " scores, but has ", length});
+    node.refuse_or_warn(ErrorCode::InvalidAttribute, {"attribute ", quote(bases), " must have one item for each of ",
+                                                      scores, " scores, but has ", length});
   }
 }
 

@@ -156,8 +156,8 @@ inline void check_modes(const InferenceContext& node) {
                       "tf_half_pixel_for_nn", "tf_crop_and_resize"});
   if ((mapping == "half_pixel_symmetric" && node.version() < 19) ||
       (mapping == "tf_half_pixel_for_nn" && node.version() >= 13)) {
-    node.object(ErrorCode::InvalidAttribute, {"attribute 'coordinate_transformation_mode' cannot be ", quote(mapping),
-                                              " in version ", node.version(), " of Resize"});
+    node.refuse_or_warn(ErrorCode::InvalidAttribute, {"attribute 'coordinate_transformation_mode' cannot be ",
+                                                      quote(mapping), " in version ", node.version(), " of Resize"});
   }
 }
 

@@ -69,7 +69,7 @@ inline void stft(InferenceContext& node) {
   Shape samples = node.shape(0);
   if (samples.is_ranked() && samples.rank() == 2) {
     // PyTorch exports this, and onnxruntime reads it as real.
-    node.object(ErrorCode::ShapeMismatch, {node.input_name(0), " must have rank 3, but has shape ", samples});
+    node.refuse_or_warn(ErrorCode::ShapeMismatch, {node.input_name(0), " must have rank 3, but has shape ", samples});
   } else {
     samples = require_rank(node, 0, 3);
     check_parts(node, samples[2]);

@@ -26,7 +26,8 @@ inline void loss(InferenceContext& node) {
   const Dim weights = require_rank(node, 2, 1)[0];
   if (weights.is_static() && classes.is_static() && weights != classes) {
     // Only a label that has no weight stops onnxruntime.
-    node.object(ErrorCode::ShapeMismatch, {node.input_name(2), " has ", weights, " weights for ", classes, " classes"});
+    node.refuse_or_warn(ErrorCode::ShapeMismatch,
+                        {node.input_name(2), " has ", weights, " weights for ", classes, " classes"});
   }
   node.set_shape(0, reduced ? Shape{} : labels);
   node.set_shape(1, node.shape(0));
