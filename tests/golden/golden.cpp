@@ -19,11 +19,26 @@ std::string table() {
   return lines;
 }
 
+/// No tolerance covers a NaN, also where the compiler is told that there are none.
+bool diff_sees_nan() {
+  using namespace onnxdet;
+  const auto holding = [](std::uint64_t bits) {
+    GraphBuilder g("g");
+    g.add_output("y", g.constant(detail::tensor_from_bits(DataType::Float, {}, {&bits, 1})));
+    return g.finish();
+  };
+  return !diff(holding(0), holding(0x7FC00000), {.tolerance = 1}).empty();
+}
+
 }  // namespace
 
 int main() {
   if (const char* locale = std::setlocale(LC_ALL, ""))
     std::cout << "locale " << locale << ", decimal point " << std::localeconv()->decimal_point << '\n';
+  if (!diff_sees_nan()) {
+    std::cout << "diff tolerated a NaN\n";
+    return 1;
+  }
   std::string other;
   std::thread thread([&] { other = table(); });
   const std::string own = table();

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "onnxdet/inspect/deviation.hpp"
@@ -30,8 +29,13 @@ inline std::optional<double> gap(DataType dtype, std::uint64_t a, std::uint64_t 
   const bool exact = tolerance.absolute == 0 && tolerance.relative == 0;
   const double x = as_double(dtype, a);
   const double y = as_double(dtype, b);
-  if (std::isnan(x) && std::isnan(y)) return exact ? std::optional(0.0) : std::nullopt;
-  if (!std::isfinite(x) || !std::isfinite(y)) return std::numeric_limits<double>::infinity();
+  // From the bits, because -ffast-math folds std::isnan and std::isfinite away.
+  const Number::Kind a_kind = decode(dtype, a).kind;
+  const Number::Kind b_kind = decode(dtype, b).kind;
+  if (a_kind == Number::Kind::NaN && b_kind == Number::Kind::NaN) return exact ? std::optional(0.0) : std::nullopt;
+  if (a_kind != Number::Kind::Finite || b_kind != Number::Kind::Finite) {
+    return std::bit_cast<double>(encode({.kind = Number::Kind::Infinity}, DataType::Double).bits);
+  }
   const double distance = std::abs(x - y);
   if (!exact && distance <= tolerance.absolute + tolerance.relative * std::max(std::abs(x), std::abs(y)))
     return std::nullopt;
