@@ -187,6 +187,12 @@ class Inliner {
       if (plans_[i].stays) total = capped_sum(total, plans_[i].size);
     }
     if (total > options_.node_limit) refuse_size();
+    // Growing step by step would copy the tables and touch twice the memory. Most nodes have one output.
+    const auto expected = static_cast<std::size_t>(std::min(total, limits::inlined_nodes / 10));
+    model_.nodes.reserve(model_.nodes.size() + expected);
+    model_.values.reserve(model_.values.size() + expected);
+    model_.slots.reserve(model_.slots.size() + 3 * expected);
+    model_.attributes.reserve(model_.attributes.size() + expected);
   }
 
   [[noreturn]] void refuse_size() const {

@@ -111,7 +111,7 @@ ONNXDET_API std::vector<NodeId> Instantiator::copy_nodes(GraphId from, GraphId t
     node = model_.add_node(to, source.op, std::span(slots).first(input_count),
                            std::span(slots).last(source.outputs.size), attributes);
     if (!source.name.empty()) model_.nodes[node].name = new_name(source.name);
-    model_.nodes[node].notes = copy_notes(source.notes);
+    model_.nodes[node].notes = source.notes;  // Shared: unlike a value's, a node's notes are never edited.
   }
   return nodes;
 }
