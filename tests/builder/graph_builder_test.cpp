@@ -78,6 +78,17 @@ TEST_CASE("an output that has a name of its own gets an Identity") {
   CHECK(model.outputs()[3].name == "again");
 }
 
+TEST_CASE("an output is refused if it needs an Identity that the opset lacks") {
+  GraphBuilder g("g", {.opset = 13});
+  const Value items = g.add_input("items", Type::sequence(rows()));
+  CHECK_REFUSED(g.add_output("same", items), TypeMismatch, "Identity cannot copy seq(");
+  const Value rest = op::SequenceErase(items);
+  g.add_output("rest", rest);
+  CHECK(g.finish().node_count() == 1);
+  rest.pin("inner");
+  CHECK_REFUSED(g.finish(), TypeMismatch, "output 'rest' has another name too");
+}
+
 TEST_CASE("equal literals are shared, and weights are not") {
   GraphBuilder g("g");
   CHECK(g.constant(0.0F) == g.constant(Tensor::scalar(0.0F)));

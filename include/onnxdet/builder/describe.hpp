@@ -17,9 +17,6 @@ ONNXDET_API void set_doc(Recorder& recorder, NotesId& id, std::string_view doc);
 /// To set a key again to another value is an error.
 ONNXDET_API void set_metadata(Recorder& recorder, NotesId& id, std::string_view key, std::string_view value);
 
-/// An error if a model's output would need an Identity node that the opset cannot give for this value.
-ONNXDET_API void require_copyable(Recorder& recorder, ValueId value);
-
 }  // namespace onnxdet::inline v1::detail
 
 #if ONNXDET_WITH_BODIES

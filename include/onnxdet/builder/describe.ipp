@@ -35,13 +35,4 @@ ONNXDET_API void set_metadata(Recorder& recorder, NotesId& id, std::string_view 
   recorder.on_failure([&recorder, id = id] { recorder.model.notes[id].metadata.pop_back(); });
 }
 
-ONNXDET_API void require_copyable(Recorder& recorder, ValueId value) {
-  try {
-    recorder.copy_of(value);
-  } catch (const Error& error) {
-    fail(error.code(),
-         {recorder.describe(value), " has a name of its own, so this output needs an Identity node: ", error.what()});
-  }
-}
-
 }  // namespace onnxdet::inline v1::detail

@@ -162,7 +162,8 @@ class Finisher {
     for (std::size_t i = 0; id == from_.main && i < graph.outputs.size(); ++i) {
       if (output_is_direct_[i] == 0) {
         const ValueId source = std::exchange(graph.outputs[i], to_.values.add({}));
-        require_identity(i);
+        // `add_output` cannot always tell: a value may be pinned, or be named as another output, later.
+        recorder_.require_copyable(recorder_.outputs[i].name, from_.types[recorder_.outputs[i].type]);
         add_plain_node("Identity", ScopeId::root, {&source, 1}, graph.outputs[i], {});
       }
       to_.values[graph.outputs[i]].name = recorder_.outputs[i].name;
@@ -173,15 +174,6 @@ class Finisher {
       const ValueData& value = to_.values[initializer];
       if (value.kind == ValueKind::Initializer && has_notes(value.notes)) graph.described.push_back(initializer);
     }
-  }
-
-  /// `add_output` cannot always tell: a value may be pinned, or be named as another output, later.
-  void require_identity(std::size_t output) const {
-    const Type& type = from_.types[recorder_.outputs[output].type];
-    const int opset = recorder_.version_of("");
-    if (find_signature("Identity", opset)->inputs[0].types.contains(type)) return;
-    fail(ErrorCode::TypeMismatch, {"output ", quote(recorder_.outputs[output].name),
-                                   " has another name too, but Identity cannot copy ", type, " at opset ", opset});
   }
 
   bool has_notes(NotesId id) const {

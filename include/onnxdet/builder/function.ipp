@@ -44,15 +44,8 @@ struct CallRule {
         arguments[i] = {arguments[i].type};
       }
     }
-    const CustomLookup custom = [&](std::string_view domain, std::string_view name) {
-      for (const auto& op : needed) {
-        if (op->signature.domain == domain && op->signature.name == name)
-          return CustomRule{&op->signature, op->definition.rule};
-      }
-      return CustomRule{};
-    };
     std::vector<OutputFacts> results =
-        infer_call(*model, model->functions.size() - 1, arguments, node.facts().attributes, custom);
+        infer_call(*model, model->functions.size() - 1, arguments, node.facts().attributes, needed);
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (!node.has_output(i)) continue;
       std::optional<Type>& type = results[i].type;

@@ -174,7 +174,7 @@ ONNXDET_API void GraphBuilder::add_output(std::string_view name, Value value, co
       throw declaration_error(agreement, text({"output ", quote(name)}), *type, value.type());
     const Type declared = type ? sharpen(value.type(), *type) : value.type();
     building::require_ranked(name, declared);
-    if (r.model.values[id].kind != ValueKind::NodeOutput) require_copyable(r, id);
+    if (r.model.values[id].kind != ValueKind::NodeOutput) r.require_copyable(name, declared);
     r.take_exact_name(name, NameRole::Output, id);
     r.model.graphs[r.model.main].outputs.push_back(id);
     r.outputs.push_back({r.model.text.store(name), r.model.types.intern(declared)});

@@ -17,7 +17,7 @@
 #include "onnxdet/builder/operator_name.hpp"
 #include "onnxdet/builder/value.hpp"
 #include "onnxdet/infer/context.hpp"
-#include "onnxdet/infer/custom_operator.hpp"
+#include "onnxdet/infer/registered_operator.hpp"
 #include "onnxdet/ir/model_data.hpp"
 #include "onnxdet/names/scope.hpp"
 
@@ -57,14 +57,6 @@ struct GraphRecord {
 struct OutputRecord {
   Name name;
   TypeId type;
-};
-
-/// A custom operator or a local function.
-struct RegisteredOperator {
-  CustomOperator definition;
-  Signature signature{};
-  TextArena text{};                             ///< Behind the views in `definition`.
-  std::shared_ptr<const ModelData> function{};  ///< Its last function is this one; the others are those it calls.
 };
 
 /// An operator as this builder's imports have it. Its address is stable.
@@ -158,6 +150,8 @@ class Recorder {
   }
   /// The output of a new Identity node.
   ONNXDET_API ValueId copy_of(ValueId value);
+  /// For an output whose value has a name of its own: an error if this opset's Identity does not take its type.
+  ONNXDET_API void require_copyable(std::string_view output, const Type& type) const;
 
   /// An error for a custom domain that is not imported.
   ONNXDET_API int version_of(std::string_view domain) const;
@@ -222,9 +216,6 @@ class Recorder {
   std::vector<std::shared_ptr<const RegisteredOperator>> registered_;
   HashIndex registered_index_;
 };
-
-/// Gives `definition` a signature, and text of its own.
-ONNXDET_API std::shared_ptr<RegisteredOperator> make_registered(CustomOperator definition);
 
 }  // namespace onnxdet::inline v1::detail
 

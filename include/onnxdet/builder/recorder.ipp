@@ -100,6 +100,13 @@ ONNXDET_API NodeId Recorder::emit(const ResolvedOperator& op, std::span<const Va
 
 ONNXDET_API ValueId Recorder::copy_of(ValueId value) { return model.outputs_of(emit("Identity", {&value, 1}))[0]; }
 
+ONNXDET_API void Recorder::require_copyable(std::string_view output, const Type& type) const {
+  const int opset = version_of("");
+  if (find_signature("Identity", opset)->inputs[0].types.contains(type)) return;
+  fail(ErrorCode::TypeMismatch,
+       {"output ", quote(output), " has another name too, but Identity cannot copy ", type, " at opset ", opset});
+}
+
 ONNXDET_API int Recorder::version_of(std::string_view domain) const {
   if (const std::optional<int> version = imported_version(model.imports, domain)) return *version;
   if (enclosing != nullptr) return enclosing->version_of(domain);
@@ -181,27 +188,6 @@ ONNXDET_API void Recorder::take_exact_name(std::string_view name, NameRole role,
   entry.holder = holder;
   entry.roles |= static_cast<unsigned>(role);
   on_failure([this, position, before] { exact_names_[position].roles = before; });
-}
-
-ONNXDET_API std::shared_ptr<RegisteredOperator> make_registered(CustomOperator definition) {
-  require_name(definition.name, "an operator's name");
-  auto op = std::make_shared<RegisteredOperator>();
-  CustomOperator& own = op->definition = std::move(definition);
-  for (std::vector<Parameter>* side : {&own.inputs, &own.outputs}) {
-    for (Parameter& parameter : *side) {
-      if (is_variadic(parameter) && &parameter != &side->back()) {
-        fail(ErrorCode::InvalidArgument, {quote(parameter.name), " is variadic, so it must come last"});
-      }
-      parameter.name = op->text.store(parameter.name);
-      parameter.type_variable = op->text.store(parameter.type_variable);
-    }
-  }
-  for (AttributeSpec& spec : own.attributes) {
-    spec.name = op->text.store(spec.name);
-    spec.default_string = op->text.store(spec.default_string);
-  }
-  op->signature = {canonical_domain(own.domain), own.name, 1, false, own.inputs, own.outputs, own.attributes};
-  return op;
 }
 
 }  // namespace onnxdet::inline v1::detail

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,16 +12,10 @@
 
 #include "onnxdet/infer/context.hpp"
 #include "onnxdet/infer/finding.hpp"
+#include "onnxdet/infer/registered_operator.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
-
-/// The signature and rule of an operator that is not standard. The signature is null if it is unknown.
-struct CustomRule {
-  const Signature* signature = nullptr;
-  std::function<void(InferenceContext&)> rule{};
-};
-using CustomLookup = std::function<CustomRule(std::string_view domain, std::string_view name)>;
 
 struct InferredModel {
   TypePool types;
@@ -31,12 +24,12 @@ struct InferredModel {
   std::vector<Finding> findings;
 };
 
-ONNXDET_API InferredModel infer_model(const ModelData& model, const CustomLookup& custom);
+ONNXDET_API InferredModel infer_model(const ModelData& model, RegisteredOperators custom);
 
 /// The outputs of one call of `model.functions[function]`. A fault in its body is thrown.
 ONNXDET_API std::vector<OutputFacts> infer_call(const ModelData& model, std::size_t function,
                                                 std::span<const InputFacts> inputs,
-                                                std::span<const Attribute> attributes, const CustomLookup& custom);
+                                                std::span<const Attribute> attributes, RegisteredOperators custom);
 
 /// "node 'mul_3' (Mul)", or "the Mul that produces 'y'" if it has no name.
 ONNXDET_API std::string describe_node(const ModelData& model, NodeId node);

@@ -41,9 +41,14 @@ inline bool may_depend_on_shapes(ErrorCode code) {
   return code != ErrorCode::TypeMismatch && code != ErrorCode::UnknownOperator && code != ErrorCode::UnsupportedOpset;
 }
 
+struct Operator {
+  const Signature* signature = nullptr;  ///< Null if its nodes cannot be inferred.
+  std::function<void(InferenceContext&)> rule{};
+};
+
 class Driver final : public InferenceHost {
  public:
-  Driver(const ModelData& model, const CustomLookup& custom)
+  Driver(const ModelData& model, RegisteredOperators custom)
       : model_(model),
         custom_(custom),
         functions_(model),
@@ -336,13 +341,15 @@ class Driver final : public InferenceHost {
     if (const std::optional<std::size_t> function = functions_.called_by(node))
       return call(node, *function, open_references ? nullptr : &attributes);
 
-    CustomRule found = custom_ ? custom_(domain, op.name) : CustomRule{};
-    if (found.signature == nullptr) found = standard_rule(domain, op.name, *opset);
+    const Operator found = find_operator(domain, op.name, *opset);
     if (found.signature == nullptr) return {};
     return apply(node, found, attributes, open_references);
   }
 
-  CustomRule standard_rule(std::string_view domain, std::string_view name, int opset) {
+  Operator find_operator(std::string_view domain, std::string_view name, int opset) {
+    for (const auto& op : custom_) {
+      if (op->signature.domain == domain && op->signature.name == name) return {&op->signature, op->definition.rule};
+    }
     if (const std::optional<Error> gap = why_not_inferred(domain, name, opset)) {
       report(Severity::Warning, gap->code(), gap->what(), false);
       return {};
@@ -356,7 +363,7 @@ class Driver final : public InferenceHost {
     return {&signature, rule};
   }
 
-  std::vector<Known> apply(NodeId node, const CustomRule& op, std::span<const Attribute> attributes,
+  std::vector<Known> apply(NodeId node, const Operator& op, std::span<const Attribute> attributes,
                            bool open_references) {
     std::vector<InputFacts> inputs;
     std::vector<SlotView> input_slots;
@@ -450,7 +457,7 @@ class Driver final : public InferenceHost {
   }
 
   const ModelData& model_;
-  const CustomLookup& custom_;
+  RegisteredOperators custom_;
   FunctionIndex functions_;
   Walker walker_;
   InferredModel result_;
@@ -465,13 +472,13 @@ class Driver final : public InferenceHost {
 
 }  // namespace driving
 
-ONNXDET_API InferredModel infer_model(const ModelData& model, const CustomLookup& custom) {
+ONNXDET_API InferredModel infer_model(const ModelData& model, RegisteredOperators custom) {
   return driving::Driver(model, custom).infer_all();
 }
 
 ONNXDET_API std::vector<OutputFacts> infer_call(const ModelData& model, std::size_t function,
                                                 std::span<const InputFacts> inputs,
-                                                std::span<const Attribute> attributes, const CustomLookup& custom) {
+                                                std::span<const Attribute> attributes, RegisteredOperators custom) {
   return driving::Driver(model, custom).infer_one_call(function, inputs, attributes);
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "onnxdet/builder/recorder.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
@@ -45,21 +44,15 @@ inline void write_back(ModelData& model, InferredModel& inferred) {
 
 ONNXDET_API Analysis analyze(const Model& model, const ListView<CustomOperator>& custom) {
   using namespace detail;
-  std::vector<std::shared_ptr<RegisteredOperator>> registered;
-  for (const CustomOperator& op : custom) {
-    registered.push_back(make_registered(op));
-    registered.back()->signature.since = model.opset(op.domain).value_or(1);
+  std::vector<std::shared_ptr<const RegisteredOperator>> registered;
+  for (const CustomOperator& definition : custom) {
+    const std::shared_ptr<RegisteredOperator> op = make_registered(definition);
+    op->signature.since = model.opset(definition.domain).value_or(1);
+    registered.push_back(op);
   }
-  const CustomLookup lookup = [&](std::string_view domain, std::string_view name) {
-    for (const auto& op : registered) {
-      if (op->signature.domain == domain && op->signature.name == name)
-        return CustomRule{&op->signature, op->definition.rule};
-    }
-    return CustomRule{};
-  };
 
   std::vector<Finding> findings = check_structure(model.data());
-  InferredModel inferred = infer_model(model.data(), lookup);
+  InferredModel inferred = infer_model(model.data(), registered);
   for (Finding& finding : inferred.findings) findings.push_back(std::move(finding));
   ModelData typed = model.data();
   inferring::write_back(typed, inferred);
