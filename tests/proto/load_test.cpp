@@ -58,6 +58,8 @@ TEST_CASE("loading keeps what the library does not model") {
       node { op_type: 'X' name: '' domain: '' doc_string: 'node' input: ['x', '', 'w'] output: ['', 'y']
         attribute { name: 't' type: TENSOR doc_string: 'attribute' t { name: 'inner' data_type: 2 raw_data: 'a' } }
         attribute { name: 'k' type: TYPE_PROTO doc_string: 'd' tp { denotation: 'IMAGE' tensor_type { elem_type: 1 } } }
+        attribute { name: 'one' type: TYPE_PROTO tp { tensor_type { elem_type: 1 } } type_protos {} }
+        attribute { name: 'many' type: TYPE_PROTOS tp {} type_protos { tensor_type { elem_type: 1 } } }
         attribute { name: 'empty' type: STRINGS } attribute { name: 'nothing' } }
       initializer { name: 'w' dims: 1 data_type: 8 string_data: 'text' doc_string: 'weight' data_location: DEFAULT }
       sparse_initializer { dims: 4 values { name: 's' dims: 1 data_type: 2 raw_data: 'v' }

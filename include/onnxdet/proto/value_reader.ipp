@@ -215,7 +215,8 @@ class AttributeReader {
   DataFiles& files_;
   const std::function<GraphId(pb::GraphProto&)>& read_subgraph_;
   std::string name_;
-  bool types_are_exact_ = true;
+  // The writer takes either field, once kept, for the types. So a stray one keeps the other too.
+  bool types_are_exact_ = !proto_.has_tp() || proto_.type_protos().empty();
 };
 
 }  // namespace reading
