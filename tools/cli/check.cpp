@@ -23,7 +23,7 @@ Status report(const std::vector<Finding>& findings, std::ostream& out) {
 Status run(const CheckOptions& options) { return report(check(read_model(options.file)), std::cout); }
 
 Status run(const InferOptions& options) {
-  const Analysis analysis = analyze(read_model(options.input));
+  const AnalyzeResult analysis = analyze(read_model(options.input));
   const Status status = report(analysis.findings, std::cerr);
   if (status == Status::Fine) write_model(analysis.model, options.output);
   return status;

@@ -111,7 +111,7 @@ Status run(const CompareOptions& options) {
 }
 
 Status run(const CanonicalizeOptions& options) {
-  const Canonical canonical = canonicalize(read_model(options.input));
+  const CanonicalizeResult canonical = canonicalize(read_model(options.input));
   write_model_inline(canonical.model, options.output);
   for (const std::string& loss : canonical.dropped) std::cout << "dropped " << loss << '\n';
   for (const std::string& fact : canonical.kept) std::cout << "kept " << fact << ", which cannot be inferred\n";

@@ -8,7 +8,7 @@
 
 namespace onnxdet::inline v1 {
 
-struct Canonical {
+struct CanonicalizeResult {
   Model model;
   std::vector<std::string> dropped;  ///< What the source had beyond its structure: "3 doc strings".
   /// What ONNX requires and inference could not give, so that it was taken from the source though no fingerprint covers
@@ -18,7 +18,7 @@ struct Canonical {
 
 /// Rebuilds a model from what its fingerprint covers, with generated inner names and freshly inferred types. Models
 /// with one fingerprint so get the same bytes, and compute what they did.
-ONNXDET_API Canonical canonicalize(const Model& model);
+ONNXDET_API CanonicalizeResult canonicalize(const Model& model);
 
 }  // namespace onnxdet::inline v1
 

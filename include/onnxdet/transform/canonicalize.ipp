@@ -393,7 +393,7 @@ inline std::vector<std::string> settle_outputs(ModelData& canonical, const Model
 
 }  // namespace detail::canonical_forms
 
-ONNXDET_API Canonical canonicalize(const Model& model) {
+ONNXDET_API CanonicalizeResult canonicalize(const Model& model) {
   namespace forms = detail::canonical_forms;
   const detail::Structure structure(model.data());
   forms::Rebuilder rebuilder(structure);

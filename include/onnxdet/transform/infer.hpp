@@ -10,13 +10,13 @@
 
 namespace onnxdet::inline v1 {
 
-struct Analysis {
+struct AnalyzeResult {
   Model model;  ///< With the same names, its nodes sorted, and every type that could be inferred.
   std::vector<Finding> findings;
 };
 
 /// Infers and checks in one go. A fault of the model is a finding, not an exception.
-ONNXDET_API Analysis analyze(const Model& model, const ListView<CustomOperator>& custom = {});
+ONNXDET_API AnalyzeResult analyze(const Model& model, const ListView<CustomOperator>& custom = {});
 
 /// The model of `analyze`. The first finding that is an error is thrown.
 ONNXDET_API Model infer(const Model& model, const ListView<CustomOperator>& custom = {});

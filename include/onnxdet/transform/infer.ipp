@@ -42,7 +42,7 @@ inline void write_back(ModelData& model, InferredModel& inferred) {
 
 }  // namespace detail::inferring
 
-ONNXDET_API Analysis analyze(const Model& model, const ListView<CustomOperator>& custom) {
+ONNXDET_API AnalyzeResult analyze(const Model& model, const ListView<CustomOperator>& custom) {
   using namespace detail;
   std::vector<std::shared_ptr<const RegisteredOperator>> registered;
   for (const CustomOperator& definition : custom) {
@@ -74,7 +74,7 @@ ONNXDET_API Analysis analyze(const Model& model, const ListView<CustomOperator>&
 }
 
 ONNXDET_API Model infer(const Model& model, const ListView<CustomOperator>& custom) {
-  Analysis analysis = analyze(model, custom);
+  AnalyzeResult analysis = analyze(model, custom);
   for (const Finding& finding : analysis.findings) {
     if (finding.severity == Severity::Error)
       detail::fail(finding.code, {finding.where, finding.where.empty() ? "" : ": ", finding.message});
