@@ -89,6 +89,12 @@ TEST_CASE("an output is refused if it needs an Identity that the opset lacks") {
   CHECK_REFUSED(g.finish(), TypeMismatch, "output 'rest' has another name too");
 }
 
+TEST_CASE("imports are refused past their limit") {
+  GraphBuilder g("g");
+  for (std::size_t i = 1; i < limits::imports; ++i) g.import_domain("d" + std::to_string(i), 1);
+  CHECK_REFUSED(g.import_domain("last", 1), LimitExceeded, "1024 imports");
+}
+
 TEST_CASE("equal literals are shared, and weights are not") {
   GraphBuilder g("g");
   CHECK(g.constant(0.0F) == g.constant(Tensor::scalar(0.0F)));

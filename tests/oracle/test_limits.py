@@ -79,6 +79,29 @@ def test_inferred_rank(capped):
     assert "limit of 64" in capped("check", model, 1)
 
 
+def test_imports(capped):
+    model = model_of([helper.make_node("Op", ["x"], [f"y{n}"], domain=f"d{n}") for n in range(100_000)])
+    assert "imported" in capped("check", model, 1)
+    model.opset_import.extend(helper.make_opsetid(node.domain, 1) for node in model.graph.node)
+    assert "limit of 1024 imports" in capped("check", model, 2)
+
+
+def test_inference_passes(capped):
+    """Each loop's value grows, so each body is inferred twice for each time that the one around it is."""
+
+    def loop(level):
+        info = onnx.ValueInfoProto
+        step, go, value, grown, inner = (f"{name}{level}" for name in ("step", "go", "value", "grown", "inner"))
+        nodes = [helper.make_node("Concat", [value, value], [grown], axis=0)]
+        nodes += [loop(level + 1)] if level < 29 else []
+        body = helper.make_graph(nodes, "body", [info(name=n) for n in (step, go, value)], [info(name=n) for n in (go, grown)])
+        return helper.make_node("Loop", ["count", "", "x"], [inner if level else "y"], body=body)
+
+    model = model_of([loop(0)])
+    model.graph.input.append(helper.make_tensor_value_info("count", TensorProto.INT64, []))
+    assert "more than 64 passes" in capped("check", model, 1)
+
+
 def test_file_size(capped, tmp_path):
     with (tmp_path / "in.onnx").open("wb") as file:
         file.truncate(1 << 31)

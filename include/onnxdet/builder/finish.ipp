@@ -248,7 +248,7 @@ class Finisher {
   void add_functions_and_imports() {
     const auto import = [&](std::string_view domain, int version) {
       const std::optional<int> imported = imported_version(to_.imports, domain);
-      if (!imported) to_.imports.push_back({std::string(domain), version});
+      if (!imported) add_import(to_.imports, {std::string(domain), version});
       if (imported.value_or(version) == version) return;
       fail(ErrorCode::UnsupportedOpset, {"a function uses ", describe_opset(domain, version), ", but the model uses ",
                                          describe_opset(domain, *imported)});

@@ -131,7 +131,7 @@ ONNXDET_API void Recorder::import_domain(std::string_view domain, int version) {
   if (version < 1 || (standard != nullptr && version > standard->newest_version)) {
     fail(ErrorCode::UnsupportedOpset, {"there is no ", describe_opset(domain, version)});
   }
-  model.imports.push_back({std::string(domain), version});
+  add_import(model.imports, {std::string(domain), version});
   on_failure([this] {
     model.imports.pop_back();
     forget_operators();

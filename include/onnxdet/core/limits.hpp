@@ -14,6 +14,9 @@ inline constexpr int call_depth = 128;
 inline constexpr std::uint64_t inference_passes = 64;
 /// Nodes that inlining may produce, unless its options say otherwise.
 inline constexpr std::uint64_t inlined_nodes = 10'000'000;
+/// Imports of one model or function. They are searched for each operator.
+inline constexpr std::size_t imports = 1024;
+
 /// Levels of sequence, map and optional within one type.
 inline constexpr int type_depth = 16;
 /// Dimensions of one shape.

@@ -166,6 +166,9 @@ inline bool is_operator(const OperatorData& op, std::string_view domain, std::st
 /// The version at which `imports` has `domain`; the last, as in onnx's checker, if it is there twice.
 ONNXDET_API std::optional<int> imported_version(std::span<const OpsetImport> imports, std::string_view domain);
 
+/// An error past `limits::imports`.
+ONNXDET_API void add_import(std::vector<OpsetImport>& imports, OpsetImport import);
+
 /// Sets `graph.described` to every typed node output that is not one of the graph's outputs.
 ONNXDET_API void describe_node_outputs(ModelData& model, GraphId graph);
 

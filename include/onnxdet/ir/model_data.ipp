@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnxdet/core/hash.hpp"
+#include "onnxdet/core/limits.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -52,6 +53,14 @@ ONNXDET_API std::optional<int> imported_version(std::span<const OpsetImport> imp
     if (canonical_domain(import.domain) == canonical_domain(domain)) version = import.version;
   }
   return version;
+}
+
+ONNXDET_API void add_import(std::vector<OpsetImport>& imports, OpsetImport import) {
+  if (imports.size() >= limits::imports) {
+    fail(ErrorCode::LimitExceeded,
+         {"domain ", quote(import.domain), " is past the limit of ", limits::imports, " imports"});
+  }
+  imports.push_back(std::move(import));
 }
 
 ONNXDET_API void describe_node_outputs(ModelData& model, GraphId graph) {

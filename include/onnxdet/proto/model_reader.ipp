@@ -153,7 +153,7 @@ class ModelReader {
              {"domain ", quote(import.domain()), " is imported at version ", import.version()});
       }
       if (!import.has_domain()) owner.mark_blank(field);
-      imports.push_back({std::string(import.domain()), static_cast<int>(import.version())});
+      add_import(imports, {std::string(import.domain()), static_cast<int>(import.version())});
     }
     protos.Clear();
     return imports;

@@ -120,7 +120,7 @@ class Rebuilder {
     for (const OpsetImport& import : body.imports) {
       if (import.version <= 0)
         fail(ErrorCode::InvalidModel, {"the model uses the domain ", quote(import.domain), " without importing it"});
-      imports.push_back(import);
+      add_import(imports, import);
       import_in_model(import);
     }
     if (body.function == nullptr) return;
@@ -137,7 +137,7 @@ class Rebuilder {
       present.version = std::max(present.version, import.version);
       return;
     }
-    out_.imports.push_back(import);
+    add_import(out_.imports, import);
   }
 
   void start_graph(std::uint32_t record) {

@@ -275,11 +275,11 @@ class Inliner {
   std::vector<NodeId> expand(NodeId call, const FunctionData& function, std::vector<OpsetImport>& imports) {
     std::vector<NodeId> nodes = instantiator_.instantiate(call, function);
     for (const OpsetImport& needed : function.imports) {
-      if (!imported_version(imports, needed.domain)) imports.push_back(needed);
-      if (!imported_version(model_.imports, needed.domain)) model_.imports.push_back(needed);
+      if (!imported_version(imports, needed.domain)) add_import(imports, needed);
+      if (!imported_version(model_.imports, needed.domain)) add_import(model_.imports, needed);
     }
     if (!imported_version(imports, ""))
-      imports.push_back({"", imported_version(model_.imports, "").value_or(standard_domains[0].default_version)});
+      add_import(imports, {"", imported_version(model_.imports, "").value_or(standard_domains[0].default_version)});
     const int to = *imported_version(imports, "");
     const int from = imported_version(function.imports, "").value_or(to);
     if (from == to) return nodes;
