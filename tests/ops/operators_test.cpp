@@ -183,6 +183,20 @@ TEST_CASE("a symbol that no input has is read off an operand") {
   CHECK_THAT(refusal([&] { g.value(Dim("found")); }), Contains("'found'"));
 }
 
+TEST_CASE("an input cannot come after a call that would have read a size off it") {
+  GraphBuilder g("g");
+  const Value found = g.refine(op::NonZero(g.add_input("x", {Float, {5}})), {Int64, {1, "found"}});
+  const Value even = g.add_input("even", {Float, {2 * Dim("half")}});
+  op::Reshape(found, {"found", 1});
+  op::Reshape(even, {even.shape()[0], 1});
+  CHECK_REFUSED(g.add_input("late", {Float, {"found"}}), InvalidArgument, "declare the input before");
+  CHECK_REFUSED(g.add_input("late", {Float, {3, "half"}}), InvalidArgument, "'half'");
+
+  CHECK_REFUSED(g.value(Dim("N")), InvalidArgument, "'N'");
+  g.add_input("late", {Float, {"N"}});
+  CHECK(g.value(Dim("N")).dtype() == Int64);
+}
+
 TEST_CASE("the nodes of a size are shared, whichever call asked first") {
   const auto build = [](int first) {
     GraphBuilder g("g");

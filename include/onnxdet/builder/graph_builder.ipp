@@ -19,6 +19,17 @@ inline void require_ranked(std::string_view name, const Type& type) {
                                   "with Dim::unknown() for the sizes that are not known"});
 }
 
+/// Had the input come first, a call would have read the size off it: the order of the calls would reach the bytes.
+inline void refuse_late_sizes(const Recorder& recorder, std::string_view name, const Type& type) {
+  if (!type.is_tensor()) return;
+  for (const Dim& dim : type.shape()) {
+    if (!dim.is_symbolic() || !recorder.was_missed(dim.expression())) continue;
+    fail(ErrorCode::InvalidArgument,
+         {"input ", quote(name), " has the size ", quote(dim.expression()),
+          ", which an earlier call took from elsewhere; declare the input before that call"});
+  }
+}
+
 inline std::vector<ValueId> unproduced_variables(Recorder& recorder, std::span<const Slot> slots) {
   std::vector<ValueId> ids;
   for (const Slot& slot : slots) {
@@ -92,6 +103,7 @@ ONNXDET_API Value GraphBuilder::add_input(std::string_view name, const Type& typ
     if (r.enclosing != nullptr)
       fail(ErrorCode::InvalidFunction, {"a function's body cannot add an input; list it among the parameters"});
     building::require_ranked(name, type);
+    building::refuse_late_sizes(r, name, type);
     if (default_value && !fits(default_value->type(), type)) {
       throw declaration_error(compare_declared(type, default_value->type()), text({"the default of ", quote(name)}),
                               type, default_value->type());

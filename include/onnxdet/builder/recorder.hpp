@@ -166,6 +166,10 @@ class Recorder {
   /// Takes an exact name for `holder` (`none` for a node), or fails if it is taken.
   ONNXDET_API void take_exact_name(std::string_view name, NameRole role, ValueId holder);
 
+  /// Notes that a call looked for `size` among the main graph's inputs, and had to do without.
+  ONNXDET_API void note_missed_size(std::string_view size);
+  ONNXDET_API bool was_missed(std::string_view size) const;
+
   Machinery machinery;
   std::shared_ptr<Caller> caller;  ///< Like the machinery, named only by a builder's constructor.
   GraphBuilder* builder = nullptr;
@@ -212,6 +216,8 @@ class Recorder {
   std::vector<std::function<void()>> journal_;
   std::vector<ExactName> exact_names_;
   HashIndex exact_name_index_;
+  std::vector<Name> missed_sizes_;
+  HashIndex missed_size_index_;
   HashIndex literal_index_;
   std::vector<std::shared_ptr<const RegisteredOperator>> registered_;
   HashIndex registered_index_;

@@ -190,4 +190,17 @@ ONNXDET_API void Recorder::take_exact_name(std::string_view name, NameRole role,
   on_failure([this, position, before] { exact_names_[position].roles = before; });
 }
 
+ONNXDET_API void Recorder::note_missed_size(std::string_view size) {
+  if (was_missed(size)) return;
+  const auto position = static_cast<std::uint32_t>(missed_sizes_.size());
+  missed_sizes_.push_back(model.text.store(size));
+  missed_size_index_.insert(hash64(size), position);
+  on_failure([this, position] { missed_sizes_[position] = {}; });
+}
+
+ONNXDET_API bool Recorder::was_missed(std::string_view size) const {
+  const auto matches = [&](std::uint32_t i) { return missed_sizes_[i].view() == size; };
+  return missed_size_index_.find(hash64(size), matches) != HashIndex::missing;
+}
+
 }  // namespace onnxdet::inline v1::detail

@@ -160,7 +160,9 @@ ONNXDET_API ValueId RuntimeDims::source_of(const Dim& dim, const Request& reques
   const auto input_of = [&](std::string_view expression) {
     ValueId outermost = ValueId::none;
     for (GraphId graph = recorder_.current_graph; graph != GraphId::none; graph = recorder_.graphs[graph].parent) {
-      if (const ValueId input = input_with(expression, graph); input != ValueId::none) outermost = input;
+      const ValueId input = input_with(expression, graph);
+      if (input != ValueId::none) outermost = input;
+      if (input == ValueId::none && graph == recorder_.model.main) recorder_.note_missed_size(expression);
     }
     return outermost;
   };
