@@ -48,13 +48,25 @@ TEST_CASE("what a forest's lists refer to must exist") {
         "InvalidAttribute: attribute 'nodes_falsenodeids' refers to node 5 of tree 0, which does not exist");
   CHECK(stump_with({{"class_treeids", {0, 1}}}) ==
         "InvalidAttribute: attribute 'class_nodeids' refers to node 2 of tree 1, which does not exist");
-  CHECK(stump_with({{"nodes_truenodeids", {0, 0, 0}}}) == "InvalidAttribute: node 0 of tree 0 branches to itself");
   CHECK(stump_with({{"nodes_nodeids", {1, 0, 1}}}) ==
         "InvalidAttribute: attribute 'nodes_nodeids' lists node 1 of tree 0 twice");
   CHECK(stump_with({{"nodes_featureids", {4, 0, 0}}}) ==
         "InvalidAttribute: attribute 'nodes_featureids' holds the index 4, but the number of features is 4");
   CHECK(stump_with({{"class_ids", {0, 2}}}) ==
         "InvalidAttribute: attribute 'class_ids' holds the index 2, but the number of scores is 2");
+}
+
+TEST_CASE("a forest's nodes may come in any order, but no branch may lead back") {
+  const auto branches = [](std::vector<int> ids, std::vector<int> if_true, std::vector<int> if_false) {
+    return stump_with({{"nodes_modes", {"BRANCH_LEQ", "BRANCH_LT", "LEAF"}},
+                       {"nodes_nodeids", ids},
+                       {"nodes_truenodeids", if_true},
+                       {"nodes_falsenodeids", if_false}});
+  };
+  CHECK(branches({0, 1, 2}, {1, 2, 0}, {2, 2, 0}) == "string[N] float[N,2]");
+  CHECK(branches({7, 2, 1}, {1, 7, 0}, {1, 1, 0}) == "string[N] float[N,2]");
+  CHECK(branches({0, 1, 2}, {0, 2, 0}, {2, 2, 0}) == "InvalidAttribute: node 0 of tree 0 leads back to itself");
+  CHECK(branches({7, 2, 1}, {2, 1, 0}, {1, 7, 0}) == "InvalidAttribute: node 7 of tree 0 leads back to itself");
 }
 
 TEST_CASE("a forest's words must be known") {
@@ -88,6 +100,7 @@ TEST_CASE("TreeEnsemble's positions must lie within their lists") {
   CHECK(ensemble_with({}) == "float[N,1]");
   CHECK(ensemble_with({{"nodes_falseleafs", {0}}}) ==
         "InvalidAttribute: attribute 'nodes_falsenodeids' holds the index 1, but the number of nodes is 1");
+  CHECK(ensemble_with({{"nodes_trueleafs", {0}}}) == "InvalidAttribute: node 0 leads back to itself");
   CHECK(ensemble_with({{"nodes_splits", Tensor::of({0.5})}}) ==
         "TypeMismatch: attribute 'nodes_splits' must hold float, but holds double");
   CHECK(ensemble_with({{"n_targets", std::nullopt}}) ==
