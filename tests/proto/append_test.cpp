@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "onnxdet/builder/function.hpp"
+#include "onnxdet/ops/operators.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "text_proto.hpp"
 
@@ -88,6 +90,23 @@ TEST_CASE("imports, metadata and the IR version are merged") {
   host = host_with();
   *host.add_metadata_props() = parse<onnx::StringStringEntryProto>("key: 'step' value: 'other'");
   CHECK_THAT(refused_append(host, g), Contains("'step'"));
+}
+
+TEST_CASE("parts share an equal function, and cannot bring another under its name") {
+  const auto part = [](const std::string& output, double factor) {
+    const Type rows(DataType::Float, {"N", 4});
+    GraphBuilder g("part");
+    const Function scale = define_function(g, {.name = "Scale", .inputs = {{"x", rows}}},
+                                           [&](FunctionBody& f) { return f.input("x") * factor; });
+    g.add_output(output, scale({g.add_input("x", rows)}));
+    return g;
+  };
+  onnx::ModelProto host = host_with();
+  append_to(host, part("first", 2));
+  append_to(host, part("second", 2));
+  CHECK(host.functions_size() == 1);
+  CHECK(check(from_proto(host)).empty());
+  CHECK_THAT(refused_append(host, part("third", 3)), StartsWith("InvalidFunction") && Contains("'Scale'"));
 }
 
 TEST_CASE("a mismatch is refused and leaves the host untouched") {
