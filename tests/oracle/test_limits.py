@@ -175,3 +175,18 @@ def test_long_chain_of_functions(capped):
 @pytest.mark.parametrize("verb", ["check", "inline"])
 def test_recursive_functions(capped, verb):
     assert "F0" in capped(verb, calls(3, ("F0", "local")), 1)
+
+
+@pytest.mark.parametrize(
+    ("limit", "number"),
+    [
+        ("call_outputs", 1 << 20),
+        ("subgraph_depth", 30),
+        ("rank", 64),
+        ("model_bytes", (1 << 31) - 17),
+        ("data_bytes", 1 << 62),
+        ("elements", 1 << 58),
+    ],
+)
+def test_builder_names_the_limit(bin_dir, limit, number):
+    assert f" {number}" in run(bin_dir / "oracle_past_limit", limit, status=1, preexec_fn=cap).stdout
