@@ -16,8 +16,9 @@ from onnx.onnx_cpp2py_export import inliner
 
 BIN = Path(os.environ["ONNXDET_BIN"])
 HERE = Path(__file__).parent
+OURS = "measure/layers/100000"
 CONTENDERS = {
-    "measure/layers/100000": "OnnxDetBuilder, checked",
+    OURS: "OnnxDetBuilder, checked",
     "baseline/arena/100000": "protobuf on an arena, unchecked",
     "baseline/checked/100000": "protobuf, then inference and checker",
 }
@@ -27,8 +28,8 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def median_nanoseconds(repetitions: int) -> dict[str, float]:
-    """One process runs every case, in shuffled order, so that the ratios come from one run."""
+def repeated_builds(repetitions: int) -> dict[str, float]:
+    """Median nanoseconds in one process that runs every case many times, in shuffled order."""
     options = ["--benchmark_enable_random_interleaving=true", f"--benchmark_repetitions={repetitions}"]
     report = output_of(BIN / "benchmark_build", "--benchmark_format=json", "--benchmark_min_time=0.2", *options)
     times = defaultdict(list)
@@ -40,10 +41,14 @@ def median_nanoseconds(repetitions: int) -> dict[str, float]:
     return {name: statistics.median(all_times) for name, all_times in times.items()}
 
 
-def peak_megabytes(case: str) -> float:
-    """Of a process that runs one case once."""
-    options = [f"--benchmark_filter=^{case}$", "--benchmark_min_time=0", "--benchmark_format=json"]
-    return float(json.loads(output_of(BIN / "benchmark_build", *options))["benchmarks"][0]["peak_kib"]) * 1024 / 1e6
+def first_builds(cases: list[str], repetitions: int) -> tuple[dict[str, float], dict[str, float]]:
+    """Median nanoseconds and peak megabytes of processes that build one model and exit, as a converter does."""
+    runs = defaultdict(list)
+    for case in cases * repetitions:
+        options = [f"--benchmark_filter=^{case}$", "--benchmark_min_time=0", "--benchmark_format=json"]
+        runs[case] += json.loads(output_of(BIN / "benchmark_build", *options))["benchmarks"]
+    times = {case: statistics.median(run["cpu_time"] for run in runs[case]) for case in cases}
+    return times, {case: runs[case][0].get("peak_kib", 0) * 1024 / 1e6 for case in cases}
 
 
 def write_chart(path: Path, microseconds: dict[str, float]) -> None:
@@ -59,27 +64,39 @@ def write_chart(path: Path, microseconds: dict[str, float]) -> None:
     path.write_text("\n".join([head, *shapes, "</svg>\n"]))
 
 
-def report_building(repetitions: int, chart: Path | None) -> None:
-    times = median_nanoseconds(repetitions)
-    ours = times["measure/layers/100000"]
-    print("| 100,000 nodes | µs a node | ratio | peak MB |\n| --- | --- | --- | --- |")
+def print_contenders(first: dict[str, float], again: dict[str, float], peaks: dict[str, float]) -> None:
+    print("| 100,000 nodes | first build, µs a node | ratio | repeated, µs a node | ratio | peak MB |\n" + "| --- " * 6 + "|")
     for case, label in CONTENDERS.items():
-        print(f"| {label} | {times[case] / 1e8:.2f} | {times[case] / ours:.1f} | {peak_megabytes(case):.0f} |")
-    if chart:
-        write_chart(chart, {label: times[case] / 1e8 for case, label in CONTENDERS.items()})
+        cells = [f"{times[case] / 1e8:.2f} | {times[case] / times[OURS]:.1f}" for times in (first, again)]
+        print(f"| {label} | {' | '.join(cells)} | {peaks[case]:.0f} |")
 
+
+def print_growth(first: dict[str, float], again: dict[str, float]) -> None:
     sizes = defaultdict(list)
-    for case in times:
+    for case in first:
         kind, workload, size = case.split("/")
         if kind == "measure":
             sizes[workload].append(int(size))
-    print("\n| workload | items | µs an item | at a tenth of the size | ratio |\n| --- | --- | --- | --- | --- |")
-    for workload, (small, large) in sorted((name, sorted(both)) for name, both in sizes.items()):
-        before, after = (times[f"measure/{workload}/{size}"] / size / 1e3 for size in (small, large))
-        print(f"| {workload} | {large:,} | {after:.2f} | {before:.2f} | {after / before:.2f} |")
+    print("\n| workload | items | first build, µs an item | growth | repeated, µs an item | growth |\n" + "| --- " * 6 + "|")
+    for workload, both in sorted(sizes.items()):
+        cells = []
+        for times in (first, again):
+            before, after = (times[f"measure/{workload}/{size}"] / size / 1e3 for size in sorted(both))
+            cells.append(f"{after:.2f} | {after / before:.2f}")
+        print(f"| {workload} | {max(both):,} | {' | '.join(cells)} |")
 
-    forest, by_hand = times["forest/library/1000000"] / 1e6, times["forest/arena/1000000"] / 1e6
-    print(f"\nA forest of 1,000,000 tree nodes: {forest:.0f} ms, against {by_hand:.0f} ms on an arena.\n")
+
+def report_building(repetitions: int, chart: Path | None) -> None:
+    again = repeated_builds(repetitions)
+    first, peaks = first_builds(list(again), repetitions)
+    print_contenders(first, again, peaks)
+    print_growth(first, again)
+    print("\n| a forest of 1,000,000 tree nodes | first build, ms | repeated, ms |\n| --- | --- | --- |")
+    for label, case in (("OnnxDetBuilder", "forest/library/1000000"), ("on an arena", "forest/arena/1000000")):
+        print(f"| {label} | {first[case] / 1e6:.0f} | {again[case] / 1e6:.0f} |")
+    print()
+    if chart:
+        write_chart(chart, {label: first[case] / 1e8 for case, label in CONTENDERS.items()})
 
 
 def model_with_calls(count: int) -> bytes:
