@@ -123,7 +123,7 @@ struct ModelData {
   Table<TensorId, Tensor> tensors;
   Table<TensorId, SparseTensor> sparse_tensors;
   Table<NotesId, Notes> notes;
-  std::vector<ValueId> slots;  ///< The inputs and outputs of all nodes.
+  FlatArray<ValueId> slots;  ///< The inputs and outputs of all nodes.
   std::vector<Attribute> attributes;
   TypePool types;
   TextArena text;
@@ -132,7 +132,7 @@ struct ModelData {
   // These spans move when a node is added.
   std::span<const ValueId> inputs_of(NodeId node) const { return slots_in(nodes[node].inputs); }
   std::span<const ValueId> outputs_of(NodeId node) const { return slots_in(nodes[node].outputs); }
-  std::span<const ValueId> slots_in(Run run) const { return {slots.data() + run.start, run.size}; }
+  std::span<const ValueId> slots_in(Run run) const { return {slots.begin() + run.start, run.size}; }
   std::span<const Attribute> attributes_of(NodeId node) const {
     return {attributes.data() + nodes[node].attributes.start, nodes[node].attributes.size};
   }

@@ -3,8 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 #include <vector>
+
+#include "onnxdet/ir/flat_array.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -19,7 +22,7 @@ class Table {
  public:
   Table() = default;
   /// A side table: one `fill` for each of `size` ids.
-  Table(std::size_t size, const Entry& fill) : entries_(size, fill) {}
+  Table(std::size_t size, const Entry& fill) { resize(size, fill); }
 
   Id add(Entry entry) {
     entries_.push_back(std::move(entry));
@@ -38,7 +41,7 @@ class Table {
   auto end() const { return entries_.end(); }
 
  private:
-  std::vector<Entry> entries_;
+  std::conditional_t<std::is_trivially_copyable_v<Entry>, FlatArray<Entry>, std::vector<Entry>> entries_;
 };
 
 /// A run of entries in a shared array.

@@ -56,7 +56,7 @@ class Walker {
   const ModelData& model_;
   Table<NodeId, Mark> nodes_;
   Table<ValueId, Mark> leaves_;
-  std::vector<Frame> stack_;
+  FlatArray<Frame> stack_;
   std::vector<Step> steps_;
 };
 

@@ -12,6 +12,7 @@ ONNXDET_API Walker::Walker(const ModelData& model)
 ONNXDET_API std::vector<Step> Walker::walk(GraphId root, Reach reach) {
   stack_.clear();
   steps_.clear();
+  if (root == model_.main) steps_.reserve(model_.values.size());
   enter(root);
   while (!stack_.empty()) {
     const Step step = stack_.back().step;

@@ -143,7 +143,7 @@ ONNXDET_API void NodeConverter::take_over_outputs(std::span<const ValueId> outpu
   }
   for (const NodeId node : emitted_) {
     for (const Run run : {model_.nodes[node].inputs, model_.nodes[node].outputs}) {
-      for (ValueId& slot : std::span(model_.slots).subspan(run.start, run.size)) {
+      for (ValueId& slot : std::span(model_.slots.begin() + run.start, run.size)) {
         if (is_new(slot) && heir_of(slot) != ValueId::none) slot = heir_of(slot);
       }
     }
@@ -159,7 +159,7 @@ ONNXDET_API void NodeConverter::keep_needed() {
   std::vector<NodeId> kept;
   for (auto node = emitted_.rbegin(); node != emitted_.rend(); ++node) {
     Run& run = model_.nodes[*node].outputs;
-    const std::span<ValueId> outputs = std::span(model_.slots).subspan(run.start, run.size);
+    const std::span<ValueId> outputs = std::span(model_.slots.begin() + run.start, run.size);
     if (std::none_of(outputs.begin(), outputs.end(), is_needed)) continue;
     kept.push_back(*node);
     for (const ValueId input : model_.inputs_of(*node)) {
