@@ -1,4 +1,4 @@
-// Two models have no differences exactly when their fingerprints are equal.
+// Two models have no differences exactly when their fingerprints are equal, and the canonical form has the same one.
 //
 // The input is one `ModelProto`, so that the mutator can work on it. The second model is the first with the graph that
 // `training_info` holds, if there is one.
@@ -21,7 +21,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     fuzzing::require(same == (fingerprint(first) == fingerprint(second)), "diff agrees with the fingerprints");
     diff(second, first, {.tolerance = 0.5, .strict = true});
     to_dot(first, second);
-    return canonicalize(first).model.digest();
+    const onnxdet::Model canonical = canonicalize(first).model;
+    fuzzing::require(fingerprint(canonical) == fingerprint(first), "the canonical form keeps the fingerprint");
+    return canonical.digest();
   });
   return 0;
 }

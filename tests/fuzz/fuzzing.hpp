@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "onnxdet/proto/load.hpp"
+#include "onnxdet/transform/infer.hpp"
 
 namespace fuzzing {
 
@@ -29,6 +30,21 @@ inline void require(bool holds, const char* property) {
   if (holds) return;
   std::cerr << "broken: " << property << '\n';
   std::abort();
+}
+
+/// The first error that `check` finds, or nothing.
+inline std::optional<onnxdet::Finding> fault_of(const onnxdet::Model& model) {
+  for (const onnxdet::Finding& finding : check(model)) {
+    if (finding.severity == onnxdet::Severity::Error) return finding;
+  }
+  return std::nullopt;
+}
+
+/// For what a transform made of a sound model. It is checked as a user would get it: saved and loaded.
+inline void require_sound(const onnxdet::Model& model, const char* property) {
+  const std::optional<onnxdet::Finding> fault = fault_of(onnxdet::deserialize(model.serialize()));
+  if (fault) std::cerr << *fault << '\n';
+  require(!fault, property);
 }
 
 }  // namespace fuzzing

@@ -1,4 +1,4 @@
-// An inferred model can be written and loaded, and converted to an older and a newer opset.
+// A sound model stays sound when it is inferred, and when it is converted to an older and a newer opset.
 #include "onnxdet/transform/infer.hpp"
 
 #include "fuzzing.hpp"
@@ -10,8 +10,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!inferred) return 0;
   fuzzing::require(onnxdet::deserialize(inferred->serialize()).node_count() == model->node_count(),
                    "inference keeps every node");
+  fuzzing::require_sound(*inferred, "inference adds no fault");
   for (const int opset : {7 + static_cast<int>(size % 12), 27}) {
-    fuzzing::unless_refused([&] { return convert_opset(*model, opset).digest(); });
+    const auto converted = fuzzing::unless_refused([&] { return convert_opset(*model, opset); });
+    if (converted) fuzzing::require_sound(*converted, "conversion adds no fault");
   }
   return 0;
 }

@@ -1,8 +1,7 @@
-// An inlined model can be checked, written and loaded.
+// An inlined model can be checked, written and loaded, and is sound if its source was.
 #include "onnxdet/transform/inline.hpp"
 
 #include "fuzzing.hpp"
-#include "onnxdet/transform/infer.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const auto model = fuzzing::model_in(data, size);
@@ -12,6 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
             : std::nullopt;
   if (!inlined) return 0;
   check(*inlined);
+  if (!fuzzing::fault_of(*model)) fuzzing::require_sound(*inlined, "inlining adds no fault");
   fuzzing::require(onnxdet::deserialize(inlined->serialize()).node_count() == inlined->node_count(),
                    "saving keeps every node");
   return 0;
