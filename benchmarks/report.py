@@ -65,7 +65,11 @@ def write_chart(path: Path, microseconds: dict[str, float]) -> None:
 
 
 def print_contenders(first: dict[str, float], again: dict[str, float], peaks: dict[str, float]) -> None:
-    print("| 100,000 nodes | first build, µs a node | ratio | repeated, µs a node | ratio | peak MB |\n" + "| --- " * 6 + "|")
+    print(
+        "| 100,000 nodes | first build, µs a node | ratio | repeated, µs a node | ratio | peak MB |\n"
+        + "| --- " * 6
+        + "|"
+    )
     for case, label in CONTENDERS.items():
         cells = [f"{times[case] / 1e8:.2f} | {times[case] / times[OURS]:.1f}" for times in (first, again)]
         print(f"| {label} | {' | '.join(cells)} | {peaks[case]:.0f} |")
@@ -77,7 +81,11 @@ def print_growth(first: dict[str, float], again: dict[str, float]) -> None:
         kind, workload, size = case.split("/")
         if kind == "measure":
             sizes[workload].append(int(size))
-    print("\n| workload | items | first build, µs an item | growth | repeated, µs an item | growth |\n" + "| --- " * 6 + "|")
+    print(
+        "\n| workload | items | first build, µs an item | growth | repeated, µs an item | growth |\n"
+        + "| --- " * 6
+        + "|"
+    )
     for workload, both in sorted(sizes.items()):
         cells = []
         for times in (first, again):

@@ -12,8 +12,8 @@ CPU_SECONDS = 10
 MEMORY_BYTES = 512 << 20
 
 
-def cap():
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+def cap(seconds=CPU_SECONDS):
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
     if not os.environ.get("ONNXDET_SANITIZED"):  # AddressSanitizer reserves terabytes of addresses.
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
 
@@ -22,12 +22,12 @@ def cap():
 def capped(bin_dir, tmp_path):
     """Runs a verb on a model or on its bytes, and gives all that it printed."""
 
-    def run_verb(verb, model, status):
+    def run_verb(verb, model, status, seconds=CPU_SECONDS):
         path = tmp_path / "in.onnx"
         if model is not None:
             path.write_bytes(model if isinstance(model, bytes) else model.SerializeToString())
         files = [path, tmp_path / "out.onnx"] if verb in ("infer", "inline") else [path]
-        result = run(bin_dir / "onnxdet", verb, *files, status=status, preexec_fn=cap)
+        result = run(bin_dir / "onnxdet", verb, *files, status=status, preexec_fn=lambda: cap(seconds))
         return result.stdout + result.stderr
 
     return run_verb
@@ -86,20 +86,24 @@ def test_imports(capped):
     assert "limit of 1024 imports" in capped("check", model, 2)
 
 
-def test_inference_passes(capped):
+@pytest.mark.parametrize("width", [2, 2000])
+def test_inference_passes(capped, width):
     """Each loop's value grows, so each body is inferred twice for each time that the one around it is."""
 
     def loop(level):
         info = onnx.ValueInfoProto
         step, go, value, grown, inner = (f"{name}{level}" for name in ("step", "go", "value", "grown", "inner"))
-        nodes = [helper.make_node("Concat", [value, value], [grown], axis=0)]
+        nodes = [helper.make_node("Concat", [value] * (width if level == 29 else 2), [grown], axis=0)]
         nodes += [loop(level + 1)] if level < 29 else []
-        body = helper.make_graph(nodes, "body", [info(name=n) for n in (step, go, value)], [info(name=n) for n in (go, grown)])
+        body = helper.make_graph(
+            nodes, "body", [info(name=n) for n in (step, go, value)], [info(name=n) for n in (go, grown)]
+        )
         return helper.make_node("Loop", ["count", "", "x"], [inner if level else "y"], body=body)
 
     model = model_of([loop(0)])
     model.graph.input.append(helper.make_tensor_value_info("count", TensorProto.INT64, []))
-    assert "more than 64 passes" in capped("check", model, 1)
+    # Spending the budget takes a sanitized build many seconds. All the passes would take it days.
+    assert "more than 64 passes" in capped("check", model, 1, seconds=120)
 
 
 def test_file_size(capped, tmp_path):

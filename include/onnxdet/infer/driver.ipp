@@ -9,6 +9,7 @@
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/node.hpp"
 #include "onnxdet/infer/rules.hpp"
+#include "onnxdet/infer/visit_budget.hpp"
 #include "onnxdet/ir/functions.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/schema/check.hpp"
@@ -56,7 +57,7 @@ class Driver final : public InferenceHost {
         known_(model.values.size(), {}),
         visits_(model.graphs.size(), 0),
         states_(model.functions.size()),
-        budget_(limits::inference_passes * (model.nodes.size() + 16384)) {
+        budget_(model) {
     result_.types = model.types;
     result_.sorted_nodes.resize(model.graphs.size(), {});
     frame_.imports = model.imports;
@@ -226,9 +227,10 @@ class Driver final : public InferenceHost {
   }
 
   void run_node(NodeId node) {
-    if (budget_-- == 0)
+    if (!budget_.spend_on(node)) {
       throw GaveUp{
           text({"nested loops and calls would take more than ", limits::inference_passes, " passes to infer"})};
+    }
     frame_.node = node;
     frame_.dead_branch = frame_.live_branch = GraphId::none;
     const std::vector<GraphId> subgraphs = subgraphs_of(model_, node);
@@ -467,7 +469,7 @@ class Driver final : public InferenceHost {
   std::vector<FunctionState> states_;
   std::vector<Rule> rules_;  ///< By position in the signature table.
   Frame frame_;
-  std::uint64_t budget_;
+  VisitBudget budget_;
 };
 
 }  // namespace driving
