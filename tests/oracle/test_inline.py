@@ -142,6 +142,20 @@ def test_a_default_is_not_lost_behind_a_function_that_stays(inline, given, slope
     np.testing.assert_array_equal(evaluate(partly, X)[0], np.where(X["x"] < 0, slope * X["x"], X["x"]))
 
 
+def test_a_reference_without_a_kind_is_bound_by_every_verb(inline, bin_dir, tmp_path):
+    model = parse("y = local.F<axis = 0>(x)", function("F <axis> (a) => (b) { b = Flatten<axis: int = @axis>(a) }"))
+    model.graph.output[0].ClearField("type")
+    flatten = model.functions[0].node[0]
+    flatten.attribute[0].ClearField("type")
+    assert inline(model)[0].graph.node[0].attribute[0].i == 0
+    printed = run(bin_dir / "onnxdet", "print", tmp_path / "in.onnx").stdout
+    assert "float[1," in printed
+    assert "<axis = @axis>" in printed
+    del flatten.attribute[0]
+    onnx.save(model, tmp_path / "without.onnx")
+    run(bin_dir / "onnxdet", "diff", tmp_path / "in.onnx", tmp_path / "without.onnx", status=1)
+
+
 def test_overloads_resolve(inline):
     overloads = [function(f"F (a) => (b) {{ b = {op}(a) }}", overload=f', overload: "{op}"') for op in ("Neg", "Abs")]
     flat, _ = inline(parse("t = local.F:Abs(x) y = local.F:Neg(t)", *overloads))

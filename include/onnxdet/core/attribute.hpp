@@ -238,6 +238,11 @@ struct AttributeAccess {
   ONNXDET_API static void set_unmodelled_fields(Attribute& attribute, std::string fields);
 };
 
+/// Whether it says nothing. A loaded reference may lack its kind, and still counts.
+inline bool is_left_out(const Attribute& attribute) {
+  return attribute.kind() == AttributeKind::Absent && !attribute.is_reference();
+}
+
 /// Null if there is none of that name.
 ONNXDET_API const Attribute* find_attribute(std::span<const Attribute> attributes, std::string_view name);
 

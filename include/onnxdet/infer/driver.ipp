@@ -323,7 +323,7 @@ class Driver final : public InferenceHost {
     bool open_references = false;
     for (const Attribute& attribute : model_.attributes_of(node)) {
       // onnx's checker passes over names that start with two underscores.
-      if (attribute.kind() == AttributeKind::Absent || attribute.name().starts_with("__")) continue;
+      if (is_left_out(attribute) || attribute.name().starts_with("__")) continue;
       if (attribute.is_reference() && frame_.function == nullptr) {
         fail(ErrorCode::InvalidAttribute,
              {"attribute ", quote(attribute.name()), " is a reference, but the node is in no function"});

@@ -196,7 +196,7 @@ class Printer {
     bool one_line = required.size() + all.size() <= 6;
     std::size_t count = required.size();
     for (const Attribute& each : all) {
-      count += each.kind() == AttributeKind::Absent ? 0U : 1U;
+      count += is_left_out(each) ? 0U : 1U;
       one_line = one_line && item_count(each) <= 8 && each.subgraphs().empty();
     }
     if (count == 0) return;
@@ -208,7 +208,7 @@ class Printer {
       append_name(out_, each);
     }
     for (const Attribute& each : all) {
-      if (each.kind() == AttributeKind::Absent) continue;
+      if (is_left_out(each)) continue;
       next();
       attribute(each);
     }
@@ -220,8 +220,8 @@ class Printer {
     const AttributeKind kind = attribute.kind();
     append_identifier(out_, attribute.name());
     // The kind is spelled out where the value does not show it.
-    if (attribute.is_reference() || item_count(attribute) == 0 || kind >= AttributeKind::Tensors)
-      out_ += text({": ", kind_words[static_cast<std::size_t>(kind)]});
+    const bool unclear = attribute.is_reference() || item_count(attribute) == 0 || kind >= AttributeKind::Tensors;
+    if (unclear && kind != AttributeKind::Absent) out_ += text({": ", kind_words[static_cast<std::size_t>(kind)]});
     out_ += " = ";
     if (attribute.subgraphs().empty()) return append_value(out_, attribute, style());
     if (kind == AttributeKind::Graph) return subgraph(attribute.subgraphs().front().id);

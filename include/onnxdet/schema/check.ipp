@@ -89,7 +89,7 @@ inline std::string first_to_allow(const Signature& signature, std::string_view p
 }  // namespace checks
 
 ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<Attribute>& attributes) {
-  std::erase_if(attributes, [](const Attribute& attribute) { return attribute.kind() == AttributeKind::Absent; });
+  std::erase_if(attributes, is_left_out);
   for (Attribute& attribute : attributes) {
     if (attribute.name().empty()) fail(ErrorCode::InvalidAttribute, {"an attribute's name cannot be empty"});
     const AttributeSpec* spec = signature != nullptr ? signature->attribute(attribute.name()) : nullptr;

@@ -133,7 +133,7 @@ ONNXDET_API std::optional<Tensor> dense_value(const Attribute& attribute) {
 ONNXDET_API std::vector<const Attribute*> attributes_by_name(std::span<const Attribute> attributes) {
   std::vector<const Attribute*> sorted;
   for (const Attribute& attribute : attributes) {
-    if (attribute.kind() != AttributeKind::Absent) sorted.push_back(&attribute);
+    if (!is_left_out(attribute)) sorted.push_back(&attribute);
   }
   std::sort(sorted.begin(), sorted.end(), [](const Attribute* a, const Attribute* b) { return a->name() < b->name(); });
   for (std::size_t i = 1; i < sorted.size(); ++i) {

@@ -100,7 +100,7 @@ ONNXDET_API std::vector<NodeId> Instantiator::copy_nodes(GraphId from, GraphId t
     attributes.clear();
     for (std::uint32_t i = 0; i < source.attributes.size; ++i) {
       Attribute attribute = copy_attribute(Attribute(model_.attributes_of(node)[i]), binding);
-      if (attribute.kind() != AttributeKind::Absent) attributes.push_back(std::move(attribute));
+      if (!is_left_out(attribute)) attributes.push_back(std::move(attribute));
     }
     slots.clear();
     for (const ValueId input : model_.inputs_of(node)) slots.push_back(mapped(input));

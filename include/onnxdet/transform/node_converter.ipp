@@ -94,7 +94,7 @@ ONNXDET_API void NodeConverter::replace(NodeId node) {
   }
   Call call{name, {model_.inputs_of(node).begin(), model_.inputs_of(node).end()}, {}, outputs.size()};
   for (const Attribute& attribute : model_.attributes_of(node)) {
-    if (attribute.kind() != AttributeKind::Absent) call.attributes.push_back(attribute);
+    if (!is_left_out(attribute)) call.attributes.push_back(attribute);
   }
   old_inputs_.insert(old_inputs_.end(), call.inputs.begin(), call.inputs.end());
   old_node_ = node;
