@@ -104,6 +104,7 @@ def test_a_placeholder_is_no_symbol(bin_dir, tmp_path, placeholder):
         ("g (float[N] x) => (float[N] y) { y = Relu(x) }", 6, 0, "below opset 7 are not inferred"),
         ("g (float[N] x) => (float[N] y) { t = Add(x, y) y = Relu(t) }", 18, 1, "cycle"),
         ("g (float[N] x) => (float[N] y) { y = other.Op(x) }", 18, 1, "'other' is not imported"),
+        ("g (float[N] x) => (float[N] y) { y = Elu<alpha = 1.0, alpha = 2.0>(x) }", 18, 1, "'alpha' is given twice"),
         ("g (float[N,1] x) => (y) { y = Squeeze(x) }", 18, 0, "output 'y': its rank is neither declared nor inferred"),
         (branching("() => (float[2,3] x) {}"), 18, 1, "only through an Identity"),
         (branching("() => (p) { p = other.Op(x) }", known=0), 18, 1, "'other' is not imported"),

@@ -68,6 +68,18 @@ class Checker {
     return value != ValueId::none && model_.values[value].kind == ValueKind::Unproduced;
   }
 
+  void check_attribute_names(NodeId node) {
+    if (model_.attributes_of(node).size() < 2) return;
+    NameTable names;
+    for (const Attribute& attribute : model_.attributes_of(node)) {
+      if (names.contains(attribute.name())) {
+        add(ErrorCode::InvalidAttribute, describe_node(model_, node),
+            {"attribute ", quote(attribute.name()), " is given twice"});
+      }
+      names.reserve(attribute.name());
+    }
+  }
+
   void check_graph(GraphId id) {
     const GraphData& graph = model_.graphs[id];
     scopes_.emplace_back();
@@ -83,6 +95,7 @@ class Checker {
       if (!name.empty() && node_names.contains(name))
         add(ErrorCode::DuplicateName, describe_node(model_, node), {"another node has this name"});
       node_names.reserve(name);
+      check_attribute_names(node);
       for (const ValueId input : model_.inputs_of(node)) {
         if (is_undefined(input))
           add(ErrorCode::InvalidModel, describe_node(model_, node),
