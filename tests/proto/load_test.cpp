@@ -101,6 +101,10 @@ TEST_CASE("an untidy model loads with its meaning") {
     CHECK_THAT(findings(info("output", "x", {"1"}, 7)), Contains("int64[1]"));
     CHECK_THAT(findings(info("value_info", "w", {"1"})), StartsWith("error") && Contains("uint8[1]"));
   }
+  SECTION("an input of an unknown type takes none from an output of its name") {
+    const Model model = from_proto(model_of("input { name: 'x' type { map_type {} } } " + info("output", "x", {"1"})));
+    CHECK_FALSE(model.inputs().at(0).type);
+  }
   SECTION("an attribute without a type has that of its value") {
     CHECK(from_proto(parse<onnx::AttributeProto>("name: 'perm' ints: [1, 0]")) == Attribute("perm", {1, 0}));
   }

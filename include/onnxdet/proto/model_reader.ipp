@@ -316,7 +316,10 @@ class ModelReader {
       if (has_constant_type(id)) retype(id, actual);
       return true;
     }
-    if (value.type == TypeId::none) value.type = declaration.type;
+    // An input of a type that the library does not know is written back as it came, so no other can stand for it.
+    const bool is_foreign_input = value.kind == ValueKind::Input && value.notes != NotesId::none &&
+                                  !model_.notes[value.notes].written_type.empty();
+    if (value.type == TypeId::none && !is_foreign_input) value.type = declaration.type;
     return value.type == declaration.type &&
            same_notes(value.notes == NotesId::none ? Notes() : model_.notes[value.notes], declaration.notes);
   }
