@@ -169,6 +169,13 @@ def test_another_opset_is_converted_and_own_imports_are_kept(inline):
     np.testing.assert_array_equal(evaluate(flat, X)[0], X["x"] - X["x"].sum(1, keepdims=True) > 0)
 
 
+@pytest.mark.parametrize("opset", [6, 99])
+def test_a_function_of_an_opset_that_cannot_be_converted_stays(inline, opset):
+    flat, said = inline(parse("y = local.F(x)", function("F (a) => (b) { b = Neg(a) }", opset)))
+    assert f"'F' stays: it uses opset {opset}" in said
+    assert len(flat.functions) == 1
+
+
 def test_a_function_with_another_version_of_a_domain_stays(inline):
     old = function("Old (a) => (b) { t = local.Inner(a) b = ai.onnx.ml.Binarizer(t) }", imports=', "ai.onnx.ml": 1')
     model = parse("y = local.Old(x)", old, function("Inner (a) => (b) { b = Neg(a) }"), imports=', "ai.onnx.ml": 3')

@@ -137,7 +137,9 @@ class Inliner {
   bool suits(std::size_t function, std::span<const OpsetImport> imports) {
     for (const OpsetImport& needed : model_.functions[function].imports) {
       const int version = imported_version(imports, needed.domain).value_or(needed.version);
-      if (version == needed.version || canonical_domain(needed.domain).empty()) continue;
+      const auto is_known = [](int opset) { return opset >= oldest_opset && opset <= newest_opset; };
+      const bool convertible = canonical_domain(needed.domain).empty() && is_known(version) && is_known(needed.version);
+      if (version == needed.version || convertible) continue;
       keep(function, ErrorCode::UnsupportedOpset,
            {"it uses ", describe_opset(needed.domain, needed.version), ", but its caller uses ",
             describe_opset(needed.domain, version)});
