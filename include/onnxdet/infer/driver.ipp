@@ -220,7 +220,7 @@ class Driver final : public InferenceHost {
   /// What is given counts, because files often declare a carried value's first shape only. The declaration stands where
   /// the rule is to refuse it, and where a runtime follows it: a step number may be `[1]`.
   Type body_input(std::size_t position, const Type* declared, const Type& given) const {
-    if (declared == nullptr || frame_.function != nullptr) return given;
+    if (declared == nullptr) return given;
     if (!same_but_for_shape(*declared, given)) return *declared;
     const bool is_counter = position < 2 && model_.operator_of(frame_.node).name.view() == "Loop";
     return is_counter && declared->shape() == Shape{1} ? *declared : given;
