@@ -132,6 +132,13 @@ def test_element_types_in_a_function_are_those_of_its_calls(convert):
     assert "Add on int8[4] needs opset 14" in convert(narrow, 13)
 
 
+def test_a_function_that_cannot_be_inlined_is_held_to_the_new_opset_too(convert):
+    text = """
+        g (int8[4] x) => (int8[4] y) { y = local.Twice(x) }
+        <domain: "local", opset_import: ["": 18, "local": 2]> Twice (a) => (b) { b = Add(a, a) }"""
+    assert "needs opset 14" in convert(parse(18, text), 13)
+
+
 def test_training_statistics_that_are_gone_are_refused_only_if_read(bin_dir, tmp_path):
     text = """g (float[2,3] x, float[3] s, float[3] m, float[3] v) => (float[2,3] y, float[3] z) {{
         y, mean, variance, saved_mean, saved_variance = BatchNormalization(x, s, s, m, v)

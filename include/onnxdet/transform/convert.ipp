@@ -156,10 +156,20 @@ class ModelConverter {
   Table<OperatorId, std::vector<NodeId>> calls_;
 };
 
-inline std::ptrdiff_t error_count(const Model& model) {
-  const std::vector<Finding> findings = check(model);
-  return std::count_if(findings.begin(), findings.end(),
-                       [](const Finding& finding) { return finding.severity == Severity::Error; });
+inline std::vector<Finding> errors_of(const Model& model) {
+  std::vector<Finding> findings = check(model);
+  std::erase_if(findings, [](const Finding& finding) { return finding.severity != Severity::Error; });
+  return findings;
+}
+
+/// Adapters see one node at a time, and none of a function that cannot be inlined. So the whole is checked.
+inline Model convert_checked(const Model& model, const StandardDomain& domain, int opset) {
+  Model result(ModelConverter(model, domain, opset).run());
+  const std::vector<Finding> errors = errors_of(result);
+  if (errors.empty() || !errors_of(model).empty()) return result;
+  const Finding& first = errors.front();
+  fail(first.code,
+       {"at ", describe_opset(domain.name, opset), ", ", first.where, first.where.empty() ? "" : ": ", first.message});
 }
 
 /// A function's body has types and attribute values only in a call. So a function whose adapters need them is inlined,
@@ -172,11 +182,10 @@ inline Model convert_with_functions(const Model& model, const StandardDomain& do
     result = Model(ModelConverter(flatter, domain, opset).run(&unsettled));
   }
   if (unsettled.empty()) {
-    const std::ptrdiff_t errors = error_count(result);
-    if (errors == 0 || errors <= error_count(model)) return result;
+    const std::size_t errors = errors_of(result).size();
+    if (errors == 0 || errors <= errors_of(model).size()) return result;
   }
-  const Model flat = inline_functions(model).model;
-  return Model(ModelConverter(flat, domain, opset).run());
+  return convert_checked(inline_functions(model).model, domain, opset);
 }
 
 }  // namespace converting
@@ -199,7 +208,7 @@ ONNXDET_API Model convert_opset(const Model& model, int opset, std::string_view 
   }
   detail::converting::require_known(*standard, opset, "to");
   if (!model.data().functions.empty()) return detail::converting::convert_with_functions(model, *standard, opset);
-  return Model(detail::converting::ModelConverter(model, *standard, opset).run());
+  return detail::converting::convert_checked(model, *standard, opset);
 }
 
 }  // namespace onnxdet::inline v1
