@@ -84,6 +84,7 @@ class Recorder;
 /// The parts that take long to compile. Only a builder's constructor names them, so a file that is handed a builder
 /// does not compile them.
 struct Machinery {
+  const Signature* (*find_signature)(std::string_view name, int opset);
   Rule (*find_rule)(std::string_view name);
   const ResolvedOperator& (*resolve)(Recorder&, const OperatorName&);
   NodeId (*add_node)(Recorder&, const ResolvedOperator&, std::span<const ValueId> inputs,

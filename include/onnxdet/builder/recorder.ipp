@@ -102,7 +102,7 @@ ONNXDET_API ValueId Recorder::copy_of(ValueId value) { return model.outputs_of(e
 
 ONNXDET_API void Recorder::require_copyable(std::string_view output, const Type& type) const {
   const int opset = version_of("");
-  if (find_signature("Identity", opset)->inputs[0].types.contains(type)) return;
+  if (machinery.find_signature("Identity", opset)->inputs[0].types.contains(type)) return;
   fail(ErrorCode::TypeMismatch,
        {"output ", quote(output), " has another name too, but Identity cannot copy ", type, " at opset ", opset});
 }
