@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "benchmarks" / "compile"
 QUICKSTART = ROOT / "examples" / "quickstart" / "main.cpp"
 COMPILED = ("-DONNXDET_COMPILED",)
+LEVELS = ("-fsyntax-only", "-O0", "-O2")
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,8 @@ def cpu_seconds(command: list[str]) -> float:
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
 
 
-def compile_seconds(compiler: str, case: Case, output: Path, rounds: int) -> float:
-    command = [compiler, "-std=c++20", "-O2", f"-I{ROOT / 'include'}", "-DONNX_ML", "-DONNX_NAMESPACE=onnx"]
+def compile_seconds(compiler: str, level: str, case: Case, output: Path, rounds: int) -> float:
+    command = [compiler, "-std=c++20", level, f"-I{ROOT / 'include'}", "-DONNX_ML", "-DONNX_NAMESPACE=onnx"]
     command += [*case.flags, "-c", str(case.source), "-o", str(output)]
     return min(cpu_seconds(command) for _ in range(rounds))
 
@@ -71,15 +72,16 @@ def main() -> None:
     if not cases:
         parser.error(f"no row has {arguments.only!r} in its label")
 
-    print("| file | CPU time | ratio | stripped program |\n| --- | ---: | ---: | ---: |")
+    print("| file | parsing alone | at -O0 | at -O2 | ratio | stripped program |\n| --- " + "| ---: " * 5 + "|")
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "sample.o"
-        baseline = compile_seconds(arguments.compiler, BASELINE, output, arguments.rounds)
-        print(f"| {BASELINE.label} | {baseline:.1f} s | 1.0 | |", flush=True)
-        for case in cases:
-            seconds = compile_seconds(arguments.compiler, case, output, arguments.rounds)
+        baseline = 0.0
+        for case in (BASELINE, *cases):
+            times = [compile_seconds(arguments.compiler, level, case, output, arguments.rounds) for level in LEVELS]
+            baseline = baseline or times[-1]
+            cells = " | ".join(f"{seconds:.1f} s" for seconds in times)
             size = f"{stripped_size(arguments.compiler, output) / 1024:,.0f} KiB " if case.is_program else ""
-            print(f"| {case.label} | {seconds:.1f} s | {seconds / baseline:.1f} | {size}|", flush=True)
+            print(f"| {case.label} | {cells} | {times[-1] / baseline:.1f} | {size}|", flush=True)
 
 
 if __name__ == "__main__":
