@@ -43,7 +43,7 @@ def repeated_builds(repetitions: int) -> dict[str, float]:
 
 def first_builds(cases: list[str], repetitions: int) -> tuple[dict[str, float], dict[str, float]]:
     """Median nanoseconds and peak megabytes of processes that build one model and exit, as a converter does."""
-    runs = defaultdict(list)
+    runs: dict[str, list[dict[str, float]]] = defaultdict(list)
     for case in cases * repetitions:
         options = [f"--benchmark_filter=^{case}$", "--benchmark_min_time=0", "--benchmark_format=json"]
         runs[case] += json.loads(output_of(BIN / "benchmark_build", *options))["benchmarks"]

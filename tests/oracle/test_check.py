@@ -10,7 +10,8 @@ from support import check, evaluate, run
 def onnxdet(bin_dir, tmp_path):
     def call(verb, graph, status=0, opset=18):
         onnx.save(
-            onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": {opset}, "local": 1]> {graph}'), tmp_path / "in.onnx"
+            onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": {opset}, "local": 1]> {graph}'),
+            tmp_path / "in.onnx",
         )
         files = [tmp_path / "in.onnx"] + [tmp_path / "out.onnx"] * (verb == "infer")
         result = run(bin_dir / "onnxdet", verb, *files, status=status)
@@ -57,7 +58,8 @@ def test_infer_sorts_the_nodes(onnxdet):
 def test_a_body_in_a_function_is_held_to_its_element_types(onnxdet, tmp_path):
     graph = """g (float[N] x, int64 n) => (float[N] y) { y = local.F(x, n) }
       <domain: "local", opset_import: ["": 18]> F (a, n) => (b) {
-        b = Loop(n, , a) <body = step (int64 i, bool go, double[N] v) => (more, w) { more = Identity(go) w = Neg(v) }> }"""
+        b = Loop(n, , a) <body = step (int64 i, bool go, double[N] v) => (more, w) {
+          more = Identity(go) w = Neg(v) }> }"""
     assert "double[N]" in onnxdet("check", graph, 1)
     with pytest.raises(onnx.shape_inference.InferenceError):
         check(tmp_path / "in.onnx")
