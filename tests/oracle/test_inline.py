@@ -142,6 +142,15 @@ def test_a_default_is_not_lost_behind_a_function_that_stays(inline, given, slope
     np.testing.assert_array_equal(evaluate(partly, X)[0], np.where(X["x"] < 0, slope * X["x"], X["x"]))
 
 
+def test_nor_is_one_that_a_further_reference_leaves_out(inline):
+    inner = function("Inner <alpha: float = 0.25> (a) => (b) { b = LeakyRelu<alpha: float = @alpha>(a) }")
+    middle = function("Middle <alpha> (a) => (b) { b = local.Inner<alpha: float = @alpha>(a) }")
+    outer = function("Outer <alpha> (a) => (b) { b = local.Middle<alpha: float = @alpha>(a) }")
+    partly, said = inline(parse("y = local.Outer(x)", inner, middle, outer), "--except", "Middle")
+    assert "'Inner' stays" in said
+    np.testing.assert_array_equal(evaluate(partly, X)[0], np.where(X["x"] < 0, 0.25 * X["x"], X["x"]))
+
+
 def test_a_reference_without_a_kind_is_bound_by_every_verb(inline, bin_dir, tmp_path):
     model = parse("y = local.F<axis = 0>(x)", function("F <axis> (a) => (b) { b = Flatten<axis: int = @axis>(a) }"))
     model.graph.output[0].ClearField("type")

@@ -166,7 +166,9 @@ class Inliner {
   void note_omissions(NodeId call, std::size_t function) {
     std::vector<std::string_view>& omitted = plans_[function].omitted;
     for (const std::string& name : model_.functions[function].attributes) {
-      if (find_attribute(model_.attributes_of(call), name) == nullptr &&
+      // What a reference stands for may be left out further up.
+      const Attribute* given = find_attribute(model_.attributes_of(call), name);
+      if ((given == nullptr || given->is_reference()) &&
           std::find(omitted.begin(), omitted.end(), name) == omitted.end())
         omitted.emplace_back(name);
     }
