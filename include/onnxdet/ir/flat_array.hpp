@@ -23,7 +23,7 @@ class FlatArray {
   FlatArray(const FlatArray& other) {
     if (other.empty()) return;
     reallocate(other.size_);
-    std::memcpy(items_, other.items_, other.size_ * sizeof(Item));
+    std::memcpy(address(0), other.address(0), other.size_ * sizeof(Item));
     size_ = other.size_;
   }
   FlatArray(FlatArray&& other) noexcept { swap(other); }
@@ -31,11 +31,11 @@ class FlatArray {
     swap(other);
     return *this;
   }
-  ~FlatArray() { std::free(items_); }
+  ~FlatArray() { std::free(address(0)); }
 
   void push_back(Item item) {
     if (size_ == capacity_) reallocate(2 * capacity_ + 4);
-    new (items_ + size_++) Item(item);
+    new (address(size_++)) Item(item);
   }
   void pop_back() { --size_; }
   void clear() { size_ = 0; }
@@ -44,7 +44,7 @@ class FlatArray {
   }
   void resize(std::size_t size, Item fill) {
     if (size > capacity_) reallocate(size > 2 * capacity_ ? size : 2 * capacity_);
-    for (std::size_t i = size_; i < size; ++i) new (items_ + i) Item(fill);
+    for (std::size_t i = size_; i < size; ++i) new (address(i)) Item(fill);
     size_ = size;
   }
 
@@ -59,6 +59,8 @@ class FlatArray {
   const Item* end() const { return items_ + size_; }
 
  private:
+  void* address(std::size_t index) const { return static_cast<void*>(items_ + index); }
+
   void swap(FlatArray& other) noexcept {
     std::swap(items_, other.items_);
     std::swap(size_, other.size_);
@@ -66,7 +68,7 @@ class FlatArray {
   }
 
   [[gnu::noinline]] void reallocate(std::size_t capacity) {
-    void* moved = capacity <= PTRDIFF_MAX / sizeof(Item) ? std::realloc(items_, capacity * sizeof(Item)) : nullptr;
+    void* moved = capacity <= PTRDIFF_MAX / sizeof(Item) ? std::realloc(address(0), capacity * sizeof(Item)) : nullptr;
     if (moved == nullptr) throw std::bad_alloc();
     items_ = static_cast<Item*>(moved);
     capacity_ = capacity;
