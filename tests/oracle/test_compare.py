@@ -348,6 +348,15 @@ def test_a_broken_model_is_named(tool, body, cause):
         assert "Neg" in run(tool.program, verb, bad).stdout
 
 
+def test_an_attribute_is_given_twice_even_if_one_says_nothing(tool):
+    model = small("y = Elu<alpha = 0.5>(x)")
+    plain = tool.fingerprints(model)
+    model.graph.node[0].attribute.add(name="other")
+    assert tool.fingerprints(model) == plain
+    model.graph.node[0].attribute.add(name="alpha")
+    assert "'alpha' is given twice" in run(tool.program, "fingerprint", tool.path(model), status=2).stderr
+
+
 def test_the_byte_digest_and_odd_file_names(tool):
     path = tool.folder / "two\nlines.onnx"
     path.write_bytes(nested().SerializeToString())

@@ -132,14 +132,13 @@ ONNXDET_API std::optional<Tensor> dense_value(const Attribute& attribute) {
 
 ONNXDET_API std::vector<const Attribute*> attributes_by_name(std::span<const Attribute> attributes) {
   std::vector<const Attribute*> sorted;
-  for (const Attribute& attribute : attributes) {
-    if (!is_left_out(attribute)) sorted.push_back(&attribute);
-  }
+  for (const Attribute& attribute : attributes) sorted.push_back(&attribute);
   std::sort(sorted.begin(), sorted.end(), [](const Attribute* a, const Attribute* b) { return a->name() < b->name(); });
   for (std::size_t i = 1; i < sorted.size(); ++i) {
     if (sorted[i - 1]->name() == sorted[i]->name())
       fail(ErrorCode::InvalidModel, {"the attribute ", quote(sorted[i]->name()), " is given twice"});
   }
+  std::erase_if(sorted, [](const Attribute* attribute) { return is_left_out(*attribute); });
   return sorted;
 }
 
