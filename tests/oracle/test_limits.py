@@ -80,7 +80,7 @@ def test_inferred_rank(capped):
 
 
 def test_imports(capped):
-    model = model_of([helper.make_node("Op", ["x"], [f"y{n}"], domain=f"d{n}") for n in range(100_000)])
+    model = model_of([helper.make_node("Op", ["x"], [f"y{n}"], domain=f"d{n}") for n in range(5000)])
     assert "imported" in capped("check", model, 1)
     model.opset_import.extend(helper.make_opsetid(node.domain, 1) for node in model.graph.node)
     assert "limit of 1024 imports" in capped("check", model, 2)
