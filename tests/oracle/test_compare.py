@@ -349,7 +349,7 @@ def test_a_broken_model_is_named(tool, body, cause):
 
 
 def test_an_attribute_is_given_twice_even_if_one_says_nothing(tool):
-    model = small("y = Elu<alpha = 0.5>(x)")
+    model = small("{ y = Elu<alpha = 0.5>(x) }")
     plain = tool.fingerprints(model)
     model.graph.node[0].attribute.add(name="other")
     assert tool.fingerprints(model) == plain
