@@ -1,7 +1,6 @@
 // Shows that `fingerprint` and `diff` are linear: compare the time per node at 100,000 and at 1,000,000 nodes.
 // The graph is the hard case for `diff`: equal layers, and names that say nothing.
 #include <benchmark/benchmark.h>
-#include <sys/resource.h>
 
 #include <unistd.h>
 #include <cstdint>
@@ -12,6 +11,7 @@
 #include "onnxdet/builder/lifecycle.hpp"
 #include "onnxdet/inspect/diff.hpp"
 #include "onnxdet/inspect/fingerprint.hpp"
+#include "process_status.hpp"
 
 namespace {
 
@@ -57,12 +57,6 @@ void diff_nodes(benchmark::State& state) {
   count_per_node(state);
 }
 
-double peak_megabytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / 1024;
-}
-
 /// A weight in a sparse file of zeros. It runs first, before the graphs raise the peak of memory.
 void fingerprint_weights(benchmark::State& state) {
   const std::int64_t bytes = state.range(0) << 20U;
@@ -76,7 +70,7 @@ void fingerprint_weights(benchmark::State& state) {
   for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(fingerprint(model));
   std::filesystem::remove(file);
   state.SetBytesProcessed(state.iterations() * bytes);
-  state.counters["peak_MB"] = peak_megabytes();
+  state.counters["peak_MB"] = process_status_kib("VmHWM:") / 1024;
 }
 
 BENCHMARK(fingerprint_weights)->ArgName("MiB")->Arg(256)->Arg(2560)->Unit(benchmark::kMillisecond);
