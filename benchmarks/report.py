@@ -54,7 +54,7 @@ def first_builds(cases: list[str], repetitions: int) -> tuple[dict[str, float], 
 def write_chart(path: Path, microseconds: dict[str, float]) -> None:
     scale = 380 / max(microseconds.values())
     shapes = ['<rect width="740" height="150" fill="white"/>']
-    shapes.append('<text x="10" y="24" font-weight="bold">Microseconds a node, from nothing to the bytes</text>')
+    shapes.append('<text x="10" y="24" font-weight="bold">Microseconds a node, in a first build</text>')
     for row, (label, time) in enumerate(microseconds.items()):
         top, colour = 42 + 34 * row, "#9aa4af" if row else "#1f6feb"
         shapes.append(f'<text x="282" y="{top + 17}" text-anchor="end">{label}</text>')
