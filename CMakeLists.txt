@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22...3.31)
 
-file(STRINGS include/onnxdet/core/config.hpp version_macros REGEX "^#define ONNXDET_VERSION_(MAJOR|MINOR|PATCH) ")
+file(STRINGS include/onnxdet/base/config.hpp version_macros REGEX "^#define ONNXDET_VERSION_(MAJOR|MINOR|PATCH) ")
 string(REGEX MATCHALL "[0-9]+" version_parts "${version_macros}")
 list(JOIN version_parts . version)
 project(

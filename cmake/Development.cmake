@@ -6,7 +6,8 @@ option(ONNXDET_UNITY_BUILD "Compile each room, and each room's tests, as one fil
 option(ONNXDET_USE_SINGLE_HEADER "Build everything on the single header instead of include/" OFF)
 
 # A room may include only those before it.
-set(ONNXDET_ROOMS core names ir schema infer opset io builder ops transform inspect proto)
+set(ONNXDET_ROOMS base files dims core names ir schema infer opset io model analysis transform inspect record calls builder
+                  ops proto)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -9,8 +9,8 @@
 #undef min
 #undef max
 
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/builder/graph_builder.hpp"
-#include "onnxdet/core/limits.hpp"
 #include "onnxdet/ops/operators.hpp"
 
 #pragma pop_macro("max")

@@ -9,9 +9,10 @@
 #undef min
 #undef max
 
+#include "onnxdet/base/limits.hpp"
+#include "onnxdet/builder/embed.hpp"
 #include "onnxdet/builder/function.hpp"
 #include "onnxdet/builder/lifecycle.hpp"
-#include "onnxdet/core/limits.hpp"
 #include "onnxdet/inspect/diff.hpp"
 #include "onnxdet/inspect/draw.hpp"
 #include "onnxdet/inspect/fingerprint.hpp"
@@ -20,7 +21,6 @@
 #include "onnxdet/ops/operators.hpp"
 #include "onnxdet/transform/canonicalize.hpp"
 #include "onnxdet/transform/convert.hpp"
-#include "onnxdet/transform/embed.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "onnxdet/transform/inline.hpp"
 

@@ -1,4 +1,4 @@
-#include "onnxdet/core/dim.hpp"
+#include "onnxdet/dims/dim.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/core/expression.hpp"
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
+#include "onnxdet/dims/expression.hpp"
 #include "support/catch.hpp"
 
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "text_proto.hpp"
 

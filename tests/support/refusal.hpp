@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "onnxdet/core/error.hpp"
+#include "onnxdet/base/error.hpp"
 
 namespace testing {
 

@@ -1,9 +1,9 @@
 #include <string>
 #include <vector>
 
+#include "onnxdet/builder/embed.hpp"
 #include "onnxdet/builder/function.hpp"
 #include "onnxdet/ops/operators.hpp"
-#include "onnxdet/transform/embed.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "onnxdet/transform/inline.hpp"
 #include "support/catch.hpp"

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "onnxdet/builder/model.hpp"
+#include "onnxdet/model/model.hpp"
 
 namespace onnxdet::cli {
 

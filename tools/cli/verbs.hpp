@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/inspect/diff.hpp"
 
 namespace onnxdet::cli {

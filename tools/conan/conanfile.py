@@ -20,7 +20,7 @@ class OnnxDetBuilderRecipe(ConanFile):
     no_copy_source = True
 
     def set_version(self) -> None:
-        config = Path(self.recipe_folder).parents[1] / "include/onnxdet/core/config.hpp"
+        config = Path(self.recipe_folder).parents[1] / "include/onnxdet/base/config.hpp"
         macros = re.findall(r"#define ONNXDET_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)", config.read_text(encoding="utf-8"))
         self.version = ".".join(macros)
 

@@ -217,13 +217,13 @@ def generate() -> dict[str, str]:
         #include <cstdint>
         #include <string>
 
-        #include "onnxdet/builder/setting.hpp"
+        #include "onnxdet/calls/setting.hpp"
         """,
         [line for operator in operators for line in operator.declarations(summaries[operator.name])],
     )
     bodies = in_namespace(
         """
-        #include "onnxdet/builder/call.hpp"
+        #include "onnxdet/calls/call.hpp"
         #include "onnxdet/builder/graph_builder.hpp"
         #include "onnxdet/ops/generated/functions.hpp"
         """,

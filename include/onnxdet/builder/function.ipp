@@ -1,16 +1,16 @@
 #pragma once
 
-#include "onnxdet/builder/call.hpp"
-#include "onnxdet/builder/finish.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/builder/function.hpp"
-#include "onnxdet/builder/recorder.hpp"
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/calls/call.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/symbols.hpp"
 #include "onnxdet/io/writer.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
+#include "onnxdet/record/finish.hpp"
+#include "onnxdet/record/recorder.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
 

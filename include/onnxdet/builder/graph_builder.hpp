@@ -14,12 +14,12 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/builder/call.hpp"
-#include "onnxdet/builder/operator_name.hpp"
-#include "onnxdet/builder/value.hpp"
-#include "onnxdet/core/list_view.hpp"
+#include "onnxdet/base/list_view.hpp"
+#include "onnxdet/calls/call.hpp"
 #include "onnxdet/infer/custom_operator.hpp"
 #include "onnxdet/names/scope.hpp"
+#include "onnxdet/record/operator_name.hpp"
+#include "onnxdet/record/value.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -140,5 +140,5 @@ class GraphBuilder {
 
 #if ONNXDET_WITH_BODIES
 #include "onnxdet/builder/graph_builder.ipp"
-#include "onnxdet/builder/value.ipp"
+#include "onnxdet/record/value.ipp"
 #endif

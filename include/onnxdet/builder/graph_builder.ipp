@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "onnxdet/builder/describe.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/builder/graph_builder.hpp"
-#include "onnxdet/builder/recorder.hpp"
-#include "onnxdet/core/limits.hpp"
 #include "onnxdet/infer/declaration.hpp"
+#include "onnxdet/record/describe.hpp"
+#include "onnxdet/record/recorder.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1 {

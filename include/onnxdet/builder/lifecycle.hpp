@@ -5,7 +5,7 @@
 #pragma once
 
 #include "onnxdet/builder/graph_builder.hpp"
-#include "onnxdet/builder/model.hpp"
+#include "onnxdet/model/model.hpp"
 
 #if ONNXDET_WITH_BODIES
 #include "onnxdet/builder/lifecycle.ipp"

@@ -3,12 +3,12 @@
 #include <memory>
 #include <utility>
 
-#include "onnxdet/builder/add_node.hpp"
-#include "onnxdet/builder/finish.hpp"
 #include "onnxdet/builder/lifecycle.hpp"
-#include "onnxdet/builder/operator_caller.hpp"
-#include "onnxdet/builder/recorder.hpp"
+#include "onnxdet/calls/operator_caller.hpp"
 #include "onnxdet/infer/rules.hpp"
+#include "onnxdet/record/add_node.hpp"
+#include "onnxdet/record/finish.hpp"
+#include "onnxdet/record/recorder.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1 {
@@ -35,6 +35,22 @@ ONNXDET_API Model GraphBuilder::finish(Location location) const {
     return Model(std::move(finished.model),
                  std::make_shared<detail::Origin>(detail::Origin{recorder_, &r, std::move(finished.values)}));
   });
+}
+
+// The two members of `Model` that know a builder's values.
+
+ONNXDET_API bool Model::contains(Value value) const {
+  const detail::ValueId id = detail::Handles::id(value);
+  return origin_ && origin_->recorder == detail::Handles::owner(value) && index_of(id) < origin_->values.size() &&
+         origin_->values[id] != detail::ValueId::none;
+}
+
+ONNXDET_API std::string Model::name_of(Value value) const {
+  if (!origin_ || origin_->recorder != detail::Handles::owner(value)) {
+    detail::fail(ErrorCode::InvalidValue, {"the value is not from the builder that finished this model"});
+  }
+  if (!contains(value)) detail::fail(ErrorCode::InvalidValue, {"the value is not in the model: no output needs it"});
+  return std::string(data_->values[origin_->values[detail::Handles::id(value)]].name);
 }
 
 }  // namespace onnxdet::inline v1

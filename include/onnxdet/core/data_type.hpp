@@ -8,7 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "onnxdet/core/text.hpp"
+#include "onnxdet/base/text.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/core/dim.hpp"
+#include "onnxdet/dims/dim.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/core/shape.hpp"
 
 namespace onnxdet::inline v1 {

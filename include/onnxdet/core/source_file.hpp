@@ -10,8 +10,8 @@
 #include <memory>
 #include <mutex>
 
-#include "onnxdet/core/file.hpp"
 #include "onnxdet/core/tensor.hpp"
+#include "onnxdet/files/file.hpp"
 
 namespace onnxdet::inline v1::detail {
 

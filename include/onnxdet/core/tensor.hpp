@@ -15,7 +15,7 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/core/hash.hpp"
+#include "onnxdet/base/hash.hpp"
 #include "onnxdet/core/type.hpp"
 
 namespace onnxdet::inline v1 {

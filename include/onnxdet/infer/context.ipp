@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "onnxdet/core/expression.hpp"
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
+#include "onnxdet/dims/expression.hpp"
 #include "onnxdet/infer/context.hpp"
 #include "onnxdet/schema/check.hpp"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "onnxdet/core/error.hpp"
+#include "onnxdet/base/error.hpp"
 
 namespace onnxdet::inline v1::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onnxdet/core/expression.hpp"
+#include "onnxdet/dims/expression.hpp"
 #include "onnxdet/infer/declaration.hpp"
 
 namespace onnxdet::inline v1::detail {

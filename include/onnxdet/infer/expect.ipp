@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "onnxdet/core/expression.hpp"
+#include "onnxdet/dims/expression.hpp"
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/values.hpp"
 

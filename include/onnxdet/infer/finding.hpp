@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "onnxdet/core/error.hpp"
+#include "onnxdet/base/error.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/infer/values.hpp"
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "onnxdet/analysis/encoding.hpp"
 #include "onnxdet/inspect/comparison.hpp"
 #include "onnxdet/inspect/deviation.hpp"
 #include "onnxdet/inspect/interfaces.hpp"
 #include "onnxdet/inspect/literals.hpp"
 #include "onnxdet/inspect/matching.hpp"
-#include "onnxdet/transform/encoding.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace comparisons {

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <utility>
 
+#include "onnxdet/analysis/encoding.hpp"
 #include "onnxdet/inspect/deviation.hpp"
 #include "onnxdet/inspect/literals.hpp"
-#include "onnxdet/transform/encoding.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace deviations {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "onnxdet/builder/model.hpp"
 #include "onnxdet/inspect/difference.hpp"
+#include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "onnxdet/core/text.hpp"
+#include "onnxdet/base/text.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "onnxdet/builder/model.hpp"
 #include "onnxdet/inspect/diff.hpp"
+#include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
 

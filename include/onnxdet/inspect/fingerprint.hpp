@@ -1,8 +1,8 @@
 // A hash of what a model computes.
 #pragma once
 
-#include "onnxdet/builder/model.hpp"
-#include "onnxdet/core/hash.hpp"
+#include "onnxdet/base/hash.hpp"
+#include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "onnxdet/analysis/encoding.hpp"
+#include "onnxdet/analysis/structure.hpp"
 #include "onnxdet/inspect/fingerprint.hpp"
-#include "onnxdet/transform/encoding.hpp"
-#include "onnxdet/transform/structure.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::fingerprints {

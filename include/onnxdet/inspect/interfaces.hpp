@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "onnxdet/analysis/structure.hpp"
 #include "onnxdet/inspect/difference.hpp"
-#include "onnxdet/transform/structure.hpp"
 
 namespace onnxdet::inline v1::detail {
 

@@ -1,7 +1,7 @@
 // The types that text and drawings show.
 #pragma once
 
-#include "onnxdet/builder/model.hpp"
+#include "onnxdet/model/model.hpp"
 #include "onnxdet/transform/infer.hpp"
 
 namespace onnxdet::inline v1::detail {

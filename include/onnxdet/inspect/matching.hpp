@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "onnxdet/transform/structure.hpp"
+#include "onnxdet/analysis/structure.hpp"
 
 namespace onnxdet::inline v1::detail {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "onnxdet/analysis/encoding.hpp"
 #include "onnxdet/inspect/match_strategy.hpp"
 #include "onnxdet/inspect/matching.hpp"
-#include "onnxdet/transform/encoding.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace matchings {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "onnxdet/builder/model.hpp"
+#include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "onnxdet/core/file.hpp"
+#include "onnxdet/files/file.hpp"
 
 namespace onnxdet::inline v1::detail {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/io/data_layout.hpp"
 #include "onnxdet/io/field_numbers.hpp"
 #include "onnxdet/io/wire.hpp"

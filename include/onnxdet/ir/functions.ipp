@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onnxdet/core/hash.hpp"
+#include "onnxdet/base/hash.hpp"
 #include "onnxdet/ir/functions.hpp"
 
 namespace onnxdet::inline v1::detail {

@@ -12,8 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "onnxdet/base/text_arena.hpp"
 #include "onnxdet/core/attribute.hpp"
-#include "onnxdet/core/text_arena.hpp"
 #include "onnxdet/ir/table.hpp"
 #include "onnxdet/ir/type_pool.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "onnxdet/core/hash.hpp"
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/hash.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "onnxdet/core/hash_index.hpp"
+#include "onnxdet/base/hash_index.hpp"
 #include "onnxdet/core/type.hpp"
 #include "onnxdet/ir/table.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onnxdet/core/hash.hpp"
+#include "onnxdet/base/hash.hpp"
 #include "onnxdet/ir/type_pool.hpp"
 
 namespace onnxdet::inline v1::detail {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "onnxdet/core/list_view.hpp"
+#include "onnxdet/base/list_view.hpp"
 #include "onnxdet/names/scope.hpp"
 
 namespace onnxdet::inline v1 {

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/core/hash_index.hpp"
-#include "onnxdet/core/text_arena.hpp"
+#include "onnxdet/base/hash_index.hpp"
+#include "onnxdet/base/text_arena.hpp"
 
 namespace onnxdet::inline v1::detail {
 

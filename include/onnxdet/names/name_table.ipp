@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "onnxdet/core/error.hpp"
-#include "onnxdet/core/hash.hpp"
+#include "onnxdet/base/error.hpp"
+#include "onnxdet/base/hash.hpp"
 #include "onnxdet/names/name_table.hpp"
 
 namespace onnxdet::inline v1::detail {

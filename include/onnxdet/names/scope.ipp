@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onnxdet/core/error.hpp"
+#include "onnxdet/base/error.hpp"
 #include "onnxdet/names/scope.hpp"
 
 namespace onnxdet::inline v1 {

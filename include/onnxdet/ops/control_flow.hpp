@@ -9,9 +9,9 @@
 #include <optional>
 #include <utility>
 
-#include "onnxdet/builder/operand.hpp"
-#include "onnxdet/builder/setting.hpp"
-#include "onnxdet/core/list_view.hpp"
+#include "onnxdet/base/list_view.hpp"
+#include "onnxdet/calls/operand.hpp"
+#include "onnxdet/calls/setting.hpp"
 
 namespace onnxdet::inline v1::op {
 

@@ -4,12 +4,12 @@
 #include <span>
 #include <vector>
 
-#include "onnxdet/builder/call.hpp"
 #include "onnxdet/builder/graph_builder.hpp"
-#include "onnxdet/builder/literals.hpp"
-#include "onnxdet/builder/recorder.hpp"
+#include "onnxdet/calls/call.hpp"
+#include "onnxdet/calls/literals.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/ops/control_flow.hpp"
+#include "onnxdet/record/recorder.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::lambdas {

@@ -11,7 +11,7 @@
 #include <span>
 #include <string_view>
 
-#include "onnxdet/core/config.hpp"
+#include "onnxdet/base/config.hpp"
 
 namespace onnxdet::inline v1::detail {
 

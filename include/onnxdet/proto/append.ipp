@@ -7,13 +7,13 @@
 #include <utility>
 #include <vector>
 
-#include "onnxdet/builder/finish.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/symbols.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/proto/append.hpp"
 #include "onnxdet/proto/convert.hpp"
 #include "onnxdet/proto/value_reader.hpp"
+#include "onnxdet/record/finish.hpp"
 #include "onnxdet/transform/infer.hpp"
 
 namespace onnxdet::inline v1 {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/builder/model.hpp"
+#include "onnxdet/model/model.hpp"
 #include "onnxdet/proto/classes.hpp"
 
 namespace onnxdet::inline v1 {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "onnxdet/builder/model.hpp"
+#include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -10,7 +10,7 @@
 #include <system_error>
 #include <utility>
 
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/io/field_numbers.hpp"
 #include "onnxdet/io/wire.hpp"
 #include "onnxdet/proto/load.hpp"

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/io/field_numbers.hpp"
 #include "onnxdet/io/writer.hpp"

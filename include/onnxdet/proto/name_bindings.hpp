@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "onnxdet/core/hash.hpp"
-#include "onnxdet/core/hash_index.hpp"
+#include "onnxdet/base/hash.hpp"
+#include "onnxdet/base/hash_index.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {

@@ -7,9 +7,9 @@
 #include <string>
 #include <utility>
 
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/core/number.hpp"
-#include "onnxdet/core/placeholder.hpp"
+#include "onnxdet/dims/placeholder.hpp"
 #include "onnxdet/io/writer.hpp"
 #include "onnxdet/proto/value_reader.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/builder/model.hpp"
+#include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "onnxdet/analysis/encoding.hpp"
+#include "onnxdet/analysis/structure.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/canonicalize.hpp"
-#include "onnxdet/transform/encoding.hpp"
 #include "onnxdet/transform/infer.hpp"
-#include "onnxdet/transform/structure.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::canonical_forms {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/builder/model.hpp"
+#include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
 

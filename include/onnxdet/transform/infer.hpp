@@ -3,10 +3,10 @@
 
 #include <vector>
 
-#include "onnxdet/builder/model.hpp"
-#include "onnxdet/core/list_view.hpp"
+#include "onnxdet/base/list_view.hpp"
 #include "onnxdet/infer/custom_operator.hpp"
 #include "onnxdet/infer/finding.hpp"
+#include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
 

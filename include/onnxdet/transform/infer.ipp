@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "onnxdet/analysis/name_faults.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/transform/infer.hpp"
-#include "onnxdet/transform/name_faults.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::inferring {

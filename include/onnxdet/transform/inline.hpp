@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/builder/model.hpp"
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
+#include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
 

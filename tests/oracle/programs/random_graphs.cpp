@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <string>
 
-#include "onnxdet/transform/embed.hpp"
+#include "onnxdet/builder/embed.hpp"
 #include "onnxdet/transform/inline.hpp"
 #include "support/random_graph.hpp"
 

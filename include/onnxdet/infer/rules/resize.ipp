@@ -16,7 +16,7 @@
 #include <utility>
 #include <vector>
 
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/core/number.hpp"
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"

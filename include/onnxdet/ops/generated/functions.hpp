@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "onnxdet/builder/setting.hpp"
+#include "onnxdet/calls/setting.hpp"
 
 namespace onnxdet::inline v1::op {
 

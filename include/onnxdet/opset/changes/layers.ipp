@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "onnxdet/core/limits.hpp"
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/opset/changes.hpp"
 #include "onnxdet/opset/common.hpp"

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <algorithm>
+
+#include "onnxdet/analysis/name_faults.hpp"
+#include "onnxdet/infer/declaration.hpp"
+#include "onnxdet/infer/driver.hpp"
+#include "onnxdet/ir/walk.hpp"
+#include "onnxdet/names/name_table.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace structure {
+
+class Checker {
+ public:
+  explicit Checker(const ModelData& model) : model_(model) {}
+
+  std::vector<Finding> run() && {
+    for (const ValueId input : model_.graphs[model_.main].inputs) check_input(model_.values[input]);
+    check_graph(model_.main);
+    Table<OperatorId, std::uint8_t> defined(model_.operators.size(), 0);
+    for (const FunctionData& function : model_.functions) {
+      if (std::exchange(defined[function.op], 1) != 0) {
+        add(ErrorCode::InvalidFunction, text({"function ", quote(model_.operators[function.op].name)}),
+            {"it is defined twice"});
+      }
+      check_graph(function.body);
+    }
+    return std::move(findings_);
+  }
+
+ private:
+  void add(ErrorCode code, std::string where, Pieces message, Severity severity = Severity::Error) {
+    findings_.push_back({severity, code, std::move(where), text(message)});
+  }
+
+  void check_input(const ValueData& input) {
+    const std::string where = text({"input ", quote(input.name)});
+    if (input.type == TypeId::none)
+      return add(ErrorCode::TypeMismatch, where, {"it has no type that this library knows"});
+    if (input.kind != ValueKind::Input || input.tensor == TensorId::none) return;
+    const Type& actual = model_.tensors[input.tensor].type();
+    if (fits(actual, model_.types[input.type])) return;
+    const ErrorCode code =
+        same_but_for_shape(actual, model_.types[input.type]) ? ErrorCode::ShapeMismatch : ErrorCode::TypeMismatch;
+    add(code, where, {"it is declared as ", model_.types[input.type], ", but its default is ", actual});
+  }
+
+  bool is_outer(std::string_view name) const {
+    for (std::size_t i = 0; i + 1 < scopes_.size(); ++i) {
+      if (scopes_[i].contains(name)) return true;
+    }
+    return false;
+  }
+
+  /// `node` is `none` for an input or initializer, which may hide an outer value.
+  void define(ValueId value, NodeId node) {
+    const std::string_view name = model_.values[value].name;
+    const bool repeated = scopes_.back().contains(name);
+    scopes_.back().reserve(name);
+    if (!repeated && !is_outer(name)) return;
+    add(ErrorCode::DuplicateName, node != NodeId::none ? describe_node(model_, node) : std::string(),
+        {quote(name), repeated ? " is defined twice" : " hides a value of an outer graph"},
+        repeated || node != NodeId::none ? Severity::Error : Severity::Warning);
+  }
+
+  bool is_undefined(ValueId value) const {
+    return value != ValueId::none && model_.values[value].kind == ValueKind::Unproduced;
+  }
+
+  void check_attribute_names(NodeId node) {
+    if (model_.attributes_of(node).size() < 2) return;
+    NameTable names;
+    for (const Attribute& attribute : model_.attributes_of(node)) {
+      if (names.contains(attribute.name())) {
+        add(ErrorCode::InvalidAttribute, describe_node(model_, node),
+            {"attribute ", quote(attribute.name()), " is given twice"});
+      }
+      names.reserve(attribute.name());
+    }
+  }
+
+  void check_graph(GraphId id) {
+    const GraphData& graph = model_.graphs[id];
+    scopes_.emplace_back();
+    for (const ValueId input : graph.inputs) define(input, NodeId::none);
+    std::vector<ValueId> inputs = graph.inputs;
+    std::sort(inputs.begin(), inputs.end());
+    for (const ValueId initializer : graph.initializers) {
+      if (!std::binary_search(inputs.begin(), inputs.end(), initializer)) define(initializer, NodeId::none);
+    }
+    NameTable node_names;
+    for (const NodeId node : graph.nodes) {
+      const Name name = model_.nodes[node].name;
+      if (!name.empty() && node_names.contains(name))
+        add(ErrorCode::DuplicateName, describe_node(model_, node), {"another node has this name"});
+      node_names.reserve(name);
+      check_attribute_names(node);
+      for (const ValueId input : model_.inputs_of(node)) {
+        if (is_undefined(input))
+          add(ErrorCode::InvalidModel, describe_node(model_, node),
+              {"nothing produces its input ", quote(model_.values[input].name)});
+      }
+      for (const GraphId subgraph : subgraphs_of(model_, node)) check_graph(subgraph);
+      for (const ValueId output : model_.outputs_of(node)) {
+        if (output != ValueId::none) define(output, node);
+      }
+    }
+    for (const ValueId output : graph.outputs) {
+      const Name name = model_.values[output].name;
+      if (is_undefined(output)) {
+        add(ErrorCode::InvalidModel, text({"output ", quote(name)}), {"nothing produces it"});
+      } else if (!scopes_.back().contains(name)) {
+        add(ErrorCode::InvalidModel, text({"output ", quote(name)}),
+            {"a subgraph can return a value of an outer graph only through an Identity node"});
+      }
+    }
+    check_second_declarations(graph);
+    scopes_.pop_back();
+  }
+
+  /// A value holds its first declaration. Loading keeps one that differs on a namesake that nothing produces.
+  void check_second_declarations(const GraphData& graph) {
+    const auto by_name = [&](ValueId a, ValueId b) {
+      return model_.values[a].name.view() < model_.values[b].name.view();
+    };
+    const auto is_second = [&](ValueId value) { return is_undefined(value) && model_.type_of(value) != nullptr; };
+    if (std::none_of(graph.described.begin(), graph.described.end(), is_second)) return;
+    std::vector<ValueId> values = graph.inputs;
+    values.insert(values.end(), graph.initializers.begin(), graph.initializers.end());
+    for (const NodeId node : graph.nodes) {
+      for (const ValueId output : model_.outputs_of(node)) values.push_back(output);
+    }
+    std::erase(values, ValueId::none);
+    std::sort(values.begin(), values.end(),
+              [&](ValueId a, ValueId b) { return by_name(a, b) || (!by_name(b, a) && a < b); });
+    for (const ValueId second : graph.described) {
+      if (!is_second(second)) continue;
+      const auto first = std::lower_bound(values.begin(), values.end(), second, by_name);
+      if (first == values.end() || by_name(second, *first) || model_.type_of(*first) == nullptr) continue;
+      compare_declarations(model_.values[*first], *model_.type_of(second));
+    }
+  }
+
+  void compare_declarations(const ValueData& value, const Type& second) {
+    const Agreement agreement = compare_declared(second, model_.types[value.type]);
+    if (value.kind == ValueKind::SparseInitializer || agreement == Agreement::Agrees ||
+        agreement == Agreement::Unproven)
+      return;
+    const Error error = declaration_error(agreement, text({quote(value.name)}), second, model_.types[value.type]);
+    // For an input or output, onnx's checker and onnxruntime both pass over the value_info.
+    add(error.code(), {}, {error.what()}, value.kind == ValueKind::Initializer ? Severity::Error : Severity::Warning);
+  }
+
+  const ModelData& model_;
+  std::vector<NameTable> scopes_;  ///< The names defined so far in each graph, from the outermost in.
+  std::vector<Finding> findings_;
+};
+
+}  // namespace structure
+
+ONNXDET_API std::vector<Finding> check_structure(const ModelData& model) { return structure::Checker(model).run(); }
+
+}  // namespace onnxdet::inline v1::detail

@@ -1,0 +1,69 @@
+// The one exception that the library throws.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "onnxdet/base/text.hpp"
+
+namespace onnxdet::inline v1 {
+
+/// The kind of a fault. The numbers and names never change; the wording of a message may.
+enum class ErrorCode {
+  InvalidArgument = 1,    ///< An argument that no other code describes.
+  InvalidName = 2,        ///< An empty name, or a second name for one thing.
+  DuplicateName = 3,      ///< An exact name that is taken.
+  InvalidValue = 4,       ///< A value that cannot be used here: foreign, out of its subgraph, or not yet produced.
+  UnknownOperator = 5,    ///< No such operator or domain.
+  WrongArity = 6,         ///< Too few or too many inputs or outputs, or a hole among them.
+  InvalidAttribute = 7,   ///< An attribute that is unknown, missing, of the wrong kind or out of range.
+  TypeMismatch = 8,       ///< The wrong element type or kind of type.
+  ShapeMismatch = 9,      ///< The wrong rank, size or axis.
+  InvalidTensor = 10,     ///< Data that does not fit its type and shape.
+  LossyLiteral = 11,      ///< A number that its type would truncate, overflow or flush to zero.
+  UnsupportedOpset = 12,  ///< Something that the opset cannot express, or opsets that disagree.
+  InvalidFunction = 13,   ///< A recursive function, or two bodies under one name.
+  LimitExceeded = 14,     ///< Input past a documented limit.
+  InvalidModel = 15,      ///< A file or graph that is not a well-formed model.
+  Io = 16,                ///< A file that cannot be read or written.
+};
+
+/// The enumerator's name, such as "TypeMismatch".
+ONNXDET_API void append_text(std::string& out, ErrorCode code);
+
+/// Where the user called the library. As a default argument it takes the caller's position.
+struct SourceLocation {
+  // The builtins rather than std::source_location, which Clang 14 lacks.
+  static constexpr SourceLocation current(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+    return {file, line};
+  }
+
+  const char* file;
+  int line;
+};
+
+/// "converter.cpp:42"
+ONNXDET_API void append_text(std::string& out, SourceLocation location);
+
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+  ErrorCode code() const noexcept { return code_; }
+
+ private:
+  ErrorCode code_;
+};
+
+namespace detail {
+
+/// `fail(ErrorCode::ShapeMismatch, {"expected ", shape, " for ", quote(name)})`
+[[noreturn, gnu::cold]] ONNXDET_API void fail(ErrorCode code, Pieces message);
+
+}  // namespace detail
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/base/error.ipp"
+#endif

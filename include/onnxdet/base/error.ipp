@@ -1,0 +1,23 @@
+#pragma once
+
+#include "onnxdet/base/error.hpp"
+
+namespace onnxdet::inline v1 {
+
+ONNXDET_API void append_text(std::string& out, ErrorCode code) {
+  constexpr const char* names[] = {"InvalidArgument", "InvalidName",   "DuplicateName",    "InvalidValue",
+                                   "UnknownOperator", "WrongArity",    "InvalidAttribute", "TypeMismatch",
+                                   "ShapeMismatch",   "InvalidTensor", "LossyLiteral",     "UnsupportedOpset",
+                                   "InvalidFunction", "LimitExceeded", "InvalidModel",     "Io"};
+  const std::size_t index = static_cast<std::size_t>(code) - 1;
+  out += index < std::size(names) ? names[index] : "Unknown";
+}
+
+ONNXDET_API void append_text(std::string& out, SourceLocation location) {
+  // A stray `{}` after a call's last argument is an empty location.
+  out += detail::text({location.file != nullptr ? location.file : "?", ":", location.line});
+}
+
+ONNXDET_API void detail::fail(ErrorCode code, Pieces message) { throw Error(code, text(message)); }
+
+}  // namespace onnxdet::inline v1

@@ -1,0 +1,114 @@
+// Text for messages and names, built without streams so that no locale can reach it.
+//
+// A type becomes printable through an overload of `append_text` beside it.
+#pragma once
+
+#include <charconv>
+#include <concepts>
+#include <initializer_list>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "onnxdet/base/config.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+/// A user's text inside a message: in single quotes, with quotes and control characters escaped.
+struct Quoted {
+  std::string_view text;
+};
+
+inline Quoted quote(std::string_view text) { return {text}; }
+
+/// Escapes backslashes, `delimiter`, control characters and bytes that are not UTF-8.
+ONNXDET_API void append_escaped(std::string& out, std::string_view text, char delimiter);
+ONNXDET_API void append_text(std::string& out, Quoted quoted);
+inline void append_text(std::string& out, std::string_view text) { out += text; }
+
+template <std::integral Integer>
+void append_text(std::string& out, Integer value) {
+  if constexpr (std::same_as<Integer, char>) {
+    out += value;
+  } else {
+    char digits[24];
+    out.append(digits, std::to_chars(digits, digits + sizeof digits, +value).ptr);
+  }
+}
+
+/// A view of anything printable. Erasing the type keeps each message to one call, which compiles quickly.
+class Piece {
+ public:
+  Piece(const char* text)
+      : object_(text), append_([](std::string& out, const void* object) { out += static_cast<const char*>(object); }) {}
+
+  template <class T>
+    requires(!std::is_array_v<T>)
+  Piece(const T& value)
+      : object_(&value),
+        append_([](std::string& out, const void* object) { append_text(out, *static_cast<const T*>(object)); }) {}
+
+  void append_to(std::string& out) const { append_(out, object_); }
+
+ private:
+  const void* object_;
+  void (*append_)(std::string&, const void*);
+};
+
+using Pieces = std::initializer_list<Piece>;
+
+/// `text({"rank ", 3, " of ", shape})`
+ONNXDET_API std::string text(Pieces pieces);
+
+template <class T>
+concept Printable = !std::is_arithmetic_v<T> && !std::is_convertible_v<const T&, std::string_view> &&
+                    requires(std::string& out, const T& value) { append_text(out, value); };
+
+constexpr bool fits_identifier(char c, bool is_first) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (!is_first && c >= '0' && c <= '9');
+}
+
+/// As in C: ASCII letters, digits and underscores, with no digit first.
+constexpr bool is_identifier(std::string_view name) {
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    if (!fits_identifier(name[i], i == 0)) return false;
+  }
+  return !name.empty();
+}
+
+/// Tracks which of some known words a misspelt one most likely meant.
+class NearestWord {
+ public:
+  explicit NearestWord(std::string_view misspelt) : misspelt_(misspelt) {}
+
+  ONNXDET_API void consider(std::string_view known);
+  /// "; did you mean 'Relu'?", or nothing if no word was near.
+  ONNXDET_API std::string suggestion() const;
+
+ private:
+  std::string_view misspelt_;
+  std::string_view best_;
+  std::size_t best_distance_ = std::string_view::npos;
+};
+
+}  // namespace onnxdet::inline v1::detail
+
+namespace onnxdet::inline v1 {
+
+/// The text of a data type, dimension, shape, type or value.
+template <detail::Printable T>
+std::string to_string(const T& value) {
+  return detail::text({value});
+}
+
+template <class Traits, detail::Printable T>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream, const T& value) {
+  return stream << to_string(value);
+}
+
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/base/text.ipp"
+#endif

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "onnxdet/base/text.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+namespace texts {
+
+/// The length of the printable UTF-8 character that starts `text`; 0 if there is none.
+inline std::size_t printable_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
+  const unsigned lead = byte(0);
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  unsigned code = lead & (0x7FU >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xC0U) != 0x80) return 0;
+    code = (code << 6U) | (byte(i) & 0x3FU);
+  }
+  const unsigned least = length == 2 ? 0xA0 : length == 3 ? 0x800 : 0x10000;  // below 0xA0: terminal controls
+  const bool surrogate = code >= 0xD800 && code < 0xE000;
+  return code >= least && code <= 0x10FFFF && !surrogate ? length : 0;
+}
+
+inline char lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+/// Insertions, deletions and replacements, ignoring case.
+inline std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), std::size_t{0});
+  for (const char c : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (lower_case(c) == lower_case(b[j - 1]) ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min(replaced, std::min(row[j], row[j - 1]) + 1);
+    }
+  }
+  return row.back();
+}
+
+}  // namespace texts
+
+ONNXDET_API void append_escaped(std::string& out, std::string_view text, char delimiter) {
+  while (!text.empty()) {
+    const char c = text.front();
+    const std::size_t length = texts::printable_length(text);
+    if (c == '\n') {
+      out += "\\n";
+    } else if (length == 0) {
+      const auto byte = static_cast<unsigned char>(c);
+      out += {'\\', 'x', "0123456789abcdef"[byte >> 4U], "0123456789abcdef"[byte & 15U]};
+    } else {
+      if (c == '\\' || c == delimiter) out += '\\';
+      out += text.substr(0, length);
+    }
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+}
+
+ONNXDET_API void append_text(std::string& out, Quoted quoted) {
+  out += '\'';
+  append_escaped(out, quoted.text, '\'');
+  out += '\'';
+}
+
+ONNXDET_API std::string text(Pieces pieces) {
+  std::string out;
+  for (const Piece& piece : pieces) piece.append_to(out);
+  return out;
+}
+
+ONNXDET_API void NearestWord::consider(std::string_view known) {
+  const std::size_t tolerated = known.size() < 4 ? 1 : 2 + known.size() / 8;
+  if (misspelt_.size() > known.size() + tolerated) return;
+  const std::size_t distance = texts::edit_distance(misspelt_, known);
+  if (distance > tolerated || distance >= best_distance_) return;
+  best_ = known;
+  best_distance_ = distance;
+}
+
+ONNXDET_API std::string NearestWord::suggestion() const {
+  return best_.empty() ? std::string() : text({"; did you mean ", quote(best_), "?"});
+}
+
+}  // namespace onnxdet::inline v1::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "onnxdet/calls/call.hpp"
+#include "onnxdet/record/recorder.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+ONNXDET_API Recorder& recorder_for(const Request& request) {
+  if (request.recorder != nullptr) return *request.recorder;
+  for (std::size_t i = 0; i < request.operand_count(); ++i) {
+    const Operand& operand = request.operand(i);
+    if (operand.value) return Handles::recorder(*operand.value);
+    if (operand.kind != Argument::Kind::List) continue;
+    for (const Argument& item : operand.held<std::vector<Argument>>()) {
+      if (item.value) return Handles::recorder(*item.value);
+    }
+  }
+  fail(ErrorCode::InvalidArgument,
+       {request.location, ": ", request.op.name,
+        " has no Value among its inputs, so it cannot tell its builder; make one with GraphBuilder::value"});
+}
+
+ONNXDET_API Value call_for_value(const Request& request) {
+  Recorder& recorder = recorder_for(request);
+  return Handles::value(recorder, recorder.caller->call(*recorder.caller, request, nullptr));
+}
+
+ONNXDET_API Values call_for_values(const Request& request) {
+  Values outputs(std::initializer_list<Value>{}, request.location);
+  Caller& caller = *recorder_for(request).caller;
+  caller.call(caller, request, &outputs);
+  return outputs;
+}
+
+}  // namespace onnxdet::inline v1::detail

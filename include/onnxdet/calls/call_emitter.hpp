@@ -1,0 +1,54 @@
+// Records calls of operators' newest versions in a builder, lowered to its opset.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "onnxdet/base/hash_index.hpp"
+#include "onnxdet/opset/emitter.hpp"
+#include "onnxdet/record/recorder.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+/// How a builder writes the calls of one operator.
+struct CallPlan {
+  const Signature* signature;  ///< What a call must fit. Null for an operator that is neither standard nor registered.
+  const ResolvedOperator* direct = nullptr;  ///< Set if a call is written as it is,
+  Lowering lowering = nullptr;               ///< and otherwise this.
+  int opset = 0;
+};
+
+class CallEmitter final : public Emitter {
+ public:
+  explicit CallEmitter(Recorder& recorder) : recorder_(recorder) {}
+
+  /// Worked out once for each standard operator.
+  ONNXDET_API CallPlan plan(const OperatorName& op);
+  /// Returns a value for each output. Optional ones are left out of the model if nothing uses them.
+  ONNXDET_API std::vector<ValueId> lower(const CallPlan& plan, Call call);
+
+  int opset(std::string_view domain) override { return recorder_.use_domain(domain); }
+  const Type* type(ValueId value) override { return recorder_.model.type_of(value); }
+  const Tensor* constant(ValueId value) override { return recorder_.facts_of(value).constant; }
+  ValueId literal(const Tensor& tensor) override { return recorder_.add_literal(tensor); }
+  std::vector<ValueId> emit(std::string_view name, std::span<const ValueId> inputs,
+                            std::span<const Attribute> attributes, std::size_t output_count) override {
+    return record(recorder_.resolve(name), inputs, attributes, output_count);
+  }
+
+ private:
+  ONNXDET_API std::vector<ValueId> record(const ResolvedOperator& op, std::span<const ValueId> inputs,
+                                          std::span<const Attribute> attributes, std::size_t output_count);
+
+  Recorder& recorder_;
+  std::vector<CallPlan> plans_;
+  HashIndex plan_index_;
+};
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/calls/call_emitter.ipp"
+#endif

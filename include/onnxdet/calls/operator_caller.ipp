@@ -1,0 +1,231 @@
+#pragma once
+
+#include <algorithm>
+#include <iterator>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "onnxdet/base/limits.hpp"
+#include "onnxdet/calls/call_outputs.hpp"
+#include "onnxdet/calls/literals.hpp"
+#include "onnxdet/calls/operator_caller.hpp"
+#include "onnxdet/schema/check.hpp"
+#include "onnxdet/schema/registry.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace operator_caller {
+
+/// Whether a single number can only mean a list of one, as in `TopK(x, 3)`.
+inline bool wants_list(const Signature& signature, const Parameter& input) {
+  if (!signature.domain.empty()) return false;
+  for (const std::string_view name : {"K", "axes", "ends", "repeats", "shape", "starts", "steps"}) {
+    if (input.name == name) return true;
+  }
+  return signature.name == "ConstantOfShape";
+}
+
+/// The check of a node would blame the builder's opset, which has no say in the form of a call.
+inline void refuse_older_form(const Signature& signature, std::span<const Attribute> attributes) {
+  for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
+    const std::string_view name = signature.inputs[i].name;
+    if (find_attribute(attributes, name) == nullptr || signature.attribute(name) != nullptr) continue;
+    fail(ErrorCode::InvalidAttribute, {"a call has the newest version's form at every opset, so ", quote(name),
+                                       " is not an attribute but input ", i});
+  }
+}
+
+/// ConstantOfShape wants its one fill value as a vector.
+inline void wrap_scalar_fill(std::vector<Attribute>& attributes) {
+  for (Attribute& fill : attributes) {
+    if (fill.kind() != AttributeKind::Tensor || fill.is_reference() || fill.as_tensor().shape().rank() != 0) continue;
+    fill = Attribute(fill.name(), fill.as_tensor().reshape({1}));
+  }
+}
+
+/// The type that a literal should have where its type variable gives it no partner, but the operator does.
+inline std::optional<DataType> preferred_type(const Request& request, const Call& call, std::size_t input) {
+  if (!request.op.domain.empty()) return std::nullopt;
+  const std::string_view name = call.name;
+  if (name == "QuantizeLinear" && input == 2) {
+    const Attribute* output = find_attribute(call.attributes, "output_dtype");
+    return output != nullptr ? data_type_from_code(output->as_int()) : std::nullopt;
+  }
+  const bool follows_any = (name == "SequenceInsert" && input == 1) || (name == "CastLike" && input == 0);
+  if (!follows_any && name != "Pow" && name != "QuantizeLinear" && !name.ends_with("Normalization"))
+    return std::nullopt;
+  ElementTypeChoice all;
+  for (std::size_t i = 0; i < request.operand_count(); ++i) all.consider(request.operand(i));
+  return all.partner() && (follows_any || is_floating(*all.partner())) ? all.partner() : std::nullopt;
+}
+
+/// The element type for the literals at one input.
+inline DataType element_type(const Request& request, const Signature* signature, const Call& call, std::size_t input) {
+  ElementTypeChoice choice;
+  choice.consider(request.operand(input));
+  if (signature == nullptr || signature->inputs.empty()) return choice.decide({}, std::nullopt);
+  const Parameter& parameter = parameter_at(signature->inputs, input);
+  for (std::size_t i = 0; i < request.operand_count() && !parameter.type_variable.empty(); ++i) {
+    if (parameter_at(signature->inputs, i).type_variable == parameter.type_variable)
+      choice.consider(request.operand(i));
+  }
+  return choice.decide(parameter.types, preferred_type(request, call, input));
+}
+
+}  // namespace operator_caller
+
+ONNXDET_API ValueId OperatorCaller::carry_out(const Request& request, Values* outputs) {
+  const CallPlan plan = emitter_.plan(request.op);
+  if (const ValueId direct = outputs == nullptr ? try_direct(request, plan) : ValueId::none; direct != ValueId::none) {
+    return direct;
+  }
+  Call call = prepare(request, plan);
+  const std::size_t implied = call.output_count;
+  call.output_count = request.output_count.value_or(implied);
+  if (call.output_count == 0) fail(ErrorCode::WrongArity, {request.op.name, " must have at least one output"});
+  if (call.output_count > limits::call_outputs) {
+    fail(ErrorCode::LimitExceeded, {request.op.name, " may have at most ", limits::call_outputs, " outputs"});
+  }
+  const std::vector<ValueId> results = lower(plan, std::move(call), implied);
+  if (outputs != nullptr) {
+    for (const ValueId result : results) outputs->push_back(Handles::value(recorder_, result));
+  }
+  return results.front();
+}
+
+ONNXDET_API ValueId OperatorCaller::try_direct(const Request& request, const CallPlan& plan) {
+  ValueId inputs[9];
+  if (plan.direct == nullptr || request.operand_count() > std::size(inputs)) return ValueId::none;
+  for (const NamedSetting& named : request.settings) {
+    if (named.setting.kind != Argument::Kind::Absent) return ValueId::none;
+  }
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < request.operand_count(); ++i) {
+    const Operand& operand = request.operand(i);
+    if (!operand.value && operand.kind != Argument::Kind::Absent) return ValueId::none;
+    inputs[i] = operand.value ? recorder_.readable(*operand.value) : ValueId::none;
+    if (operand.value || i >= request.operands.size()) count = i + 1;
+  }
+  return recorder_.model.outputs_of(recorder_.emit(*plan.direct, {inputs, count}, request.attributes)).front();
+}
+
+ONNXDET_API Call OperatorCaller::prepare(const Request& request, const CallPlan& plan) {
+  const Signature* signature = plan.signature;
+  Call call{request.op.name};
+  const char* setting = nullptr;
+  std::optional<std::size_t> input;
+  try {
+    call.attributes.assign(request.attributes.begin(), request.attributes.end());
+    for (const NamedSetting& named : request.settings) {
+      if (named.setting.kind == Argument::Kind::Absent) continue;
+      setting = named.name;
+      call.attributes.push_back(attribute_of(named.setting, *signature->attribute(named.name)));
+    }
+    setting = nullptr;
+    normalize_attributes(signature, call.attributes);
+    if (signature != nullptr) operator_caller::refuse_older_form(*signature, call.attributes);
+    if (call.name == "ConstantOfShape") operator_caller::wrap_scalar_fill(call.attributes);
+    for (input = 0; *input < request.operand_count(); ++*input) check_readable(request.operand(*input));
+
+    const Parameter* decided = nullptr;  // A long variadic input is decided once.
+    DataType dtype = DataType::Int64;
+    for (input = 0; *input < request.operand_count(); ++*input) {
+      const Operand& operand = request.operand(*input);
+      const bool described = signature != nullptr && !signature->inputs.empty();
+      const Parameter* parameter = described ? &parameter_at(signature->inputs, *input) : nullptr;
+      const bool needs_type = !operand.value && operand.kind != Argument::Kind::Absent;
+      if (needs_type && (!described || parameter != decided || parameter->type_variable.empty())) {
+        dtype = operator_caller::element_type(request, signature, call, *input);
+        decided = parameter;
+      }
+      const bool wants_list = needs_type && described && operator_caller::wants_list(*signature, *parameter);
+      call.inputs.push_back(input_of(operand, request, dtype, wants_list));
+    }
+    input.reset();
+    if (signature == nullptr) return call;
+    const auto is_omitted = [&](std::size_t i) {
+      return call.inputs[i] == ValueId::none && i < signature->inputs.size() &&
+             signature->inputs[i].arity == Arity::Optional;
+    };
+    while (!call.inputs.empty() && call.name != "Loop" && is_omitted(call.inputs.size() - 1)) call.inputs.pop_back();
+    call.output_count = call.name == "Split" && request.output_count
+                            ? *request.output_count
+                            : implied_output_count(recorder_.model, *signature, call);
+    return call;
+  } catch (const Error& error) {
+    std::string place;
+    append_escaped(place, call.name, '\'');
+    if (signature != nullptr) place += text({" (", describe_opset(signature->domain, plan.opset), ")"});
+    if (setting != nullptr) place += text({": attribute ", quote(setting)});
+    if (input) {
+      const bool described = signature != nullptr && !signature->inputs.empty();
+      place += described ? ": " + describe_slot("input", signature->inputs, *input) : text({": input ", *input});
+    }
+    fail(error.code(), {place, ": ", std::string_view(error.what())});
+  }
+}
+
+ONNXDET_API void OperatorCaller::check_readable(const Argument& operand) const {
+  if (operand.value) recorder_.readable(*operand.value);
+  if (operand.kind != Argument::Kind::List) return;
+  for (const Argument& item : operand.held<std::vector<Argument>>()) check_readable(item);
+}
+
+ONNXDET_API ValueId OperatorCaller::input_of(const Argument& operand, const Request& request, DataType dtype,
+                                             bool wants_list) {
+  if (is_literal(operand, dtype)) {
+    const bool wrap = wants_list && operand.kind == Argument::Kind::Number;
+    return emitter_.literal(wrap ? literal_vector({&operand, 1}, dtype) : literal_tensor(operand, dtype));
+  }
+  switch (operand.kind) {
+    case Argument::Kind::Value: return Handles::id(*operand.value);
+    case Argument::Kind::Tensor: return emitter_.literal(operand.held<Tensor>());
+    case Argument::Kind::Dim: return dims_.size(operand.held<Dim>(), {request, dtype, wants_list});
+    case Argument::Kind::List: return dims_.list(operand.held<std::vector<Argument>>(), request, dtype);
+    default: return ValueId::none;
+  }
+}
+
+ONNXDET_API std::vector<ValueId> OperatorCaller::lower(const CallPlan& plan, Call call, std::size_t implied) {
+  const std::size_t wanted = call.output_count;
+  const bool has_optional = plan.signature != nullptr && implied < wanted && wanted <= plan.signature->outputs.size();
+  if (!has_optional) return emitter_.lower(plan, std::move(call));
+
+  std::vector<ValueId> results;
+  std::vector<Error> reasons;  // From the last output down.
+  if (call.name == "BatchNormalization") {
+    reasons.assign(wanted - 1, {ErrorCode::InvalidValue, "it exists only with training_mode"});
+    call.output_count = 1;
+  }
+  for (; results.empty(); --call.output_count) {
+    try {
+      results = emitter_.lower(plan, call);
+    } catch (const Error& error) {
+      if (call.output_count == implied) throw;
+      reasons.push_back(error);
+    }
+  }
+  for (; !reasons.empty(); reasons.pop_back()) {
+    const std::string message = text({describe_slot("output", plan.signature->outputs, results.size()), " of ",
+                                      call.name, " cannot be used: ", std::string_view(reasons.back().what())});
+    const TypeId no_type = recorder_.model.types.intern({DataType::Float, Shape::unranked()});
+    results.push_back(recorder_.add_value(no_type, ValueKind::Unproduced));
+    recorder_.missing_outputs.push_back({results.back(), {reasons.back().code(), message}});
+  }
+  return results;
+}
+
+ONNXDET_API ValueId OperatorCaller::lone_value(const Operand& operand, std::optional<DataType> dtype,
+                                               SourceLocation location) {
+  if (operand.kind == Argument::Kind::Absent) fail(ErrorCode::InvalidArgument, {"expected a value, but it is absent"});
+  check_readable(operand);
+  ElementTypeChoice choice;
+  choice.consider(operand);
+  if (dtype && choice.partner() && choice.partner() != dtype) {
+    fail(ErrorCode::TypeMismatch, {"expected ", *dtype, ", but got ", *choice.partner()});
+  }
+  return input_of(operand, {location, ""}, choice.decide({}, dtype), false);
+}
+
+}  // namespace onnxdet::inline v1::detail

@@ -1,0 +1,217 @@
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "onnxdet/files/file.hpp"
+
+#ifdef _WIN32
+#include <io.h>
+
+// The C runtime cannot open a file so that it may be renamed meanwhile. These match <windows.h>, whose macros would
+// otherwise reach every user.
+struct _SECURITY_ATTRIBUTES;
+extern "C"
+    __declspec(dllimport) void* __stdcall CreateFileW(const wchar_t*, unsigned long, unsigned long,
+                                                      _SECURITY_ATTRIBUTES*, unsigned long, unsigned long, void*);
+extern "C" __declspec(dllimport) unsigned long __stdcall GetLastError();
+#else
+#include <sys/file.h>
+#include <unistd.h>
+#endif
+
+namespace onnxdet::inline v1::detail {
+
+// One name for each system call. A failure gives -1 and sets errno.
+namespace system_calls {
+
+using std::filesystem::path;
+
+/// Some systems refuse a larger transfer.
+inline constexpr std::size_t largest_transfer = std::size_t{1} << 30U;
+
+inline std::error_code last_error() { return {errno, std::generic_category()}; }
+
+#ifdef _WIN32
+
+using Status = struct ::_stat64;
+
+inline int open_shared(const path& name, unsigned long access, unsigned long disposition) {
+  constexpr unsigned long share_all = 7;
+  constexpr unsigned long normal_file = 0x80;
+  const auto handle = reinterpret_cast<std::intptr_t>(
+      ::CreateFileW(name.c_str(), access, share_all, nullptr, disposition, normal_file, nullptr));
+  if (handle != -1) return ::_open_osfhandle(handle, _O_BINARY);
+  const unsigned long code = ::GetLastError();
+  errno = code == 2 || code == 3 ? ENOENT : code == 80 ? EEXIST : code == 112 ? ENOSPC : EACCES;
+  return -1;
+}
+inline int open_to_read(const path& name) { return open_shared(name, /*read*/ 0x80000000, /*existing*/ 3); }
+inline int create_new(const path& name) { return open_shared(name, /*read, write*/ 0xC0000000, /*new*/ 1); }
+inline int open_folder(const path& /*name*/) { return -1; }
+inline int lock(int /*file*/) { return 0; }
+inline int status(int file, Status& result) { return ::_fstat64(file, &result); }
+inline std::int64_t modified(const Status& file) { return file.st_mtime; }
+inline std::int64_t read_at(int file, std::uint64_t offset, char* bytes, std::size_t count) {
+  if (::_lseeki64(file, static_cast<std::int64_t>(offset), 0) < 0) return -1;
+  return ::_read(file, bytes, static_cast<unsigned>(count));
+}
+inline std::int64_t write(int file, const char* bytes, std::size_t count) {
+  return ::_write(file, bytes, static_cast<unsigned>(count));
+}
+inline int sync(int file) { return ::_commit(file); }
+inline void close(int file) { ::_close(file); }
+
+#else
+
+// On a 32-bit host, glibc's plain calls stop at 2 GiB.
+#ifdef __GLIBC__
+using Status = struct ::stat64;
+inline constexpr int open_flags = O_CLOEXEC | O_LARGEFILE;
+inline int status(int file, Status& result) { return ::fstat64(file, &result); }
+inline int status(const path& name, Status& result) { return ::lstat64(name.c_str(), &result); }
+inline std::int64_t read_at(int file, std::uint64_t offset, char* bytes, std::size_t count) {
+  return ::pread64(file, bytes, count, static_cast<off64_t>(offset));
+}
+#else
+using Status = struct ::stat;
+inline constexpr int open_flags = O_CLOEXEC;
+inline int status(int file, Status& result) { return ::fstat(file, &result); }
+inline int status(const path& name, Status& result) { return ::lstat(name.c_str(), &result); }
+inline std::int64_t read_at(int file, std::uint64_t offset, char* bytes, std::size_t count) {
+  return ::pread(file, bytes, count, static_cast<off_t>(offset));
+}
+#endif
+
+inline std::int64_t modified(const Status& file) {
+#ifdef __APPLE__
+  const timespec& time = file.st_mtimespec;
+#else
+  const timespec& time = file.st_mtim;
+#endif
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000U +
+                                   static_cast<std::uint64_t>(time.tv_nsec));
+}
+inline std::int64_t write(int file, const char* bytes, std::size_t count) { return ::write(file, bytes, count); }
+inline int sync(int file) { return ::fsync(file); }
+inline void close(int file) { ::close(file); }
+
+// Without O_NONBLOCK, opening a named pipe would wait for ever.
+inline int open_to_read(const path& name) { return ::open(name.c_str(), O_RDONLY | O_NONBLOCK | open_flags); }
+
+inline bool is_named(int file, const path& name) {
+  Status opened{};
+  Status named{};
+  return status(file, opened) == 0 && status(name, named) == 0 && opened.st_ino == named.st_ino;
+}
+
+/// A writer holds a lock on its file, so a file without one is abandoned.
+inline int create_new(const path& name) {
+  if (const int old = open_to_read(name); old >= 0) {
+    if (::flock(old, LOCK_EX | LOCK_NB) == 0 && is_named(old, name)) ::unlink(name.c_str());
+    close(old);
+  }
+  const int file = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | open_flags, 0666);
+  if (file < 0) return file;
+  // Until it is locked, another writer may take the new file for an abandoned one.
+  const bool contested = ::flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (!contested && is_named(file, name)) return file;
+  close(file);
+  errno = EEXIST;
+  return -1;
+}
+
+inline int open_folder(const path& name) { return open_to_read(name); }
+inline int lock(int file) { return ::flock(file, LOCK_EX); }
+
+#endif
+
+}  // namespace system_calls
+
+ONNXDET_API std::string path_text(const std::filesystem::path& path) {
+  const std::u8string text = path.generic_u8string();
+  return {reinterpret_cast<const char*>(text.data()), text.size()};
+}
+
+ONNXDET_API std::filesystem::path path_from_text(std::string_view text) {
+  return std::u8string(text.begin(), text.end());
+}
+
+ONNXDET_API void fail_on_file(const char* verb, const std::filesystem::path& path, std::error_code cause) {
+  fail(ErrorCode::Io, {"cannot ", verb, " ", quote(path_text(path)), ": ", cause.message()});
+}
+
+ONNXDET_API File File::open(const std::filesystem::path& path) {
+  const int descriptor = system_calls::open_to_read(path);
+  if (descriptor < 0) fail_on_file("open", path, system_calls::last_error());
+  File file(descriptor, path);
+  system_calls::Status status{};
+  if (system_calls::status(descriptor, status) != 0 || (status.st_mode & S_IFMT) != S_IFREG) {
+    fail(ErrorCode::Io, {"cannot open ", quote(path_text(path)), ": it is not a regular file"});
+  }
+  return file;
+}
+
+ONNXDET_API std::optional<File> File::create(const std::filesystem::path& path) {
+  const int descriptor = system_calls::create_new(path);
+  if (descriptor >= 0) return File(descriptor, path);
+  if (errno != EEXIST) fail_on_file("create", path, system_calls::last_error());
+  return std::nullopt;
+}
+
+ONNXDET_API File File::open_folder(const std::filesystem::path& path) {
+  return {system_calls::open_folder(path), path};
+}
+
+ONNXDET_API File::~File() {
+  if (descriptor_ >= 0) system_calls::close(descriptor_);
+}
+
+ONNXDET_API FileStamp File::stamp() const {
+  system_calls::Status status{};
+  if (system_calls::status(descriptor_, status) != 0) fail_on_file("examine", path_, system_calls::last_error());
+  return {static_cast<std::uint64_t>(status.st_dev), static_cast<std::uint64_t>(status.st_ino),
+          static_cast<std::uint64_t>(status.st_size), system_calls::modified(status)};
+}
+
+ONNXDET_API void File::read(std::uint64_t offset, char* bytes, std::size_t count) const {
+  for (std::size_t done = 0; done < count;) {
+    const std::size_t wanted = std::min(count - done, system_calls::largest_transfer);
+    const std::int64_t got = system_calls::read_at(descriptor_, offset + done, bytes + done, wanted);
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) fail_on_file("read", path_, system_calls::last_error());
+    if (got == 0) fail(ErrorCode::Io, {quote(path_text(path_)), " ends before byte ", offset + count});
+    done += static_cast<std::size_t>(got);
+  }
+}
+
+ONNXDET_API void File::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::size_t wanted = std::min(bytes.size(), system_calls::largest_transfer);
+    const std::int64_t written = system_calls::write(descriptor_, bytes.data(), wanted);
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) fail_on_file("write", path_, system_calls::last_error());
+    bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+ONNXDET_API void File::lock() {
+  while (descriptor_ >= 0 && system_calls::lock(descriptor_) != 0 && errno == EINTR) continue;
+}
+
+ONNXDET_API void File::start_sync() {
+#ifdef SYNC_FILE_RANGE_WRITE
+  ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);  // A failure shows again in `sync`.
+#endif
+}
+
+ONNXDET_API void File::sync() {
+  if (descriptor_ < 0 || system_calls::sync(descriptor_) == 0) return;
+  const bool unsupported = errno == EINVAL || errno == ENOTSUP;
+  if (!unsupported) fail_on_file("sync", path_, system_calls::last_error());
+}
+
+}  // namespace onnxdet::inline v1::detail

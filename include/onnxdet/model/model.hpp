@@ -1,0 +1,83 @@
+// A finished or loaded model.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onnxdet/base/hash.hpp"
+#include "onnxdet/io/save.hpp"
+#include "onnxdet/ir/model_data.hpp"
+
+namespace onnxdet::inline v1 {
+
+class Value;
+
+/// An input or output of a model.
+struct ValueInfo {
+  std::string name;
+  std::optional<Type> type;  ///< Only a loaded model can lack one.
+};
+
+namespace detail {
+
+/// Ties a model to the builder that finished it.
+struct Origin {
+  std::weak_ptr<const void> keeps_address_unique;
+  const void* recorder = nullptr;
+  Table<ValueId, ValueId> values;  ///< From the builder's ids to the model's; `none` for a dropped value.
+};
+
+}  // namespace detail
+
+/// Immutable, cheap to copy, and independent of its builder.
+class Model {
+ public:
+  /// Not part of the stable interface, and neither is `data()`.
+  ONNXDET_API explicit Model(detail::ModelData data, std::shared_ptr<const detail::Origin> origin = nullptr);
+  const detail::ModelData& data() const { return *data_; }
+
+  /// The bytes of the `.onnx` file, with all data inline.
+  ONNXDET_API std::string serialize() const;
+  /// Writes through a temporary file, so that `path` never holds half a model.
+  ONNXDET_API void save(const std::filesystem::path& path, const SaveOptions& options = {}) const;
+  /// XXH3-128 of the bytes that `serialize()` gives, computed without holding them.
+  ONNXDET_API Digest digest() const;
+
+  /// The name that a value of the builder got. An error if no output needed it.
+  ONNXDET_API std::string name_of(Value value) const;
+  /// Whether a value of the builder is in the model.
+  ONNXDET_API bool contains(Value value) const;
+
+  /// The main graph's.
+  ONNXDET_API std::string name() const;
+  /// Those that a caller feeds, with or without a default.
+  ONNXDET_API std::vector<ValueInfo> inputs() const;
+  ONNXDET_API std::vector<ValueInfo> outputs() const;
+  /// Of a value in the main graph or a subgraph, by a linear search. Nothing if it is untyped or not there.
+  ONNXDET_API std::optional<Type> type_of(std::string_view value_name) const;
+  /// In the main graph and its subgraphs.
+  ONNXDET_API std::size_t node_count() const;
+
+  std::int64_t ir_version() const { return data_->ir_version; }
+  std::span<const OpsetImport> imports() const { return data_->imports; }
+  /// Nothing if the domain is not imported.
+  ONNXDET_API std::optional<int> opset(std::string_view domain = "") const;
+  ONNXDET_API std::vector<MetadataEntry> metadata() const;
+
+ private:
+  std::shared_ptr<const detail::ModelData> data_;
+  std::shared_ptr<const detail::Origin> origin_;
+};
+
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/model/model.ipp"
+#endif

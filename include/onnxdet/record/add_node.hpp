@@ -1,0 +1,21 @@
+// From an operator's name and some values to a checked, typed and recorded node.
+#pragma once
+
+#include <span>
+
+#include "onnxdet/record/recorder.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+// Reached through `Machinery`: see `Recorder::resolve` and `Recorder::add_node`.
+
+ONNXDET_API const ResolvedOperator& resolve_operator(Recorder& recorder, const OperatorName& name);
+
+ONNXDET_API NodeId record_node(Recorder& recorder, const ResolvedOperator& op, std::span<const ValueId> inputs,
+                               std::span<const ValueId> outputs, std::span<const Attribute> attributes);
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/record/add_node.ipp"
+#endif

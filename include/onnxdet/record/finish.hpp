@@ -1,0 +1,29 @@
+// Turns what a builder recorded into a model: the one place where order and names are settled.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "onnxdet/record/recorder.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+struct FinishOptions {
+  /// Names to avoid, beside those that the builder reserved.
+  std::span<const std::string> reserved_names{};
+  /// For a function's body, which can have no initializers: they become Constant nodes.
+  bool as_function = false;
+};
+
+struct Finished {
+  ModelData model;
+  Table<ValueId, ValueId> values;  ///< From the builder's ids to the model's; `none` for a dropped value.
+};
+
+ONNXDET_API Finished finish(const Recorder& recorder, const FinishOptions& options = {});
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/record/finish.ipp"
+#endif

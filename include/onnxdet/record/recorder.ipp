@@ -1,0 +1,206 @@
+#pragma once
+
+#include "onnxdet/base/hash.hpp"
+#include "onnxdet/record/recorder.hpp"
+#include "onnxdet/schema/registry.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace recording {
+
+/// An error that names its call already, so that the calls around it add nothing.
+class LocatedError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace recording
+
+ONNXDET_API Recorder::Recorder(std::string_view name, int opset, std::uint64_t name_seed, const Machinery& parts)
+    : machinery(parts), seed(name_seed) {
+  model.main = current_graph = model.graphs.add({.name = model.text.store(name)});
+  graphs.add({});
+  model.imports.push_back({"", opset});
+}
+
+ONNXDET_API void Recorder::on_failure(std::function<void()> undo) {
+  if (attempts_ > 0) journal_.push_back(std::move(undo));
+}
+
+ONNXDET_API void Recorder::abandon(std::size_t journal_size, SourceLocation location) {
+  for (; journal_.size() > journal_size; journal_.pop_back()) journal_.back()();
+  try {
+    throw;
+  } catch (const recording::LocatedError&) {
+    throw;
+  } catch (const Error& error) {
+    const std::string scope = scopes->describe(scopes->current());
+    const std::string where = scope.empty() ? scope : text({"in scope ", quote(scope), ": "});
+    throw recording::LocatedError(error.code(), text({location, ": ", where, error.what()}));
+  }
+}
+
+ONNXDET_API ValueId Recorder::own(const Value& value) const {
+  if (Handles::owner(value) == this) return Handles::id(value);
+  fail(ErrorCode::InvalidValue, {"a value from another builder cannot be used here",
+                                 enclosing != nullptr ? "; a function's body sees only its parameters" : ""});
+}
+
+ONNXDET_API void Recorder::refuse_unreadable(const Value& value) const {
+  const ValueId id = own(value);
+  for (const MissingOutput& missing : missing_outputs) {
+    if (missing.value == id) throw Error(missing.error);
+  }
+  fail(ErrorCode::InvalidValue,
+       {describe(id), graphs[model.values[id].graph].open
+                          ? " is read before any node produces it"
+                          : " belongs to a subgraph that has ended; return it from the subgraph instead"});
+}
+
+ONNXDET_API std::string Recorder::describe(ValueId value) const {
+  const ValueData& data = model.values[value];
+  if (!data.name.empty()) return text({quote(data.name)});
+  if (data.kind != ValueKind::NodeOutput) return "an input of a subgraph";
+  std::string out = "the result of ";
+  append_escaped(out, model.operator_of(data.producer).name, '\'');
+  return out;
+}
+
+ONNXDET_API ValueId Recorder::add_initializer(Tensor tensor, std::string_view name, Naming naming) {
+  const ValueId id = add_value(model.types.intern(tensor.type()), ValueKind::Initializer, name, naming);
+  model.values[id].graph = model.main;
+  model.values[id].tensor = model.tensors.add(std::move(tensor));
+  return id;
+}
+
+ONNXDET_API ValueId Recorder::add_literal(const Tensor& tensor) {
+  const Digest digest = hash128(text({tensor.type(), data_digest(tensor)}));
+  const std::uint32_t found = literal_index_.find(
+      digest.low, [&](std::uint32_t i) { return model.tensors[model.values[ValueId{i}].tensor] == tensor; });
+  if (found != HashIndex::missing) return ValueId{found};
+  const ValueId id = add_initializer(tensor, "const_" + text({digest}).substr(0, 8), Naming::Literal);
+  values[id].scope = ScopeId::root;
+  literal_index_.insert(digest.low, index_of(id));
+  return id;
+}
+
+ONNXDET_API InputFacts Recorder::facts_of(ValueId value) const {
+  if (value == ValueId::none) return {};
+  const ValueData& data = model.values[value];
+  const bool is_constant = data.tensor != TensorId::none && data.kind != ValueKind::Input;
+  const std::uint32_t followed = values[value].elements;
+  return {&model.types[data.type], is_constant ? &model.tensors[data.tensor] : nullptr,
+          followed != ValueRecord::no_elements ? &elements[followed] : nullptr};
+}
+
+ONNXDET_API NodeId Recorder::emit(const ResolvedOperator& op, std::span<const ValueId> inputs,
+                                  std::span<const Attribute> attributes, std::size_t output_count) {
+  if (output_count == 1) return add_node(op, inputs, {&fresh, 1}, attributes);
+  return add_node(op, inputs, std::vector<ValueId>(output_count, fresh), attributes);
+}
+
+ONNXDET_API ValueId Recorder::copy_of(ValueId value) { return model.outputs_of(emit("Identity", {&value, 1}))[0]; }
+
+ONNXDET_API void Recorder::require_copyable(std::string_view output, const Type& type) const {
+  const int opset = version_of("");
+  if (machinery.find_signature("Identity", opset)->inputs[0].types.contains(type)) return;
+  fail(ErrorCode::TypeMismatch,
+       {"output ", quote(output), " has another name too, but Identity cannot copy ", type, " at opset ", opset});
+}
+
+ONNXDET_API int Recorder::version_of(std::string_view domain) const {
+  if (const std::optional<int> version = imported_version(model.imports, domain)) return *version;
+  if (enclosing != nullptr) return enclosing->version_of(domain);
+  if (const StandardDomain* standard = find_standard_domain(domain)) return standard->default_version;
+  fail(ErrorCode::UnknownOperator, {"domain ", quote(domain), " is not imported: call import_domain first"});
+}
+
+ONNXDET_API int Recorder::use_domain(std::string_view domain) {
+  const int version = version_of(domain);
+  import_domain(domain, version);
+  return version;
+}
+
+ONNXDET_API void Recorder::import_domain(std::string_view domain, int version) {
+  domain = canonical_domain(domain);
+  if (const std::optional<int> fixed = imported_version(model.imports, domain)) {
+    if (*fixed == version) return;
+    fail(ErrorCode::UnsupportedOpset, {"the builder uses ", describe_opset(domain, *fixed),
+                                       " already, so it cannot use ", describe_opset(domain, version)});
+  }
+  const StandardDomain* standard = find_standard_domain(domain);
+  if (version < 1 || (standard != nullptr && version > standard->newest_version)) {
+    fail(ErrorCode::UnsupportedOpset, {"there is no ", describe_opset(domain, version)});
+  }
+  add_import(model.imports, {std::string(domain), version});
+  on_failure([this] {
+    model.imports.pop_back();
+    forget_operators();
+  });
+}
+
+ONNXDET_API void Recorder::forget_operators() {
+  for (const std::unique_ptr<ResolvedOperator>& op : operators) {
+    if (op) op->stale = true;
+  }
+  inferred = {};
+}
+
+ONNXDET_API void Recorder::register_operator(std::shared_ptr<const RegisteredOperator> op) {
+  const Signature& signature = op->signature;
+  const OperatorId id = model.intern_operator(signature.domain, signature.name);
+  if (index_of(id) < operators.size() && operators[id] && !operators[id]->stale) {
+    fail(ErrorCode::InvalidArgument,
+         {"operator ", quote(signature.name), " is in use already; register it before its first node"});
+  }
+  const auto position = static_cast<std::uint32_t>(registered_.size());
+  registered_index_.insert(hash64(signature.name), position);
+  registered_.push_back(std::move(op));
+  on_failure([this, position] {
+    registered_[position] = nullptr;
+    forget_operators();
+  });
+}
+
+ONNXDET_API std::shared_ptr<const RegisteredOperator> Recorder::find_registered(std::string_view domain,
+                                                                                std::string_view name) const {
+  const std::uint32_t found = registered_index_.find(hash64(name), [&](std::uint32_t i) {
+    return registered_[i] && registered_[i]->signature.name == name && registered_[i]->signature.domain == domain;
+  });
+  if (found != HashIndex::missing) return registered_[found];
+  return enclosing != nullptr ? enclosing->find_registered(domain, name) : nullptr;
+}
+
+ONNXDET_API void Recorder::take_exact_name(std::string_view name, NameRole role, ValueId holder) {
+  require_name(name, "an exact name");
+  const std::uint64_t hash = hash64(name);
+  std::uint32_t position =
+      exact_name_index_.find(hash, [&](std::uint32_t i) { return exact_names_[i].name.view() == name; });
+  if (position == HashIndex::missing) {
+    position = static_cast<std::uint32_t>(exact_names_.size());
+    exact_names_.push_back({model.text.store(name), holder, 0});
+    exact_name_index_.insert(hash, position);
+  }
+  ExactName& entry = exact_names_[position];
+  const unsigned before = entry.roles;
+  if (before != 0 && (entry.holder != holder || (before & static_cast<unsigned>(role)) != 0)) {
+    fail(ErrorCode::DuplicateName, {"the exact name ", quote(name), " is taken already"});
+  }
+  entry.holder = holder;
+  entry.roles |= static_cast<unsigned>(role);
+  on_failure([this, position, before] { exact_names_[position].roles = before; });
+}
+
+ONNXDET_API void Recorder::note_missed_size(std::string_view size) {
+  if (was_missed(size)) return;
+  const auto position = static_cast<std::uint32_t>(missed_sizes_.size());
+  missed_sizes_.push_back(model.text.store(size));
+  missed_size_index_.insert(hash64(size), position);
+  on_failure([this, position] { missed_sizes_[position] = {}; });
+}
+
+ONNXDET_API bool Recorder::was_missed(std::string_view size) const {
+  const auto matches = [&](std::uint32_t i) { return missed_sizes_[i].view() == size; };
+  return missed_size_index_.find(hash64(size), matches) != HashIndex::missing;
+}
+
+}  // namespace onnxdet::inline v1::detail
