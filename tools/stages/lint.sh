@@ -64,7 +64,7 @@ command_tidy() {
   write_unit 0_library $(sources 'include/*.hpp' 'include/*.ipp')
   sed -i '1i #define ONNXDET_IMPLEMENTATION' $units/0_library.cpp
   # Left out are the files that only set macros for what they include, and the one that includes an example's source.
-  united_source $(sources 'tests/*.cpp' 'benchmarks/*.cpp' ':!tests/support/main.cpp' ':!*/after_windows.cpp' \
+  united_source $(sources 'tests/*.cpp' 'benchmarks/*.cpp' ':!tests/support/main.cpp' ':!*/after_windows.cpp' ':!tests/released/' \
     ':!*/consumer/bodies.cpp' ':!*/compile/implementation.cpp' ':!tests/fuzz/safetensors.cpp') >$units/1_tests.cpp
   write_unit fuzz_safetensors tests/fuzz/safetensors.cpp
   for folder in tools/cli examples/*/; do
