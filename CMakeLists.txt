@@ -11,6 +11,7 @@ project(
 
 include(CMakeDependentOption)
 include(GNUInstallDirs)
+include(cmake/OnnxDetBuilderCompiled.cmake)
 include(cmake/OnnxDetBuilderDependencies.cmake)
 
 option(ONNXDET_INSTALL "Generate the install and CPack rules" ${PROJECT_IS_TOP_LEVEL})
@@ -58,6 +59,8 @@ if(ONNXDET_BUILD_TESTS OR ONNXDET_BUILD_EXAMPLES OR ONNXDET_BUILD_BENCHMARKS OR 
   enable_testing()
   include(cmake/Development.cmake)
   include(cmake/Programs.cmake)
+else()
+  onnxdet_add_compiled_targets(${PROJECT_SOURCE_DIR}/include GLOBAL)
 endif()
 if(ONNXDET_BUILD_TESTS)
   add_subdirectory(tests)

@@ -3,14 +3,15 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/OnnxDetBuilder)
 configure_package_config_file(cmake/OnnxDetBuilderConfig.cmake.in OnnxDetBuilderConfig.cmake
-                              INSTALL_DESTINATION ${package_dir} NO_SET_AND_CHECK_MACRO)
+                              INSTALL_DESTINATION ${package_dir} PATH_VARS CMAKE_INSTALL_INCLUDEDIR NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(OnnxDetBuilderConfigVersion.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/onnxdet TYPE INCLUDE)
 install(TARGETS onnxdet_core EXPORT OnnxDetBuilderTargets)
 install(EXPORT OnnxDetBuilderTargets NAMESPACE OnnxDetBuilder:: DESTINATION ${package_dir})
-install(FILES cmake/OnnxDetBuilderDependencies.cmake ${PROJECT_BINARY_DIR}/OnnxDetBuilderConfig.cmake
-              ${PROJECT_BINARY_DIR}/OnnxDetBuilderConfigVersion.cmake DESTINATION ${package_dir})
+install(FILES cmake/OnnxDetBuilderCompiled.cmake cmake/OnnxDetBuilderDependencies.cmake cmake/OnnxDetBuilderRooms.cmake
+              ${PROJECT_BINARY_DIR}/OnnxDetBuilderConfig.cmake ${PROJECT_BINARY_DIR}/OnnxDetBuilderConfigVersion.cmake
+        DESTINATION ${package_dir})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/onnxdet)
 
 # The single header is made while installing, so that installing needs no build.

@@ -2,8 +2,8 @@
 #
 #   cmake -DOUTPUT=onnxdet.hpp [-DXXHASH_DIR=<folder of xxhash.h>] -P cmake/SingleHeader.cmake
 #
-# All declarations come first, each header after those it includes, and then all bodies. The same follows for proto/,
-# behind ONNXDET_WITH_PROTOBUF. Text is only ever handled in quotes, since C++ is full of CMake's list separator.
+# All declarations come first, each header after those it includes, and then all bodies. The same follows for each
+# optional part, behind its macro. Text is only ever handled in quotes, since C++ is full of CMake's list separator.
 cmake_policy(VERSION 3.22)
 
 # Appends `header` to the list `ordered`, after every header that it needs.
@@ -86,15 +86,33 @@ function(onnxdet_write_single_header output xxhash_dir)
   file(GLOB_RECURSE core_files RELATIVE ${include_dir} ${include_dir}/onnxdet/*.[hi]pp)
   # The umbrella headers only include others and guard against <windows.h>, which the template does too.
   list(FILTER core_files INCLUDE REGEX "^onnxdet/[^/]+/")
-  set(proto_files ${core_files})
-  list(FILTER core_files EXCLUDE REGEX "^onnxdet/proto/")
-  list(FILTER proto_files INCLUDE REGEX "^onnxdet/proto/")
+  include(${root}/cmake/OnnxDetBuilderRooms.cmake)
+  foreach(part IN LISTS ONNXDET_PARTS)
+    set(files_of_${part} ${core_files})
+    list(FILTER files_of_${part} INCLUDE REGEX "^onnxdet/${part}/")
+    list(FILTER core_files EXCLUDE REGEX "^onnxdet/${part}/")
+  endforeach()
 
   set(ordered "")
   set(open_headers "")
   onnxdet_join_part(core ${core_files})
-  onnxdet_join_part(proto ${proto_files})
   onnxdet_embed_xxhash(core ${xxhash_dir})
+
+  set(macro_list "")
+  set(implied_macros "")
+  set(parts "")
+  foreach(part IN LISTS ONNXDET_PARTS)
+    set(macro ${ONNXDET_${part}_MACRO})
+    string(APPEND macro_list "//   ${macro} for <onnxdet/${part}.hpp>\n")
+    # Later parts go first, so that a part which is turned on here can still turn on those that it uses.
+    foreach(used IN LISTS ONNXDET_${part}_USES)
+      set(implied ${ONNXDET_${used}_MACRO})
+      string(PREPEND implied_macros "#if defined(${macro}) && !defined(${implied})\n#define ${implied}\n#endif\n")
+    endforeach()
+    string(TOUPPER ONNXDET_SINGLE_HEADER_${part} guard)
+    onnxdet_join_part(text ${files_of_${part}})
+    string(APPEND parts "\n#if defined(${macro}) && !defined(${guard})\n#define ${guard}\n${text}\n#endif  // ${macro}\n")
+  endforeach()
   file(READ ${root}/LICENSE licence)
   configure_file(${root}/cmake/single_header.hpp.in ${output} @ONLY)
 endfunction()

@@ -56,7 +56,11 @@ foreach(page IN LISTS pages)
   onnxdet_write_file(${CMAKE_CURRENT_BINARY_DIR}/${stem}.cpp "${program}")
   add_executable(docs_${stem} ${CMAKE_CURRENT_BINARY_DIR}/${stem}.cpp)
   target_include_directories(docs_${stem} PRIVATE .)
-  target_link_libraries(docs_${stem} PRIVATE onnxdet_compiled_proto)
+  target_link_libraries(docs_${stem} PRIVATE OnnxDetBuilder::Compiled)
+  # A whole program must show that its own includes are enough.
+  if(program MATCHES "^#include \"prelude")
+    onnxdet_use_precompiled_headers(onnxdet_program_headers docs_${stem})
+  endif()
 
   set(scratch ${CMAKE_CURRENT_BINARY_DIR}/scratch/${stem})
   file(MAKE_DIRECTORY ${scratch})

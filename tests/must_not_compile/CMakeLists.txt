@@ -6,7 +6,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM stem)
   add_library(correct_${stem} OBJECT ${source})
-  target_link_libraries(correct_${stem} PRIVATE onnxdet_compiled)
+  target_link_libraries(correct_${stem} PRIVATE OnnxDetBuilder::Compiled)
+  onnxdet_use_precompiled_headers(onnxdet_program_headers correct_${stem})
 
   # The compiler is called directly: a test that ran the build tool could not run beside another.
   set(folders $<TARGET_PROPERTY:correct_${stem},INCLUDE_DIRECTORIES>)

@@ -1,36 +1,52 @@
-# The library as its users get it.
+# The library as its users get it. These tests run the compiler, so each has a COST that starts it early.
+list(JOIN onnxdet_warnings " " warnings)
+set(environment "CXX=${CMAKE_CXX_COMPILER}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}" "WARNINGS=${warnings}")
 foreach(route installed_and_moved cpack_archive fetch_content subdirectory single_header host_protos)
   add_test(NAME packaging.${route} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consume.sh ${route})
-  set_tests_properties(packaging.${route} PROPERTIES LABELS packaging ENVIRONMENT
-                       "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+  set_tests_properties(packaging.${route} PROPERTIES LABELS packaging ENVIRONMENT "${environment}" COST 10)
+endforeach()
+set_tests_properties(packaging.single_header packaging.host_protos PROPERTIES COST 40)
+
+# Adds `target`, which compiles each of the given headers alone and header-only.
+function(onnxdet_compile_headers_alone target)
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL)
+  foreach(header IN LISTS ARGN)
+    onnxdet_write_file(${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp "#include <${header}>\n")
+    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp)
+  endforeach()
+  target_link_libraries(${target} PRIVATE OnnxDetBuilder::Core ${part_libraries})
+endfunction()
+
+set(umbrellas onnxdet/converter.hpp onnxdet/onnxdet.hpp)
+set(part_libraries "")
+foreach(part IN LISTS ONNXDET_PARTS)
+  if(NOT ONNXDET_${part}_LINKS OR TARGET "${ONNXDET_${part}_LINKS}")
+    list(APPEND umbrellas onnxdet/${part}.hpp)
+    list(APPEND part_libraries ${ONNXDET_${part}_LINKS})
+  endif()
 endforeach()
 
-# Each header that an umbrella names must compile alone, with its bodies.
-set(sources "")
-foreach(umbrella converter onnxdet proto)
-  set(path ${PROJECT_SOURCE_DIR}/include/onnxdet/${umbrella}.hpp)
-  if(NOT EXISTS ${path})
-    continue()
-  endif()
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  file(STRINGS ${path} includes REGEX "^#include \"onnxdet/.+/.+\\.hpp\"")
-  foreach(include IN LISTS includes)
-    string(REGEX REPLACE "^#include \"(.+)\".*" "${CMAKE_CURRENT_BINARY_DIR}/\\1.cpp" source "${include}")
-    onnxdet_write_file(${source} "${include}\n")
-    list(APPEND sources ${source})
-  endforeach()
+# Each umbrella header compiles alone, and defines nothing that a second source file would define again.
+onnxdet_compile_headers_alone(umbrellas_alone ${umbrellas})
+add_test(NAME packaging.umbrellas_alone
+         COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DNM=${CMAKE_NM}
+                 "-DOBJECTS=$<TARGET_OBJECTS:umbrellas_alone>" -P ${CMAKE_CURRENT_SOURCE_DIR}/only_inline.cmake)
+set_tests_properties(packaging.umbrellas_alone PROPERTIES LABELS packaging COST 40)
+
+# So does each header that an umbrella names. That takes minutes, so it is a row of `tools/dev matrix`.
+set(headers "")
+foreach(umbrella IN LISTS umbrellas)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/${umbrella})
+  file(STRINGS ${PROJECT_SOURCE_DIR}/include/${umbrella} includes REGEX "^#include \"onnxdet/.+/.+\\.hpp\"")
+  list(TRANSFORM includes REPLACE "^#include \"(.+)\".*" "\\1")
+  list(APPEND headers ${includes})
 endforeach()
-if(sources)
-  list(REMOVE_DUPLICATES sources)
-  add_library(headers_alone OBJECT EXCLUDE_FROM_ALL ${sources})
-  target_link_libraries(headers_alone PRIVATE OnnxDetBuilder::OnnxDetBuilder)
-  add_test(NAME packaging.headers_alone COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target headers_alone)
-  set_tests_properties(packaging.headers_alone PROPERTIES LABELS packaging RUN_SERIAL TRUE)
-endif()
+list(REMOVE_DUPLICATES headers)
+onnxdet_compile_headers_alone(headers_alone ${headers})
 
 # A file that is handed a builder must not compile the rules. Only an optimizer shows it: it follows virtual calls.
 add_test(NAME packaging.converter_compiles_no_rule
          COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -I${PROJECT_SOURCE_DIR}/include -idirafter ${ONNXDET_XXHASH_DIR}
                  -include onnxdet/onnxdet.hpp -S ${PROJECT_SOURCE_DIR}/benchmarks/compile/converter.cpp -o -)
-set_tests_properties(packaging.converter_compiles_no_rule PROPERTIES LABELS packaging PASS_REGULAR_EXPRESSION classify
-                     FAIL_REGULAR_EXPRESSION "OperatorCaller;InferenceContext")
+set_tests_properties(packaging.converter_compiles_no_rule PROPERTIES LABELS packaging COST 20
+                     PASS_REGULAR_EXPRESSION classify FAIL_REGULAR_EXPRESSION "OperatorCaller;InferenceContext")

@@ -1,5 +1,8 @@
 #!/usr/bin/env bash
 # Builds and runs consumer/ outside the checkout, getting the library by the given route.
+#
+# The whole library takes a minute to compile. So the header-only targets get a tiny program, and the compiled ones are
+# built with the paths and flags of the repository's own build, whose objects a compiler cache then holds already.
 set -euo pipefail
 route=$1
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -21,17 +24,34 @@ install_library() {
   rm -rf source library
 }
 
+# Builds the consumer in the folder $1 with the options that follow, and runs it.
 consume() {
-  cmake -S consumer -B build "$@"
-  cmake --build build
-  build/consumer
+  cmake -S consumer -B "$1" -DWARNINGS="${WARNINGS:-}" "${@:2}"
+  cmake --build "$1"
+  "$1/consumer"
 }
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+# Links the header-only target, and then the compiled one. $1 is the folder that holds the library's include/.
+consume_both_ways() {
+  consume tiny -DPROGRAM=tiny -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:2}"
+  [[ -z $(find tiny -name '*.o' -path '*onnxdet_compiled*') ]] || fail "the bodies were compiled, though nothing links them"
+  grep -q -- '-fPIC.*onnxdet_bodies' tiny/compile_commands.json || fail "the bodies could not go into a shared library"
+  consume "$PWD/$1/build/consumer" -DPROGRAM=compiled -DCMAKE_POSITION_INDEPENDENT_CODE=OFF \
+    -DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON -DFETCHCONTENT_SOURCE_DIR_ONNXDETBUILDER="$PWD/$1" --no-warn-unused-cli "${@:2}"
+}
+
+without_onnx=(-DWITH_PROTOBUF=OFF -DCMAKE_DISABLE_FIND_PACKAGE_ONNX=ON)
 
 case $route in
   installed_and_moved)
     install_library first
     mv first "moved prefix"
-    consume -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
+    consume_both_ways "moved prefix" -DCMAKE_PREFIX_PATH="$PWD/moved prefix"
     ;;
   cpack_archive)
     configure_library
@@ -39,16 +59,16 @@ case $route in
     rm -rf source library _CPack_Packages
     mkdir unpacked
     tar -xf OnnxDetBuilder-*.tar.gz -C unpacked --strip-components 1
-    consume -DCMAKE_PREFIX_PATH="$PWD/unpacked" -DWITH_PROTOBUF=OFF -DCMAKE_DISABLE_FIND_PACKAGE_ONNX=ON
+    consume_both_ways unpacked -DCMAKE_PREFIX_PATH="$PWD/unpacked" "${without_onnx[@]}"
     ;;
   fetch_content)
     git -C source init --quiet --initial-branch main
     git -C source add .
     git -C source -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit --quiet -m Library
-    consume -DLIBRARY_URL="file://$PWD/source" -DBUILD_TESTING=ON -DCOMPILED=ON
+    consume_both_ways tiny/_deps/onnxdetbuilder-src -DLIBRARY_URL="file://$PWD/source" -DBUILD_TESTING=ON
     ;;
   subdirectory)
-    consume -DLIBRARY_DIR="$PWD/source" -DBUILD_TESTING=ON -DWITH_PROTOBUF=OFF -DCMAKE_DISABLE_FIND_PACKAGE_ONNX=ON
+    consume_both_ways source -DLIBRARY_DIR="$PWD/source" -DBUILD_TESTING=ON "${without_onnx[@]}"
     ;;
   single_header)
     install_library prefix
@@ -56,14 +76,22 @@ case $route in
     mv prefix/share/onnxdet/onnxdet.hpp alone/onnxdet
     rm -rf prefix
     echo '#error the single header must not need xxhash.h' >alone/xxhash.h
-    consume -DSINGLE_HEADER_DIR="$PWD/alone" -DWITH_PROTOBUF=OFF
+    consume build -DPROGRAM=own_bodies -DSINGLE_HEADER_DIR="$PWD/alone" -DWITH_PROTOBUF=OFF
     ;;
   host_protos)
     install_library prefix
-    consume -DCMAKE_PREFIX_PATH="$PWD/prefix" -DHOST_PROTOS=ON -DCMAKE_DISABLE_FIND_PACKAGE_ONNX=ON
+    consume build -DPROGRAM=own_bodies -DCMAKE_PREFIX_PATH="$PWD/prefix" -DHOST_PROTOS=ON \
+      -DCMAKE_DISABLE_FIND_PACKAGE_ONNX=ON
+    ;;
+  header_only)
+    install_library prefix
+    consume build -DPROGRAM=header_only -DCMAKE_PREFIX_PATH="$PWD/prefix"
+    ;;
+  shared_library)
+    install_library prefix
+    consume build -DPROGRAM=compiled -DSHARED_LAYER=ON -DCMAKE_PREFIX_PATH="$PWD/prefix"
     ;;
   *)
-    echo "unknown route: $route" >&2
-    exit 2
+    fail "unknown route: $route"
     ;;
 esac

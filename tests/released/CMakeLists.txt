@@ -2,7 +2,7 @@
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(released ${sources})
-target_link_libraries(released PRIVATE onnxdet_compiled_proto)
+target_link_libraries(released PRIVATE OnnxDetBuilder::Compiled)
 
 add_test(NAME released.program COMMAND ${here}/check.sh ${here}/program.txt $<TARGET_FILE:released> ${here}/files .)
 set_tests_properties(released.program PROPERTIES LABELS unit)

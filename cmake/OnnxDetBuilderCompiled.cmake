@@ -1,0 +1,105 @@
+# The compiled targets. No binary is shipped: each is a static library in the user's own build, made from generated
+# sources that include the bodies (the .ipp files), and built only when something links it.
+#
+#   OnnxDetBuilder::CompiledCore    every room that needs no outside library
+#   OnnxDetBuilder::Compiled<Room>  a room that does, such as CompiledProto
+#   OnnxDetBuilder::Compiled        CompiledProto where there is one, and otherwise CompiledCore
+#
+# The names are imported targets in front of the libraries, so that a user can export a target that links them.
+cmake_policy(VERSION 3.22)
+
+# Writes a file of the build tree, keeping its time stamp when the text is the same.
+function(onnxdet_write_file path text)
+  file(CONFIGURE OUTPUT "${path}" CONTENT "@text@" @ONLY)
+endfunction()
+
+# Adds the static library `target` with the bodies of the given rooms. Each folder is one source, so that they compile
+# in parallel; with `file_by_file`, each body is.
+function(onnxdet_add_bodies target include_dir file_by_file)
+  set(units "")
+  foreach(room IN LISTS ARGN)
+    file(GLOB_RECURSE bodies CONFIGURE_DEPENDS RELATIVE "${include_dir}" "${include_dir}/onnxdet/${room}/*.ipp")
+    foreach(body IN LISTS bodies)
+      set(unit ${body})
+      if(NOT file_by_file)
+        cmake_path(GET body PARENT_PATH unit)
+      endif()
+      list(APPEND units ${unit})
+      string(APPEND text_of_${unit} "#include \"${body}\"\n")
+    endforeach()
+  endforeach()
+  list(REMOVE_DUPLICATES units)
+
+  add_library(${target} STATIC EXCLUDE_FROM_ALL)
+  foreach(unit IN LISTS units)
+    set(source "${CMAKE_BINARY_DIR}/onnxdet_bodies/${unit}.cpp")
+    onnxdet_write_file("${source}" "${text_of_${unit}}")
+    target_sources(${target} PRIVATE "${source}")
+  endforeach()
+  target_compile_definitions(${target} PUBLIC ONNXDET_COMPILED)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF CXX_SCAN_FOR_MODULES OFF)
+  # Unless the user has chosen, it may go into a shared library. The option lets GCC inline as it does in a program.
+  if(NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+  endif()
+endfunction()
+
+function(onnxdet_add_public_name name target scope)
+  if(NOT TARGET OnnxDetBuilder::${name})
+    add_library(OnnxDetBuilder::${name} INTERFACE IMPORTED ${scope})
+  endif()
+  set_target_properties(OnnxDetBuilder::${name} PROPERTIES INTERFACE_LINK_LIBRARIES ${target})
+endfunction()
+
+#   onnxdet_add_compiled_targets(<include folder> [GLOBAL] [FILE_BY_FILE] [WITHOUT <part>...])
+#
+# Call it once the header-only targets exist. GLOBAL makes the names visible in every directory.
+function(onnxdet_add_compiled_targets include_dir)
+  cmake_parse_arguments(arg "GLOBAL;FILE_BY_FILE" "" WITHOUT ${ARGN})
+  # A project without C++ may still look for the package.
+  if(NOT CMAKE_CXX_COMPILER_LOADED)
+    return()
+  endif()
+  include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/OnnxDetBuilderRooms.cmake")
+  set(scope "")
+  if(arg_GLOBAL)
+    set(scope GLOBAL)
+  endif()
+
+  set(core_rooms "")
+  set(linked_rooms "")
+  foreach(room IN LISTS ONNXDET_ROOMS)
+    if(NOT ONNXDET_${room}_LINKS)
+      list(APPEND core_rooms ${room})
+    elseif(TARGET ${ONNXDET_${room}_LINKS} AND NOT room IN_LIST arg_WITHOUT)
+      list(APPEND linked_rooms ${room})
+    endif()
+  endforeach()
+
+  # After an earlier find_package, in any directory, the libraries are there already.
+  if(NOT TARGET onnxdet_compiled)
+    onnxdet_add_bodies(onnxdet_compiled "${include_dir}" ${arg_FILE_BY_FILE} ${core_rooms})
+    target_link_libraries(onnxdet_compiled PUBLIC OnnxDetBuilder::Core)
+  endif()
+  onnxdet_add_public_name(CompiledCore onnxdet_compiled "${scope}")
+  onnxdet_add_public_name(Compiled onnxdet_compiled "${scope}")
+
+  foreach(room IN LISTS linked_rooms)
+    set(target onnxdet_compiled_${room})
+    if(NOT TARGET ${target})
+      onnxdet_add_bodies(${target} "${include_dir}" ${arg_FILE_BY_FILE} ${room})
+      target_link_libraries(${target} PUBLIC onnxdet_compiled ${ONNXDET_${room}_LINKS})
+      foreach(used IN LISTS ONNXDET_${room}_USES)
+        target_link_libraries(${target} PUBLIC $<TARGET_NAME_IF_EXISTS:onnxdet_compiled_${used}>)
+      endforeach()
+    endif()
+    string(SUBSTRING ${room} 0 1 initial)
+    string(SUBSTRING ${room} 1 -1 rest)
+    string(TOUPPER ${initial} initial)
+    onnxdet_add_public_name(Compiled${initial}${rest} ${target} "${scope}")
+  endforeach()
+  if("proto" IN_LIST linked_rooms)
+    onnxdet_add_public_name(Compiled onnxdet_compiled_proto "${scope}")
+  endif()
+endfunction()

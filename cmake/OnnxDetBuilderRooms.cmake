@@ -1,0 +1,41 @@
+# The rooms of the library: the folders of include/onnxdet/. The compiled targets, the single header, the layering test
+# and the header tests all read this table.
+#
+#   onnxdet_room(<folder> [MACRO <macro> [USES <room>...] [LINKS <target>]])
+#
+# A room may include only those above it. One with a MACRO is an optional part: <onnxdet/<folder>.hpp> brings it in, and
+# so does the macro in the single header. Only a part that USES it may include it. LINKS names the target that has its
+# outside library; it is then compiled apart, as OnnxDetBuilder::Compiled<Folder>, where that target exists.
+cmake_policy(VERSION 3.22)
+
+# Adds to the lists ONNXDET_ROOMS and ONNXDET_PARTS, and sets ONNXDET_<folder>_MACRO, _USES and _LINKS.
+macro(onnxdet_room folder)
+  cmake_parse_arguments(ONNXDET_${folder} "" "MACRO;LINKS" USES ${ARGN})
+  list(APPEND ONNXDET_ROOMS ${folder})
+  if(ONNXDET_${folder}_MACRO)
+    list(APPEND ONNXDET_PARTS ${folder})
+  endif()
+endmacro()
+
+set(ONNXDET_ROOMS "")
+set(ONNXDET_PARTS "")
+
+onnxdet_room(base)
+onnxdet_room(files)
+onnxdet_room(dims)
+onnxdet_room(core)
+onnxdet_room(names)
+onnxdet_room(ir)
+onnxdet_room(schema)
+onnxdet_room(infer)
+onnxdet_room(opset)
+onnxdet_room(io)
+onnxdet_room(model)
+onnxdet_room(analysis)
+onnxdet_room(transform)
+onnxdet_room(inspect)
+onnxdet_room(record)
+onnxdet_room(calls)
+onnxdet_room(builder)
+onnxdet_room(ops)
+onnxdet_room(proto MACRO ONNXDET_WITH_PROTOBUF LINKS OnnxDetBuilder::OnnxDetBuilder)
