@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lone_node.hpp"
+#include "onnxdet/infer/rules/families.hpp"
 #include "support/catch.hpp"
 
 namespace {
@@ -108,7 +109,7 @@ TEST_CASE("every signature has a rule") {
   REQUIRE(detail::all_signatures().size() > 221);
   for (const detail::Signature& signature : detail::all_signatures()) {
     INFO(signature.name);
-    CHECK(detail::find_rule(signature.name) != nullptr);
+    CHECK(static_cast<bool>(detail::find_standard(signature.name)->rule));
   }
 }
 
@@ -117,7 +118,7 @@ TEST_CASE("every rule belongs to an operator, and is its only one") {
     for (const detail::RuleEntry& entry : family()) {
       INFO(entry.name);
       CHECK(!detail::versions_of(entry.name).empty());
-      CHECK(detail::find_rule(entry.name) == entry.rule);
+      CHECK(*detail::find_standard(entry.name)->rule.target<detail::Rule>() == entry.rule);
     }
   }
 }

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/infer/node.hpp"
-#include "onnxdet/infer/rules.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
 
@@ -31,8 +31,8 @@ inline Tensor longs(const std::vector<std::int64_t>& values) { return Tensor::of
 
 /// Notes objections, and takes every subgraph to return its inputs.
 struct Host final : detail::InferenceHost {
-  detail::BodyTypes infer_body(detail::GraphId /*body*/, std::span<const Type> inputs) override {
-    return {{inputs.begin(), inputs.end()}, {inputs.begin(), inputs.end()}};
+  std::optional<detail::BodyTypes> infer_body(detail::GraphId /*body*/, std::span<const Type> inputs) override {
+    return detail::BodyTypes{{inputs.begin(), inputs.end()}, {inputs.begin(), inputs.end()}};
   }
   void refuse_or_warn(ErrorCode code, const std::string& message) override {
     objections += detail::text({"(", code, ": ", message, ") "});
@@ -54,7 +54,7 @@ inline std::string outcome(const detail::Signature& signature, const std::vector
   try {
     detail::normalize_attributes(&signature, attributes);
     detail::NodeFacts node{signature, facts, attributes, outputs, host};
-    detail::infer_node(node, detail::find_rule(signature.name));
+    detail::infer_node(*detail::find_standard(signature.name), node);
   } catch (const Error& error) {
     return detail::text({error.code(), ": ", error.what()});
   }

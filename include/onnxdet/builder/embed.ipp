@@ -157,12 +157,12 @@ ONNXDET_API Values embed(GraphBuilder& builder, std::string_view scope, const Mo
   const ScopeGuard guard = builder.scope(scope, location);
   return recorder.attempt(location, [&] {
     ModelData bound = with_arguments(at_opsets_of(recorder, without_functions(model)).data(), inputs);
-    std::vector<CustomOperator> custom;
+    std::vector<SharedDefinition> custom;
     for (const OperatorData& op : bound.operators) {
       if (const auto registered = recorder.find_registered(canonical_domain(op.domain), op.name))
-        custom.push_back(registered->definition);
+        custom.push_back(registered);
     }
-    const Model typed = infer(Model(std::move(bound)), custom);
+    const Model typed = infer(Model(std::move(bound)), OperatorLibrary::of_definitions(custom));
     return Values(Replay(builder, typed.data(), location).graph(typed.data().main, inputs), location);
   });
 }

@@ -19,7 +19,7 @@ namespace detail {
 
 struct FunctionDefinition {
   /// The custom operators and functions that the body needs, and last the function itself.
-  std::vector<std::shared_ptr<const RegisteredOperator>> operators;
+  std::vector<SharedDefinition> operators;
 };
 
 namespace defining {
@@ -30,7 +30,7 @@ struct CallRule {
   std::vector<FunctionInput> inputs;
   std::vector<std::optional<Type>>
       outputs;  ///< In the function's symbols; none if it depends on the call's attributes.
-  std::vector<std::shared_ptr<const RegisteredOperator>> needed;
+  OperatorLibrary needed;
 
   void operator()(InferenceContext& node) const {
     SymbolBindings symbols;
@@ -45,7 +45,7 @@ struct CallRule {
       }
     }
     std::vector<OutputFacts> results =
-        infer_call(*model, model->functions.size() - 1, arguments, node.facts().attributes, needed);
+        infer_function_call(*model, model->functions.size() - 1, arguments, node.facts().attributes, needed);
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (!node.has_output(i)) continue;
       std::optional<Type>& type = results[i].type;
@@ -188,18 +188,17 @@ inline CustomOperator as_operator(const FunctionSignature& signature, std::span<
 }
 
 inline void make_callable(Recorder& recorder, const FunctionDefinition& definition) {
-  for (const std::shared_ptr<const RegisteredOperator>& op : definition.operators) {
+  for (const SharedDefinition& op : definition.operators) {
     if (!op->function) continue;
-    const std::shared_ptr<const RegisteredOperator> known =
-        recorder.find_registered(op->signature.domain, op->signature.name);
+    const SharedDefinition known = recorder.find_registered(op->domain, op->name);
     if (known == op) continue;
     if (known) {
       if (known->function && serialize(*known->function) == serialize(*op->function)) continue;
-      fail(ErrorCode::InvalidFunction, {"function ", quote(op->signature.name), " of domain ",
-                                        quote(op->signature.domain), " is defined already, with another body"});
+      fail(ErrorCode::InvalidFunction,
+           {"function ", quote(op->name), " of domain ", quote(op->domain), " is defined already, with another body"});
     }
     for (const OpsetImport& needed : op->function->imports) recorder.import_domain(needed.domain, needed.version);
-    recorder.import_domain(op->signature.domain, op->signature.since);
+    recorder.import_domain(op->domain, op->domain_version);
     recorder.register_operator(op);
   }
 }
@@ -230,8 +229,8 @@ ONNXDET_API AttributeReference FunctionBody::attribute(std::string_view name) co
 }
 
 ONNXDET_API OperatorName Function::name() const {
-  const detail::Signature& signature = definition_->operators.back()->signature;
-  return {signature.domain, signature.name};
+  const detail::OperatorDefinition& op = *definition_->operators.back();
+  return {op.domain, op.name};
 }
 
 ONNXDET_API Values Function::operator()(const ListView<Operand>& arguments, const ListView<Attribute>& attributes,
@@ -263,9 +262,12 @@ ONNXDET_API Function define_function(GraphBuilder& builder, const FunctionSignat
 
     const auto model = std::make_shared<ModelData>(finish(inner, {.as_function = true}).model);
     CallRule rule{model, signature.inputs, {}, {}};
+    const auto definition = std::make_shared<FunctionDefinition>();
     for (const OperatorData& op : model->operators) {
-      if (auto registered = inner.find_registered(op.domain, op.name)) rule.needed.push_back(std::move(registered));
+      if (auto registered = inner.find_registered(op.domain, op.name))
+        definition->operators.push_back(std::move(registered));
     }
+    rule.needed = OperatorLibrary::of_definitions(definition->operators);
     forget_types_that_vary(*model, signature);
     for (const ValueId output : model->graphs[model->main].outputs) {
       const Type* type = model->type_of(output);
@@ -274,10 +276,9 @@ ONNXDET_API Function define_function(GraphBuilder& builder, const FunctionSignat
     forget_symbols(*model);
     move_body_into_function(*model, signature, inner.attribute_examples);
 
-    const auto definition = std::make_shared<FunctionDefinition>(FunctionDefinition{rule.needed});
-    const std::shared_ptr<RegisteredOperator> op =
-        make_registered(as_operator(signature, inner.attribute_examples, std::move(rule)));
-    op->signature.since = domain_version(&inner, signature.domain);
+    const std::shared_ptr<OperatorDefinition> op =
+        define_operator(as_operator(signature, inner.attribute_examples, std::move(rule)));
+    op->domain_version = domain_version(&inner, signature.domain);
     op->function = model;
     definition->operators.push_back(op);
     make_callable(outer, *definition);

@@ -16,7 +16,7 @@
 
 #include "onnxdet/base/list_view.hpp"
 #include "onnxdet/calls/call.hpp"
-#include "onnxdet/infer/custom_operator.hpp"
+#include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/names/scope.hpp"
 #include "onnxdet/record/operator_name.hpp"
 #include "onnxdet/record/value.hpp"
@@ -115,6 +115,8 @@ class GraphBuilder {
   ONNXDET_API int opset(std::string_view domain = "") const;
   /// Its domain must be imported, unless it is the default one.
   ONNXDET_API void register_operator(CustomOperator op, Location location = Location::current());
+  /// Each of them, or none. A runtime's library imports its domains itself.
+  ONNXDET_API void register_operators(const OperatorLibrary& library, Location location = Location::current());
 
   // Descriptions. To set one again to something else is an error, because the winner would depend on call order.
 

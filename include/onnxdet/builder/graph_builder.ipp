@@ -7,6 +7,7 @@
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/record/describe.hpp"
 #include "onnxdet/record/recorder.hpp"
+#include "onnxdet/record/registration.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1 {
@@ -274,18 +275,14 @@ ONNXDET_API void GraphBuilder::import_domain(std::string_view domain, int versio
 ONNXDET_API int GraphBuilder::opset(std::string_view domain) const { return recorder().version_of(domain); }
 
 ONNXDET_API void GraphBuilder::register_operator(CustomOperator op, Location location) {
-  using namespace detail;
-  Recorder& r = recorder();
+  detail::Recorder& r = recorder();
+  r.attempt(location, [&] { register_definition(r, detail::define_operator(std::move(op))); });
+}
+
+ONNXDET_API void GraphBuilder::register_operators(const OperatorLibrary& library, Location location) {
+  detail::Recorder& r = recorder();
   r.attempt(location, [&] {
-    const std::string_view domain = canonical_domain(op.domain);
-    if ((find_standard_domain(domain) != nullptr && !versions_of(op.name).empty()) ||
-        r.find_registered(domain, op.name)) {
-      fail(ErrorCode::DuplicateName, {"there is an operator ", quote(op.name), " already"});
-    }
-    const int version = r.use_domain(domain);
-    const std::shared_ptr<RegisteredOperator> registered = make_registered(std::move(op));
-    registered->signature.since = version;
-    r.register_operator(registered);
+    for (const detail::SharedDefinition& definition : library.definitions()) register_definition(r, definition);
   });
 }
 

@@ -5,7 +5,6 @@
 
 #include "onnxdet/builder/lifecycle.hpp"
 #include "onnxdet/calls/operator_caller.hpp"
-#include "onnxdet/infer/rules.hpp"
 #include "onnxdet/record/add_node.hpp"
 #include "onnxdet/record/finish.hpp"
 #include "onnxdet/record/recorder.hpp"
@@ -14,9 +13,9 @@
 namespace onnxdet::inline v1 {
 
 ONNXDET_API GraphBuilder::GraphBuilder(std::string_view name, const BuilderOptions& options, Location location)
-    : recorder_(std::make_shared<detail::Recorder>(name, options.opset, options.seed,
-                                                   detail::Machinery{detail::find_signature, detail::find_rule,
-                                                                     detail::resolve_operator, detail::record_node})) {
+    : recorder_(std::make_shared<detail::Recorder>(
+          name, options.opset, options.seed,
+          detail::Machinery{detail::find_signature, detail::resolve_operator, detail::record_node})) {
   recorder_->builder = this;
   recorder_->caller = std::make_shared<detail::OperatorCaller>(*recorder_);
   recorder_->attempt(location, [&] {

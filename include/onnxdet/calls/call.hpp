@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "onnxdet/calls/operand.hpp"
+#include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/record/operator_name.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -30,6 +31,7 @@ struct Request {
   std::span<const Operand> more_operands{};
   Recorder* recorder = nullptr;  ///< By default, that of the first value among the operands.
   std::span<const Attribute> attributes{};
+  const OperatorLibrary* library = nullptr;  ///< Holds the operator, if it is not ONNX's and need not be registered.
 
   std::size_t operand_count() const { return operands.size() + more_operands.size(); }
   const Operand& operand(std::size_t index) const {

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/base/hash_index.hpp"
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/opset/emitter.hpp"
 #include "onnxdet/record/recorder.hpp"
 
@@ -14,10 +15,16 @@ namespace onnxdet::inline v1::detail {
 
 /// How a builder writes the calls of one operator.
 struct CallPlan {
-  const Signature* signature;  ///< What a call must fit. Null for an operator that is neither standard nor registered.
+  const OperatorDefinition* definition;      ///< Null for an operator that is neither standard nor registered.
+  const Signature* signature;                ///< What a call must fit; null likewise.
   const ResolvedOperator* direct = nullptr;  ///< Set if a call is written as it is,
   Lowering lowering = nullptr;               ///< and otherwise this.
   int opset = 0;
+
+  const Traits& traits() const {
+    static constexpr Traits usual;
+    return definition != nullptr ? definition->traits : usual;
+  }
 };
 
 class CallEmitter final : public Emitter {
@@ -26,12 +33,15 @@ class CallEmitter final : public Emitter {
 
   /// Worked out once for each standard operator.
   ONNXDET_API CallPlan plan(const OperatorName& op);
+  /// For an operator of `library`, which it registers with the builder.
+  ONNXDET_API CallPlan plan(const OperatorName& op, const OperatorLibrary& library);
   /// Returns a value for each output. Optional ones are left out of the model if nothing uses them.
   ONNXDET_API std::vector<ValueId> lower(const CallPlan& plan, Call call);
 
   int opset(std::string_view domain) override { return recorder_.use_domain(domain); }
   const Type* type(ValueId value) override { return recorder_.model.type_of(value); }
   const Tensor* constant(ValueId value) override { return recorder_.facts_of(value).constant; }
+  ONNXDET_API const Tensor* known(ValueId value) override;
   ValueId literal(const Tensor& tensor) override { return recorder_.add_literal(tensor); }
   std::vector<ValueId> emit(std::string_view name, std::span<const ValueId> inputs,
                             std::span<const Attribute> attributes, std::size_t output_count) override {
@@ -39,12 +49,13 @@ class CallEmitter final : public Emitter {
   }
 
  private:
+  ONNXDET_API CallPlan plan_as_written(const OperatorName& op);
   ONNXDET_API std::vector<ValueId> record(const ResolvedOperator& op, std::span<const ValueId> inputs,
                                           std::span<const Attribute> attributes, std::size_t output_count);
 
   Recorder& recorder_;
-  std::vector<CallPlan> plans_;
-  HashIndex plan_index_;
+  HashMap<std::string_view, CallPlan> standard_plans_;
+  HashMap<ValueId, std::unique_ptr<const Tensor>> known_tensors_;  ///< Null where the elements are not all known.
 };
 
 }  // namespace onnxdet::inline v1::detail

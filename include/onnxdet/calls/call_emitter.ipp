@@ -1,58 +1,77 @@
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <utility>
 
-#include "onnxdet/base/hash.hpp"
 #include "onnxdet/calls/call_emitter.hpp"
 #include "onnxdet/calls/call_outputs.hpp"
+#include "onnxdet/infer/known_tensor.hpp"
+#include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/opset/adapt.hpp"
+#include "onnxdet/record/registration.hpp"
+#include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1::detail {
 
 ONNXDET_API CallPlan CallEmitter::plan(const OperatorName& op) {
-  const std::uint64_t hash = hash64(op.name);
-  std::uint32_t position =
-      plan_index_.find(hash, [&](std::uint32_t i) { return plans_[i].signature->name == op.name; });
-  if (position == HashIndex::missing) {
+  CallPlan* known = standard_plans_.find(op.name);
+  if (known == nullptr) {
+    const OperatorDefinition* standard = find_standard(op.name);
+    if (standard == nullptr) return plan_as_written(op);
     const Signature* newest = nullptr;
-    for (const Signature& version : versions_of(op.name)) {
+    for (const Signature& version : standard->versions) {
       if (!version.deprecated) newest = &version;
     }
-    if (newest != nullptr) {
-      position = static_cast<std::uint32_t>(plans_.size());
-      plans_.push_back({newest});
-      plan_index_.insert(hash, position);
-    }
+    if (newest == nullptr) return plan_as_written(op);
+    known = &standard_plans_.find_or_add(standard->name, [&] { return CallPlan{standard, newest}; });
   }
-  if (position == HashIndex::missing ||
-      (!op.domain.empty() && canonical_domain(op.domain) != plans_[position].signature->domain)) {
-    const ResolvedOperator& custom = recorder_.resolve(op);
-    return {custom.signature, &custom, nullptr, custom.opset};
-  }
-  CallPlan& known = plans_[position];
+  const std::string_view domain = known->signature->domain;
+  if (!op.domain.empty() && canonical_domain(op.domain) != domain) return plan_as_written(op);
   // A call that fails does not fix the version of its domain, so that may change. The default domain's cannot.
-  const bool is_current =
-      known.direct != nullptr ? !known.direct->stale : known.opset != 0 && known.signature->domain.empty();
+  const bool is_current = known->direct != nullptr ? !known->direct->stale : known->opset != 0 && domain.empty();
   if (!is_current) {
-    const int version = opset(known.signature->domain);
+    const int version = opset(domain);
     const Lowering lowering = find_lowering(op.name, version);
-    known = {known.signature, lowering == nullptr ? &recorder_.resolve(op) : nullptr, lowering, version};
+    *known = {known->definition, known->signature, lowering == nullptr ? &recorder_.resolve(op) : nullptr, lowering,
+              version};
   }
-  return known;
+  return *known;
+}
+
+ONNXDET_API CallPlan CallEmitter::plan(const OperatorName& op, const OperatorLibrary& library) {
+  register_definition(recorder_, *library.find(op.domain, op.name));
+  return plan_as_written(op);
+}
+
+ONNXDET_API CallPlan CallEmitter::plan_as_written(const OperatorName& op) {
+  const ResolvedOperator& resolved = recorder_.resolve(op);
+  return {resolved.definition.get(), resolved.signature, &resolved, nullptr, resolved.opset};
 }
 
 ONNXDET_API std::vector<ValueId> CallEmitter::lower(const CallPlan& plan, Call call) {
   if (plan.direct != nullptr) return record(*plan.direct, call.inputs, call.attributes, call.output_count);
+  const auto naming_the_call = [&](const Error& error) {
+    return Error(error.code(), text({plan.signature->name, " (", describe_opset(plan.signature->domain, plan.opset),
+                                     "): ", error.what()}));
+  };
   try {
     return plan.lowering(*this, std::move(call));
+  } catch (const OperatorError& error) {
+    if (error.names(plan.signature->name)) throw;
+    throw naming_the_call(error);
   } catch (const Error& error) {
-    const std::string_view message = error.what();
-    if (message.starts_with(text({plan.signature->name, ' '}))) throw;
-    fail(error.code(),
-         {plan.signature->name, " (", describe_opset(plan.signature->domain, plan.opset), "): ", message});
+    throw naming_the_call(error);
   }
+}
+
+ONNXDET_API const Tensor* CallEmitter::known(ValueId value) {
+  if (const Tensor* tensor = constant(value)) return tensor;
+  const auto make = [&] {
+    std::optional<Tensor> tensor = known_tensor(recorder_.facts_of(value));
+    return tensor ? std::make_unique<const Tensor>(std::move(*tensor)) : nullptr;
+  };
+  return known_tensors_.find_or_add(value, make).get();
 }
 
 ONNXDET_API std::vector<ValueId> CallEmitter::record(const ResolvedOperator& op, std::span<const ValueId> inputs,
@@ -60,7 +79,8 @@ ONNXDET_API std::vector<ValueId> CallEmitter::record(const ResolvedOperator& op,
   const std::span<const ValueId> outputs =
       recorder_.model.outputs_of(recorder_.emit(op, inputs, attributes, output_count));
   for (std::size_t i = 0; i < outputs.size() && output_count > 1 && op.signature != nullptr; ++i) {
-    recorder_.values[outputs[i]].droppable = is_droppable(*op.signature, inputs, i);
+    recorder_.values[outputs[i]].droppable =
+        is_droppable(*op.signature, op.definition->traits, {recorder_.model, inputs, attributes, op.opset}, i);
   }
   return {outputs.begin(), outputs.end()};
 }

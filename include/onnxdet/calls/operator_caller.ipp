@@ -18,12 +18,13 @@ namespace onnxdet::inline v1::detail {
 namespace operator_caller {
 
 /// Whether a single number can only mean a list of one, as in `TopK(x, 3)`.
-inline bool wants_list(const Signature& signature, const Parameter& input) {
-  if (!signature.domain.empty()) return false;
-  for (const std::string_view name : {"K", "axes", "ends", "repeats", "shape", "starts", "steps"}) {
-    if (input.name == name) return true;
-  }
-  return signature.name == "ConstantOfShape";
+inline bool wants_list(const CallPlan& plan, std::size_t input) {
+  if (plan.traits().list_inputs.contains(input)) return true;
+  if (!plan.signature->domain.empty()) return false;
+  // ONNX gives such inputs the same names in all its operators.
+  constexpr std::string_view lists[] = {"K", "axes", "ends", "repeats", "shape", "starts", "steps"};
+  const std::string_view name = parameter_at(plan.signature->inputs, input).name;
+  return std::find(std::begin(lists), std::end(lists), name) != std::end(lists);
 }
 
 /// The check of a node would blame the builder's opset, which has no say in the form of a call.
@@ -36,32 +37,25 @@ inline void refuse_older_form(const Signature& signature, std::span<const Attrib
   }
 }
 
-/// ConstantOfShape wants its one fill value as a vector.
-inline void wrap_scalar_fill(std::vector<Attribute>& attributes) {
-  for (Attribute& fill : attributes) {
-    if (fill.kind() != AttributeKind::Tensor || fill.is_reference() || fill.as_tensor().shape().rank() != 0) continue;
-    fill = Attribute(fill.name(), fill.as_tensor().reshape({1}));
-  }
-}
-
 /// The type that a literal should have where its type variable gives it no partner, but the operator does.
-inline std::optional<DataType> preferred_type(const Request& request, const Call& call, std::size_t input) {
-  if (!request.op.domain.empty()) return std::nullopt;
-  const std::string_view name = call.name;
-  if (name == "QuantizeLinear" && input == 2) {
-    const Attribute* output = find_attribute(call.attributes, "output_dtype");
-    return output != nullptr ? data_type_from_code(output->as_int()) : std::nullopt;
+inline std::optional<DataType> preferred_type(const Request& request, const Traits& traits, const Call& call,
+                                              std::size_t input) {
+  // A call that spells out its standard domain has always had the plain defaults, and models keep their bytes.
+  if (request.op.domain == "ai.onnx") return std::nullopt;
+  if (!traits.typed_by_attribute.attribute.empty() && traits.typed_by_attribute.input == input) {
+    const Attribute* named = find_attribute(call.attributes, traits.typed_by_attribute.attribute);
+    return named != nullptr ? data_type_from_code(named->as_int()) : std::nullopt;
   }
-  const bool follows_any = (name == "SequenceInsert" && input == 1) || (name == "CastLike" && input == 0);
-  if (!follows_any && name != "Pow" && name != "QuantizeLinear" && !name.ends_with("Normalization"))
-    return std::nullopt;
+  const bool follows_any = traits.follows_any_operand.contains(input);
+  if (!follows_any && !traits.follows_float_operand.contains(input)) return std::nullopt;
   ElementTypeChoice all;
   for (std::size_t i = 0; i < request.operand_count(); ++i) all.consider(request.operand(i));
   return all.partner() && (follows_any || is_floating(*all.partner())) ? all.partner() : std::nullopt;
 }
 
 /// The element type for the literals at one input.
-inline DataType element_type(const Request& request, const Signature* signature, const Call& call, std::size_t input) {
+inline DataType element_type(const Request& request, const CallPlan& plan, const Call& call, std::size_t input) {
+  const Signature* signature = plan.signature;
   ElementTypeChoice choice;
   choice.consider(request.operand(input));
   if (signature == nullptr || signature->inputs.empty()) return choice.decide({}, std::nullopt);
@@ -70,13 +64,14 @@ inline DataType element_type(const Request& request, const Signature* signature,
     if (parameter_at(signature->inputs, i).type_variable == parameter.type_variable)
       choice.consider(request.operand(i));
   }
-  return choice.decide(parameter.types, preferred_type(request, call, input));
+  return choice.decide(parameter.types, preferred_type(request, plan.traits(), call, input));
 }
 
 }  // namespace operator_caller
 
 ONNXDET_API ValueId OperatorCaller::carry_out(const Request& request, Values* outputs) {
-  const CallPlan plan = emitter_.plan(request.op);
+  const CallPlan plan =
+      request.library != nullptr ? emitter_.plan(request.op, *request.library) : emitter_.plan(request.op);
   if (const ValueId direct = outputs == nullptr ? try_direct(request, plan) : ValueId::none; direct != ValueId::none) {
     return direct;
   }
@@ -97,6 +92,7 @@ ONNXDET_API ValueId OperatorCaller::carry_out(const Request& request, Values* ou
 ONNXDET_API ValueId OperatorCaller::try_direct(const Request& request, const CallPlan& plan) {
   ValueId inputs[9];
   if (plan.direct == nullptr || request.operand_count() > std::size(inputs)) return ValueId::none;
+  if (plan.traits().complete_attributes != nullptr) return ValueId::none;
   for (const NamedSetting& named : request.settings) {
     if (named.setting.kind != Argument::Kind::Absent) return ValueId::none;
   }
@@ -112,6 +108,7 @@ ONNXDET_API ValueId OperatorCaller::try_direct(const Request& request, const Cal
 
 ONNXDET_API Call OperatorCaller::prepare(const Request& request, const CallPlan& plan) {
   const Signature* signature = plan.signature;
+  const Traits& traits = plan.traits();
   Call call{request.op.name};
   const char* setting = nullptr;
   std::optional<std::size_t> input;
@@ -125,7 +122,7 @@ ONNXDET_API Call OperatorCaller::prepare(const Request& request, const CallPlan&
     setting = nullptr;
     normalize_attributes(signature, call.attributes);
     if (signature != nullptr) operator_caller::refuse_older_form(*signature, call.attributes);
-    if (call.name == "ConstantOfShape") operator_caller::wrap_scalar_fill(call.attributes);
+    if (traits.complete_attributes != nullptr) traits.complete_attributes(call.attributes);
     for (input = 0; *input < request.operand_count(); ++*input) check_readable(request.operand(*input));
 
     const Parameter* decided = nullptr;  // A long variadic input is decided once.
@@ -136,10 +133,10 @@ ONNXDET_API Call OperatorCaller::prepare(const Request& request, const CallPlan&
       const Parameter* parameter = described ? &parameter_at(signature->inputs, *input) : nullptr;
       const bool needs_type = !operand.value && operand.kind != Argument::Kind::Absent;
       if (needs_type && (!described || parameter != decided || parameter->type_variable.empty())) {
-        dtype = operator_caller::element_type(request, signature, call, *input);
+        dtype = operator_caller::element_type(request, plan, call, *input);
         decided = parameter;
       }
-      const bool wants_list = needs_type && described && operator_caller::wants_list(*signature, *parameter);
+      const bool wants_list = needs_type && described && operator_caller::wants_list(plan, *input);
       call.inputs.push_back(input_of(operand, request, dtype, wants_list));
     }
     input.reset();
@@ -148,10 +145,10 @@ ONNXDET_API Call OperatorCaller::prepare(const Request& request, const CallPlan&
       return call.inputs[i] == ValueId::none && i < signature->inputs.size() &&
              signature->inputs[i].arity == Arity::Optional;
     };
-    while (!call.inputs.empty() && call.name != "Loop" && is_omitted(call.inputs.size() - 1)) call.inputs.pop_back();
-    call.output_count = call.name == "Split" && request.output_count
-                            ? *request.output_count
-                            : implied_output_count(recorder_.model, *signature, call);
+    while (!call.inputs.empty() && !traits.keeps_absent_inputs && is_omitted(call.inputs.size() - 1))
+      call.inputs.pop_back();
+    call.output_count = implied_output_count(
+        *signature, traits, {recorder_.model, call.inputs, call.attributes, plan.opset, request.output_count});
     return call;
   } catch (const Error& error) {
     std::string place;
@@ -189,29 +186,21 @@ ONNXDET_API ValueId OperatorCaller::input_of(const Argument& operand, const Requ
 
 ONNXDET_API std::vector<ValueId> OperatorCaller::lower(const CallPlan& plan, Call call, std::size_t implied) {
   const std::size_t wanted = call.output_count;
-  const bool has_optional = plan.signature != nullptr && implied < wanted && wanted <= plan.signature->outputs.size();
-  if (!has_optional) return emitter_.lower(plan, std::move(call));
-
-  std::vector<ValueId> results;
-  std::vector<Error> reasons;  // From the last output down.
-  if (call.name == "BatchNormalization") {
-    reasons.assign(wanted - 1, {ErrorCode::InvalidValue, "it exists only with training_mode"});
-    call.output_count = 1;
-  }
-  for (; results.empty(); --call.output_count) {
-    try {
-      results = emitter_.lower(plan, call);
-    } catch (const Error& error) {
-      if (call.output_count == implied) throw;
-      reasons.push_back(error);
+  std::optional<Error> reason;
+  if (plan.signature != nullptr && implied < wanted && wanted <= plan.signature->outputs.size()) {
+    const NodeOutline node{recorder_.model, call.inputs, call.attributes, plan.opset};
+    for (call.output_count = implied; call.output_count < wanted; ++call.output_count) {
+      reason = why_no_output(*plan.definition, node, call.output_count);
+      if (reason) break;
     }
   }
-  for (; !reasons.empty(); reasons.pop_back()) {
+  std::vector<ValueId> results = emitter_.lower(plan, std::move(call));
+  while (reason && results.size() < wanted) {
     const std::string message = text({describe_slot("output", plan.signature->outputs, results.size()), " of ",
-                                      call.name, " cannot be used: ", std::string_view(reasons.back().what())});
+                                      plan.signature->name, " cannot be used: ", reason->what()});
     const TypeId no_type = recorder_.model.types.intern({DataType::Float, Shape::unranked()});
     results.push_back(recorder_.add_value(no_type, ValueKind::Unproduced));
-    recorder_.missing_outputs.push_back({results.back(), {reasons.back().code(), message}});
+    recorder_.missing_outputs.push_back({results.back(), {reason->code(), message}});
   }
   return results;
 }

@@ -20,9 +20,12 @@ namespace detail {
 
 /// What is known of an input. The pointers outlive the rule's call.
 struct InputFacts {
-  const Type* type = nullptr;  ///< Null for an absent input.
+  const Type* type = nullptr;  ///< Null for an absent or untyped input.
   const Tensor* constant = nullptr;
   const std::vector<Dim>* elements = nullptr;
+  bool untyped = false;  ///< It is there, but has no known type. No rule sees such an input.
+
+  bool is_present() const { return type != nullptr || untyped; }
 };
 
 /// What a rule found out about an output.
@@ -42,8 +45,9 @@ struct BodyTypes {
 class InferenceHost {
  public:
   /// The types of a subgraph that is given `inputs`. A subgraph that was built has its types already; a loaded one is
-  /// inferred anew from them.
-  virtual BodyTypes infer_body(GraphId body, std::span<const Type> inputs) = 0;
+  /// inferred anew from them. Nothing if an output's type is not known: the rule then leaves untyped what depends on
+  /// it.
+  virtual std::optional<BodyTypes> infer_body(GraphId body, std::span<const Type> inputs) = 0;
   virtual void refuse_or_warn(ErrorCode code, const std::string& message) = 0;
 
  protected:
@@ -56,6 +60,7 @@ struct NodeFacts {
   std::span<const Attribute> attributes;
   std::span<OutputFacts> outputs;
   InferenceHost& host;
+  int opset = 0;           ///< Of its domain. Only a signature of `every_version` needs it.
   bool read_data = false;  ///< Set once the rule looks at more of an input than its type.
 };
 
@@ -67,8 +72,10 @@ class InferenceContext {
   explicit InferenceContext(detail::NodeFacts& facts) : facts_(facts) {}
 
   std::string_view operator_name() const { return facts_.signature.name; }
-  /// The opset that introduced this version of the operator.
-  int version() const { return facts_.signature.since; }
+  /// The opset that introduced this version of the operator; for a `CustomOperator`, the one that is imported.
+  int version() const {
+    return facts_.signature.since != detail::every_version ? facts_.signature.since : facts_.opset;
+  }
 
   /// Holes included.
   std::size_t input_count() const { return facts_.inputs.size(); }

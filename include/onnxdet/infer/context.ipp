@@ -70,7 +70,7 @@ ONNXDET_API std::string_view InferenceContext::string_attribute(std::string_view
                                                                 std::string_view fallback) const {
   if (const Attribute* given = attribute(name)) return given->as_string();
   const AttributeSpec* spec = facts_.signature.attribute(name);
-  return spec != nullptr && spec->presence == Presence::Defaulted ? spec->default_string : fallback;
+  return spec != nullptr && spec->presence == Presence::Defaulted ? std::string_view(spec->default_string) : fallback;
 }
 
 ONNXDET_API std::span<const std::int64_t> InferenceContext::ints_attribute(std::string_view name) const {

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "onnxdet/core/type.hpp"
+#include "onnxdet/infer/finding.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -23,6 +25,24 @@ ONNXDET_API Type sharpen(const Type& inferred, const Type& declared);
 /// "'score' is declared as float[N], but is float[N,1]", as the error that fits `agreement`.
 ONNXDET_API Error declaration_error(Agreement agreement, std::string_view subject, const Type& declared,
                                     const Type& inferred);
+
+/// What inference found out about a value that a file declares.
+struct Evidence {
+  const Type& inferred;
+  bool beyond_checker;  ///< onnx's checker cannot see a false shape here, so that is only a warning.
+  /// The tensors that its node puts in it, if it is a sequence; null where untyped. The inferred type cannot show that
+  /// one of them is misdeclared, as it leaves open whatever differs between them.
+  std::span<const Type* const> members;
+};
+
+struct Objection {
+  Severity severity;
+  Error fault;
+};
+
+/// Nothing if a file's declaration may sharpen the inferred type.
+ONNXDET_API std::optional<Objection> judge_declaration(std::string_view value_name, const Type& declared,
+                                                       const Evidence& evidence);
 
 /// Whether a constant may stand for a value of `type`: symbols and unknown dimensions take any size.
 ONNXDET_API bool fits(const Type& constant, const Type& type);

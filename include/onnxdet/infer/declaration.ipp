@@ -4,6 +4,27 @@
 #include "onnxdet/infer/declaration.hpp"
 
 namespace onnxdet::inline v1::detail {
+namespace declarations {
+
+/// Whether a declared size claims more than can be true: a number for a size that varies, or `T` for `T+1` or `2*T`.
+/// Two symbols that have nothing to do with each other are no fault.
+inline bool is_false_size(const Dim& declared, const Dim& inferred) {
+  if (!inferred.is_symbolic() || declared.is_unknown()) return false;
+  if (declared.is_static()) return true;
+  // Sizes that agree only on empty inputs count as different, so the proof is for symbols of 1 or more.
+  const auto at_least_one = [](std::string_view symbol) { return Dim(symbol) + 1; };
+  return declared != inferred && proven_different(declared.substitute(at_least_one), inferred.substitute(at_least_one));
+}
+
+/// The two have one rank.
+inline bool has_false_size(const Shape& declared, const Shape& inferred) {
+  for (std::size_t axis = 0; axis < declared.rank(); ++axis) {
+    if (is_false_size(declared[axis], inferred[axis])) return true;
+  }
+  return false;
+}
+
+}  // namespace declarations
 
 ONNXDET_API Agreement compare_declared(const Type& declared, const Type& inferred) {
   if (!same_but_for_shape(declared, inferred)) return Agreement::TypeConflict;
@@ -36,6 +57,28 @@ ONNXDET_API Error declaration_error(Agreement agreement, std::string_view subjec
                                     const Type& inferred) {
   return {agreement == Agreement::TypeConflict ? ErrorCode::TypeMismatch : ErrorCode::ShapeMismatch,
           text({subject, " is declared as ", declared, ", but is ", inferred})};
+}
+
+ONNXDET_API std::optional<Objection> judge_declaration(std::string_view value_name, const Type& declared,
+                                                       const Evidence& evidence) {
+  const Agreement agreement = compare_declared(declared, evidence.inferred);
+  const auto object = [&](Severity severity) {
+    return Objection{severity, declaration_error(agreement, text({quote(value_name)}), declared, evidence.inferred)};
+  };
+  if (agreement == Agreement::TypeConflict) return object(Severity::Error);
+  if (agreement == Agreement::ShapeConflict)
+    return object(evidence.beyond_checker ? Severity::Warning : Severity::Error);
+  if (agreement == Agreement::Unproven &&
+      declarations::has_false_size(innermost(declared).shape(), innermost(evidence.inferred).shape())) {
+    return object(Severity::Warning);
+  }
+  for (const Type* member : evidence.members) {
+    if (member == nullptr || compare_declared(declared.element(), *member) != Agreement::ShapeConflict) continue;
+    return Objection{
+        Severity::Warning,
+        {ErrorCode::ShapeMismatch, text({quote(value_name), " is declared as ", declared, ", but holds a ", *member})}};
+  }
+  return std::nullopt;
 }
 
 ONNXDET_API bool fits(const Type& constant, const Type& type) {

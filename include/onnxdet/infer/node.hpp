@@ -1,14 +1,24 @@
-// Checks one node and runs its rule: the step that a builder and the inference of a whole model share.
+// The one way to infer a node, for a builder, a whole model and the opset adapters alike.
 #pragma once
 
-#include <functional>
+#include <cstdint>
 
-#include "onnxdet/infer/context.hpp"
+#include "onnxdet/infer/definition.hpp"
 
 namespace onnxdet::inline v1::detail {
 
-/// Fills `node.outputs` as far as `rule`, which may be empty, can.
-ONNXDET_API void infer_node(NodeFacts& node, const std::function<void(InferenceContext&)>& rule);
+/// What is an error. A node that does not fit its signature always is.
+enum class Scrutiny : std::uint8_t {
+  Full,
+  /// Not the types of the outputs: other nodes will stand in for this one, and may allow more.
+  BeforeLowering,
+  /// Nor what the rule refuses, which only leaves the outputs untyped: the node may be in a branch that never runs.
+  SignatureOnly,
+};
+
+/// Checks the node against its signature, and fills `node.outputs` as far as the rule can. The rule does not run if an
+/// input is untyped or an attribute is an open reference. Returns whether the node was known well enough for it.
+ONNXDET_API bool infer_node(const OperatorDefinition& definition, NodeFacts& node, Scrutiny scrutiny = Scrutiny::Full);
 
 /// The signature's type constraints, over the inputs and the outputs that have a type by now.
 ONNXDET_API void check_node_types(const NodeFacts& node);

@@ -11,7 +11,7 @@ namespace nodes {
 struct Slots {
   explicit Slots(const NodeFacts& node) {
     all.reserve(node.inputs.size() + node.outputs.size());
-    for (const InputFacts& input : node.inputs) all.push_back({input.type != nullptr, input.type});
+    for (const InputFacts& input : node.inputs) all.push_back({input.is_present(), input.type});
     for (const OutputFacts& output : node.outputs)
       all.push_back({output.present, output.type ? &*output.type : nullptr});
     inputs = std::span(all).first(node.inputs.size());
@@ -25,15 +25,28 @@ struct Slots {
 
 }  // namespace nodes
 
-ONNXDET_API void infer_node(NodeFacts& node, const std::function<void(InferenceContext&)>& rule) {
+ONNXDET_API bool infer_node(const OperatorDefinition& definition, NodeFacts& node, Scrutiny scrutiny) {
   const nodes::Slots slots(node);
   check_arity(node.signature, slots.inputs, slots.outputs);
   check_attributes(node.signature, node.attributes);
   check_types(node.signature, slots.inputs, slots.outputs);
-  if (!rule) return;
+  for (const InputFacts& input : node.inputs) {
+    if (input.untyped) return false;
+  }
+  for (const Attribute& attribute : node.attributes) {
+    if (attribute.is_reference()) return false;
+  }
+  if (!definition.rule) return true;
+
   InferenceContext context(node);
-  rule(context);
-  check_node_types(node);
+  try {
+    definition.rule(context);
+  } catch (const Error&) {
+    if (scrutiny != Scrutiny::SignatureOnly) throw;
+    for (OutputFacts& output : node.outputs) output = {output.present};
+  }
+  if (scrutiny == Scrutiny::Full) check_node_types(node);
+  return true;
 }
 
 ONNXDET_API void check_node_types(const NodeFacts& node) {

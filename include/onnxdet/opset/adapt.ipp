@@ -4,7 +4,7 @@
 
 #include "onnxdet/opset/adapt.hpp"
 #include "onnxdet/opset/changes.hpp"
-#include "onnxdet/opset/infer_call.hpp"
+#include "onnxdet/opset/predict.hpp"
 #include "onnxdet/opset/rewrite.hpp"
 #include "onnxdet/schema/registry.hpp"
 
@@ -38,7 +38,7 @@ inline bool takes_all(std::span<const Parameter> from, std::span<const Parameter
 /// The rule of the version that the caller wrote runs first, so that a mistake reads the same at every opset.
 inline std::vector<ValueId> lower(Emitter& emitter, Call call) {
   const Signature& signature = newest_usable(call.name);
-  const std::vector<OutputFacts> outputs = infer_call(emitter, signature, call, true);
+  const std::vector<OutputFacts> outputs = predict_outputs(emitter, signature, call, Scrutiny::BeforeLowering);
   std::vector<const Type*> types;
   for (const OutputFacts& output : outputs) types.push_back(output.type ? &*output.type : nullptr);
   return Rewrite(emitter, std::move(call), signature, types).run();

@@ -19,6 +19,9 @@ class Emitter {
   virtual const Type* type(ValueId value) = 0;
   /// Null unless the value is a constant. The pointer is not kept.
   virtual const Tensor* constant(ValueId value) = 0;
+  /// The same, or a value that nodes compute but whose elements inference knows. An adapter asks for this where it
+  /// would otherwise refuse the node. Where it has a general form, the form must not depend on how much is inferred.
+  virtual const Tensor* known(ValueId value) { return constant(value); }
   virtual ValueId literal(const Tensor& tensor) = 0;
   /// Adds a standard operator's node just as it is given, and returns its new outputs.
   virtual std::vector<ValueId> emit(std::string_view name, std::span<const ValueId> inputs,

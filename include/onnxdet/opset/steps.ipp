@@ -1,10 +1,11 @@
-// The way of a node from version to version, and the part of each step that the signatures tell.
+// Moves a node from version to version, and does the part of each step that the two signatures tell.
 #pragma once
 
 #include <algorithm>
 
 #include "onnxdet/opset/changes.hpp"
 #include "onnxdet/opset/rewrite.hpp"
+#include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -12,7 +13,8 @@ namespace opset_steps {
 
 /// The attribute that an input used to be.
 inline std::string_view attribute_name(const Parameter& input) {
-  return input.name == "K" ? "k" : input.name == "constant_value" ? "value" : input.name;
+  const std::string_view name = input.name;
+  return name == "K" ? "k" : name == "constant_value" ? "value" : name;
 }
 
 inline bool has_room(std::span<const Parameter> parameters, std::size_t count) {
@@ -80,11 +82,13 @@ ONNXDET_API void Rewrite::refuse(Pieces circumstance) const {
   const std::string subject = text({call.name, circumstance.size() == 0 ? "" : " ", text(circumstance)});
   const std::string target = describe_opset(at_->domain, target_);
   if (target_ < at_->since) {
-    fail(ErrorCode::UnsupportedOpset,
-         {subject, " needs ", describe_opset(at_->domain, at_->since), " or later, but the target is ", target});
+    throw OperatorError(
+        at_->name, ErrorCode::UnsupportedOpset,
+        text({subject, " needs ", describe_opset(at_->domain, at_->since), " or later, but the target is ", target}));
   }
-  fail(ErrorCode::UnsupportedOpset, {subject, " has no equivalent after ",
-                                     describe_opset(at_->domain, next_->since - 1), ", but the target is ", target});
+  throw OperatorError(at_->name, ErrorCode::UnsupportedOpset,
+                      text({subject, " has no equivalent after ", describe_opset(at_->domain, next_->since - 1),
+                            ", but the target is ", target}));
 }
 
 ONNXDET_API void Rewrite::follow_signatures() {

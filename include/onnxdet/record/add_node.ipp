@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnxdet/infer/declaration.hpp"
+#include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/infer/node.hpp"
 #include "onnxdet/record/add_node.hpp"
 #include "onnxdet/schema/check.hpp"
@@ -15,24 +16,25 @@ inline ResolvedOperator look_up(Recorder& recorder, const OperatorName& name) {
   require_name(name.name, "an operator's name");
   std::string_view domain = canonical_domain(name.domain);
   ResolvedOperator op;
-  op.registered = recorder.find_registered(domain, name.name);
-  const std::span<const Signature> versions = versions_of(name.name);
-  if (op.registered) {
+  op.definition = recorder.find_registered(domain, name.name);
+  const OperatorDefinition* standard = find_standard(name.name);
+  if (op.definition) {
     op.opset = recorder.use_domain(domain);
-    op.signature = &op.registered->signature;
-    op.rule = op.registered->definition.rule;
-  } else if (find_standard_domain(domain) == nullptr || (name.is_unchecked && versions.empty())) {
+    op.signature = op.definition->signature_at(op.opset);
+    if (op.signature == nullptr)
+      fail(ErrorCode::UnsupportedOpset, {quote(name.name), " is not in ", describe_opset(domain, op.opset)});
+  } else if (find_standard_domain(domain) == nullptr || (name.is_unchecked && standard == nullptr)) {
     op.opset = recorder.use_domain(domain);
   } else {
-    if (!versions.empty()) {
-      if (!domain.empty() && domain != versions.front().domain) {
+    if (standard != nullptr) {
+      if (!domain.empty() && domain != standard->domain) {
         fail(ErrorCode::UnknownOperator, {name.name, " is not in domain ", quote(domain), "; leave the domain out"});
       }
-      domain = versions.front().domain;
+      domain = standard->domain;
     }
     op.opset = recorder.use_domain(domain);
     op.signature = &require_signature(name.name, op.opset);
-    if (const Rule rule = recorder.machinery.find_rule(name.name)) op.rule = rule;
+    op.definition = *standard_operators().find(domain, name.name);
   }
   op.id = recorder.model.intern_operator(domain, name.name);
   return op;
@@ -43,7 +45,7 @@ class BuiltBodies final : public InferenceHost {
  public:
   explicit BuiltBodies(const ModelData& model) : model_(model) {}
 
-  BodyTypes infer_body(GraphId body, std::span<const Type> inputs) override {
+  std::optional<BodyTypes> infer_body(GraphId body, std::span<const Type> inputs) override {
     const GraphData& graph = model_.graphs[body];
     if (graph.inputs.size() != inputs.size()) {
       fail(ErrorCode::WrongArity, {"the body must take ", inputs.size(), " inputs, but takes ", graph.inputs.size()});
@@ -92,8 +94,8 @@ class NewNode {
     bool reusable = hash.has_value() && op_.signature != nullptr;
     if (op_.signature != nullptr) {
       BuiltBodies host(model_);
-      NodeFacts facts{*op_.signature, inputs, bound.empty() ? attributes_ : bound, outputs, host};
-      infer_node(facts, op_.rule);
+      NodeFacts facts{*op_.signature, inputs, bound.empty() ? attributes_ : bound, outputs, host, op_.opset};
+      infer_node(*op_.definition, facts);
       reusable &= !facts.read_data;
       if (take_declared_types(outputs)) {
         reusable = false;
@@ -107,7 +109,7 @@ class NewNode {
     for (const OutputFacts& output : outputs)
       types.push_back(output.type ? model_.types.intern(*output.type) : TypeId::none);
     const NodeId node = commit(types.data());
-    // What came of an example's value holds for no real call.
+    // In a function's body a reference was bound to an example value, and data that came of that holds for no call.
     for (std::size_t i = 0; i < outputs.size() && bound.empty(); ++i)
       reusable &= !keep_data(model_.outputs_of(node)[i], outputs[i]);
     if (reusable) recorder_.inferred.insert(node, types, *hash);
@@ -244,7 +246,8 @@ ONNXDET_API NodeId record_node(Recorder& recorder, const ResolvedOperator& op, s
     const OperatorData& called = recorder.model.operators[op.id];
     std::string name;
     append_escaped(name, called.name, '\'');
-    fail(error.code(), {name, " (", describe_opset(called.domain, op.opset), "): ", error.what()});
+    throw OperatorError(called.name, error.code(),
+                        text({name, " (", describe_opset(called.domain, op.opset), "): ", error.what()}));
   }
 }
 

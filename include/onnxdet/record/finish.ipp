@@ -259,7 +259,7 @@ class Finisher {
       if (operators_used_[OperatorId{i}] == 0) continue;
       const OperatorData& op = from_.operators[OperatorId{i}];
       import(op.domain, recorder_.version_of(op.domain));
-      const std::shared_ptr<const RegisteredOperator> registered = recorder_.find_registered(op.domain, op.name);
+      const SharedDefinition registered = recorder_.find_registered(op.domain, op.name);
       if (registered && registered->function) library.add_all(*registered->function);
     }
     library.sort();

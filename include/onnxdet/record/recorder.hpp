@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "onnxdet/infer/context.hpp"
-#include "onnxdet/infer/registered_operator.hpp"
+#include "onnxdet/infer/definition.hpp"
 #include "onnxdet/ir/model_data.hpp"
 #include "onnxdet/names/scope.hpp"
 #include "onnxdet/record/inference_cache.hpp"
@@ -63,8 +63,7 @@ struct OutputRecord {
 struct ResolvedOperator {
   OperatorId id = OperatorId::none;
   const Signature* signature = nullptr;  ///< Null for one that is neither standard nor registered.
-  std::function<void(InferenceContext&)> rule{};
-  std::shared_ptr<const RegisteredOperator> registered{};
+  SharedDefinition definition{};         ///< Null likewise.
   int opset = 0;
   bool stale = false;  ///< What it was resolved against has changed: call `resolve` again.
 };
@@ -85,7 +84,6 @@ class Recorder;
 /// does not compile them.
 struct Machinery {
   const Signature* (*find_signature)(std::string_view name, int opset);
-  Rule (*find_rule)(std::string_view name);
   const ResolvedOperator& (*resolve)(Recorder&, const OperatorName&);
   NodeId (*add_node)(Recorder&, const ResolvedOperator&, std::span<const ValueId> inputs,
                      std::span<const ValueId> outputs, std::span<const Attribute>);
@@ -159,10 +157,9 @@ class Recorder {
   /// The same, and the version stays fixed from here on.
   ONNXDET_API int use_domain(std::string_view domain);
   ONNXDET_API void import_domain(std::string_view domain, int version);
-  ONNXDET_API void register_operator(std::shared_ptr<const RegisteredOperator> op);
+  ONNXDET_API void register_operator(SharedDefinition op);
   /// Null if there is none, here or in a builder around this one.
-  ONNXDET_API std::shared_ptr<const RegisteredOperator> find_registered(std::string_view domain,
-                                                                        std::string_view name) const;
+  ONNXDET_API SharedDefinition find_registered(std::string_view domain, std::string_view name) const;
 
   /// Takes an exact name for `holder` (`none` for a node), or fails if it is taken.
   ONNXDET_API void take_exact_name(std::string_view name, NameRole role, ValueId holder);
@@ -220,7 +217,7 @@ class Recorder {
   std::vector<Name> missed_sizes_;
   HashIndex missed_size_index_;
   HashIndex literal_index_;
-  std::vector<std::shared_ptr<const RegisteredOperator>> registered_;
+  std::vector<SharedDefinition> registered_;
   HashIndex registered_index_;
 };
 

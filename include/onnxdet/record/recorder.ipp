@@ -145,15 +145,14 @@ ONNXDET_API void Recorder::forget_operators() {
   inferred = {};
 }
 
-ONNXDET_API void Recorder::register_operator(std::shared_ptr<const RegisteredOperator> op) {
-  const Signature& signature = op->signature;
-  const OperatorId id = model.intern_operator(signature.domain, signature.name);
+ONNXDET_API void Recorder::register_operator(SharedDefinition op) {
+  const OperatorId id = model.intern_operator(op->domain, op->name);
   if (index_of(id) < operators.size() && operators[id] && !operators[id]->stale) {
     fail(ErrorCode::InvalidArgument,
-         {"operator ", quote(signature.name), " is in use already; register it before its first node"});
+         {"operator ", quote(op->name), " is in use already; register it before its first node"});
   }
   const auto position = static_cast<std::uint32_t>(registered_.size());
-  registered_index_.insert(hash64(signature.name), position);
+  registered_index_.insert(hash64(op->name), position);
   registered_.push_back(std::move(op));
   on_failure([this, position] {
     registered_[position] = nullptr;
@@ -161,10 +160,9 @@ ONNXDET_API void Recorder::register_operator(std::shared_ptr<const RegisteredOpe
   });
 }
 
-ONNXDET_API std::shared_ptr<const RegisteredOperator> Recorder::find_registered(std::string_view domain,
-                                                                                std::string_view name) const {
+ONNXDET_API SharedDefinition Recorder::find_registered(std::string_view domain, std::string_view name) const {
   const std::uint32_t found = registered_index_.find(hash64(name), [&](std::uint32_t i) {
-    return registered_[i] && registered_[i]->signature.name == name && registered_[i]->signature.domain == domain;
+    return registered_[i] && registered_[i]->name == name && registered_[i]->domain == domain;
   });
   if (found != HashIndex::missing) return registered_[found];
   return enclosing != nullptr ? enclosing->find_registered(domain, name) : nullptr;

@@ -4,11 +4,25 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "onnxdet/schema/signature.hpp"
 
 namespace onnxdet::inline v1::detail {
+
+/// An error whose message begins by naming an operator, so that a caller need not name the same one again.
+class OperatorError : public Error {
+ public:
+  /// `operator_name` must outlive the handling of the error.
+  OperatorError(std::string_view operator_name, ErrorCode code, const std::string& message)
+      : Error(code, message), operator_name_(operator_name) {}
+
+  bool names(std::string_view name) const { return name == operator_name_; }
+
+ private:
+  std::string_view operator_name_;
+};
 
 /// Puts attributes in the form in which a builder writes them: by name, without absent ones, and with integers as
 /// floats where `signature` (if there is one) wants floats.

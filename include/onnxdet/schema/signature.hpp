@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "onnxdet/core/attribute.hpp"
+#include "onnxdet/schema/lasting_text.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -46,27 +47,29 @@ enum class Arity : std::uint8_t {
 
 /// An input or output.
 struct Parameter {
-  std::string_view name;
+  LastingText name;
   TypeSet types{};
   /// Values with the same variable have the same type, shapes aside. Empty for none.
-  std::string_view type_variable{};
+  LastingText type_variable{};
   Arity arity = Arity::Required;
 };
 
 enum class Presence : std::uint8_t { Optional, Required, Defaulted };
 
 struct AttributeSpec {
-  std::string_view name;
+  LastingText name;
   AttributeKind kind;
   Presence presence = Presence::Optional;
   std::int64_t default_int = 0;  ///< For a float, its bits. The defaults of lists are not recorded.
-  std::string_view default_string{};
+  LastingText default_string{};
 };
 
 namespace detail {
 
 inline constexpr int oldest_opset = 7;
 inline constexpr int newest_opset = 27;
+/// The `since` of a signature that holds at whichever version its domain is imported.
+inline constexpr int every_version = 0;
 
 struct Signature {
   std::string_view domain;

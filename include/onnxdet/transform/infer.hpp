@@ -3,9 +3,8 @@
 
 #include <vector>
 
-#include "onnxdet/base/list_view.hpp"
-#include "onnxdet/infer/custom_operator.hpp"
 #include "onnxdet/infer/finding.hpp"
+#include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
@@ -16,13 +15,13 @@ struct AnalyzeResult {
 };
 
 /// Infers and checks in one go. A fault of the model is a finding, not an exception.
-ONNXDET_API AnalyzeResult analyze(const Model& model, const ListView<CustomOperator>& custom = {});
+ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& operators = {});
 
 /// The model of `analyze`. The first finding that is an error is thrown.
-ONNXDET_API Model infer(const Model& model, const ListView<CustomOperator>& custom = {});
+ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators = {});
 
 /// The findings of `analyze`.
-ONNXDET_API std::vector<Finding> check(const Model& model, const ListView<CustomOperator>& custom = {});
+ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& operators = {});
 
 }  // namespace onnxdet::inline v1
 

@@ -12,12 +12,12 @@ namespace onnxdet::inline v1 {
 namespace detail::inferring {
 
 inline void write_back(ModelData& model, InferredModel& inferred) {
-  if (inferred.value_types.size() == 0) return;
+  if (inferred.values.size() == 0) return;
   model.types = std::move(inferred.types);
   const auto retype = [&](ValueId id) {
     if (id == ValueId::none) return;
     ValueData& value = model.values[id];
-    const TypeId type = inferred.value_types[id];
+    const TypeId type = inferred.values[id].type;
     if (type == TypeId::none || type == value.type) return;
     value.type = type;
     if (value.notes != NotesId::none) model.notes[value.notes].written_type.clear();
@@ -42,21 +42,14 @@ inline void write_back(ModelData& model, InferredModel& inferred) {
 
 }  // namespace detail::inferring
 
-ONNXDET_API AnalyzeResult analyze(const Model& model, const ListView<CustomOperator>& custom) {
+ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& operators) {
   using namespace detail;
-  std::vector<std::shared_ptr<const RegisteredOperator>> registered;
-  for (const CustomOperator& definition : custom) {
-    const std::shared_ptr<RegisteredOperator> op = make_registered(definition);
-    op->signature.since = model.opset(definition.domain).value_or(1);
-    registered.push_back(op);
-  }
-
   std::vector<Finding> findings = check_structure(model.data());
-  InferredModel inferred = infer_model(model.data(), registered);
-  for (Finding& finding : inferred.findings) findings.push_back(std::move(finding));
+  InferredModel inferred = infer_model(model.data(), {operators});
+  for (PlacedFinding& placed : inferred.findings) findings.push_back(std::move(placed.finding));
   ModelData typed = model.data();
   inferring::write_back(typed, inferred);
-  if (inferred.value_types.size() > 0 && typed.graphs[typed.main].nodes != model.data().graphs[typed.main].nodes) {
+  if (inferred.values.size() > 0 && typed.graphs[typed.main].nodes != model.data().graphs[typed.main].nodes) {
     findings.push_back({Severity::Warning,
                         ErrorCode::InvalidModel,
                         {},
@@ -73,8 +66,8 @@ ONNXDET_API AnalyzeResult analyze(const Model& model, const ListView<CustomOpera
   return {Model(std::move(typed)), std::move(findings)};
 }
 
-ONNXDET_API Model infer(const Model& model, const ListView<CustomOperator>& custom) {
-  AnalyzeResult analysis = analyze(model, custom);
+ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators) {
+  AnalyzeResult analysis = analyze(model, operators);
   for (const Finding& finding : analysis.findings) {
     if (finding.severity == Severity::Error)
       detail::fail(finding.code, {finding.where, finding.where.empty() ? "" : ": ", finding.message});
@@ -82,8 +75,8 @@ ONNXDET_API Model infer(const Model& model, const ListView<CustomOperator>& cust
   return std::move(analysis.model);
 }
 
-ONNXDET_API std::vector<Finding> check(const Model& model, const ListView<CustomOperator>& custom) {
-  return analyze(model, custom).findings;
+ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& operators) {
+  return analyze(model, operators).findings;
 }
 
 }  // namespace onnxdet::inline v1

@@ -122,11 +122,11 @@ class Inliner {
     std::erase_if(copies,
                   [&](ValueId value) { return model_.type_of(value) == nullptr || index_of(value) < first_copy; });
     const InferredModel inferred = infer_model(model_, {});
-    if (inferred.value_types.size() == 0) return;
+    if (inferred.values.size() == 0) return;
     for (const ValueId id : copies) {
       ValueData& value = model_.values[id];
-      if (inferred.value_types[id] == TypeId::none) continue;
-      const Type& actual = inferred.types[inferred.value_types[id]];
+      if (inferred.values[id].type == TypeId::none) continue;
+      const Type& actual = inferred.types[inferred.values[id].type];
       if (compare_declared(model_.types[value.type], actual) == Agreement::Agrees) continue;
       value.type = model_.types.intern(actual);
       if (value.notes != NotesId::none) model_.notes[value.notes].written_type.clear();

@@ -5,7 +5,7 @@
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/opset/adapt.hpp"
-#include "onnxdet/opset/infer_call.hpp"
+#include "onnxdet/opset/predict.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/node_converter.hpp"
 
@@ -108,7 +108,7 @@ ONNXDET_API void NodeConverter::replace(NodeId node) {
   }
 
   // Adapters rely on the check of the old form.
-  const std::vector<OutputFacts> facts = infer_call(*this, signature, call, false);
+  const std::vector<OutputFacts> facts = predict_outputs(*this, signature, call, Scrutiny::SignatureOnly);
   std::vector<const Type*> types;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     types.push_back(facts[i].type ? &*facts[i].type : outputs[i] == ValueId::none ? nullptr : type(outputs[i]));
@@ -270,7 +270,8 @@ ONNXDET_API const Tensor* NodeConverter::constant(ValueId value) {
 
   const std::span<const Attribute> attributes = model_.attributes_of(data.producer);
   const Call call{"Constant", {}, {attributes.begin(), attributes.end()}};
-  const std::optional<Tensor> held = infer_call(*this, versions_of("Constant").back(), call, false)[0].constant;
+  const std::optional<Tensor> held =
+      predict_outputs(*this, versions_of("Constant").back(), call, Scrutiny::SignatureOnly)[0].constant;
   constant_index_.insert(hash, static_cast<std::uint32_t>(constants_.size()));
   constants_.emplace_back(value, held ? std::make_shared<const Tensor>(*held) : nullptr);
   return constants_.back().second.get();
@@ -308,7 +309,7 @@ ONNXDET_API std::vector<ValueId> NodeConverter::emit(std::string_view name, std:
   const Signature& signature = require_signature(name, conversion_.to);
   const Call call{name, {inputs.begin(), inputs.end()}, {attributes.begin(), attributes.end()}, output_count};
   std::vector<ValueId> outputs;
-  for (const OutputFacts& facts : infer_call(*this, signature, call, false)) {
+  for (const OutputFacts& facts : predict_outputs(*this, signature, call, Scrutiny::SignatureOnly)) {
     outputs.push_back(model_.values.add({.type = facts.type ? model_.types.intern(*facts.type) : TypeId::none}));
   }
   emitted_.push_back(

@@ -101,7 +101,9 @@ inline void scaled_dot_product(InferenceContext& node) {
 inline void check_modifier(const InferenceContext& node, std::string_view name, const Type& scores) {
   const Attribute* modifier = node.attribute(name);
   if (modifier == nullptr) return;
-  const BodyTypes body = node.facts().host.infer_body(modifier->subgraphs().front().id, std::span(&scores, 1));
+  const auto inferred = node.facts().host.infer_body(modifier->subgraphs().front().id, std::span(&scores, 1));
+  if (!inferred) return;
+  const BodyTypes& body = *inferred;
   if (body.inputs.size() != 1 || body.outputs.size() != 1) {
     fail(ErrorCode::WrongArity, {"subgraph ", quote(name), " must have one input and one output, but has ",
                                  body.inputs.size(), " and ", body.outputs.size()});
@@ -172,11 +174,14 @@ inline void rotary_embedding(InferenceContext& node) {
   }
 }
 
+/// A cache that goes in must come out.
+inline bool is_cache_output(const NodeOutline& node, std::size_t output) { return node.has_input(4) && output <= 2; }
+
 }  // namespace attention
 
 ONNXDET_API RuleTable attention_rules() {
   static constexpr RuleEntry rules[] = {
-      {"Attention", attention::scaled_dot_product},
+      {"Attention", attention::scaled_dot_product, {.needs_output = attention::is_cache_output}},
       {"FlexAttention", attention::flex},
       {"LinearAttention", attention::linear},
       {"RotaryEmbedding", attention::rotary_embedding},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "onnxdet/infer/common.hpp"
@@ -11,7 +12,8 @@
 namespace onnxdet::inline v1::detail {
 namespace control_flow {
 
-inline BodyTypes infer_body(const InferenceContext& node, std::string_view name, std::span<const Type> inputs) {
+inline std::optional<BodyTypes> infer_body(const InferenceContext& node, std::string_view name,
+                                           std::span<const Type> inputs) {
   return node.facts().host.infer_body(node.attribute(name)->subgraphs().front().id, inputs);
 }
 
@@ -84,7 +86,10 @@ class Repetition {
     std::vector<Type> inputs = given_;
     for (;;) {
       const std::vector<Type> before = std::move(body_.inputs);
-      body_ = infer_body(node, "body", inputs);
+      std::optional<BodyTypes> step = infer_body(node, "body", inputs);
+      is_inferred_ = step.has_value();
+      if (!is_inferred_) return;
+      body_ = std::move(*step);
       require_output_count(body_, "body", layout.output_count);
       for (std::size_t i = layout.first_input; i < given_.size(); ++i) check_body_input(i, body_.inputs[i], given_[i]);
       bool stable = true;
@@ -104,6 +109,8 @@ class Repetition {
     }
   }
 
+  /// If not, the body returns a value of unknown type, and nothing below may be asked.
+  bool is_inferred() const { return is_inferred_; }
   const BodyTypes& body() const { return body_; }
 
   /// After any number of steps, none included.
@@ -164,18 +171,20 @@ class Repetition {
   std::vector<Type> given_;
   Layout layout_;
   BodyTypes body_;
+  bool is_inferred_ = false;
 };
 
 inline void branch(InferenceContext& node) {
   require_single(node.type(0), DataType::Bool, "the condition");
-  const BodyTypes yes = infer_body(node, "then_branch", {});
-  const BodyTypes no = infer_body(node, "else_branch", {});
-  require_output_count(yes, "then_branch", node.output_count());
-  require_output_count(no, "else_branch", node.output_count());
+  const std::optional<BodyTypes> yes = infer_body(node, "then_branch", {});
+  const std::optional<BodyTypes> no = infer_body(node, "else_branch", {});
+  if (!yes || !no) return;
+  require_output_count(*yes, "then_branch", node.output_count());
+  require_output_count(*no, "else_branch", node.output_count());
   const std::optional<std::vector<std::int64_t>> condition = node.integers(0);
   for (std::size_t i = 0; i < node.output_count(); ++i) {
-    const Type& a = yes.outputs[i];
-    const Type& b = no.outputs[i];
+    const Type& a = yes->outputs[i];
+    const Type& b = no->outputs[i];
     if (!same_but_for_shape(a, b)) {
       fail(ErrorCode::TypeMismatch, {"output ", i, " is ", a, " in then_branch, but ", b, " in else_branch"});
     }
@@ -196,6 +205,7 @@ inline void loop(InferenceContext& node) {
   std::vector<Type> given{{DataType::Int64, {}}, node.has_input(1) ? node.type(1) : Type(DataType::Bool, {})};
   for (std::size_t k = 0; k < carried; ++k) given.push_back(node.type(2 + k));
   const Repetition steps(node, std::move(given), {2, 1, carried, node.output_count() + 1});
+  if (!steps.is_inferred()) return;
   require_single(steps.body().inputs[0], DataType::Int64, "input 0 of the body, the step number,");
   require_single(steps.body().inputs[1], DataType::Bool, "input 1 of the body, the condition,");
   require_single(steps.body().outputs[0], DataType::Bool, "output 0 of the body, the condition,");
@@ -254,6 +264,7 @@ inline void scan(InferenceContext& node) {
         k < states ? item : without_axis(item, input_axes[k - states], length, "the length of the scanned inputs"));
   }
   const Repetition steps(node, std::move(given), {0, 0, states, node.output_count()});
+  if (!steps.is_inferred()) return;
   for (std::size_t k = 0; k < node.output_count(); ++k) {
     Type type = k < states ? steps.final_value(k) : steps.stacked(k - states, length, output_axes[k - states]);
     if (batched && type.shape().is_ranked()) {
@@ -269,6 +280,7 @@ inline void sequence_map(InferenceContext& node) {
   std::vector<Type> given;
   for (std::size_t i = 0; i < node.input_count(); ++i) given.push_back(innermost(node.type(i)));
   const Repetition steps(node, std::move(given), {0, 0, 0, node.output_count()});
+  if (!steps.is_inferred()) return;
   for (std::size_t i = 0; i < node.output_count(); ++i) {
     const Type all = steps.stacked(i, Dim::unknown(), 0);
     Dim count = Dim::unknown();
@@ -276,13 +288,30 @@ inline void sequence_map(InferenceContext& node) {
   }
 }
 
+/// One for each output of the subgraph `name`, after the first `skipped`.
+inline std::int64_t count_results(const NodeOutline& node, std::string_view name, std::int64_t skipped = 0) {
+  const Attribute* body = node.attribute(name);
+  if (body == nullptr || body->subgraphs().empty()) return 1;
+  const GraphId graph = body->subgraphs().front().id;
+  if (index_of(graph) >= node.model.graphs.size()) return 1;  // It is another builder's, which is refused later.
+  return static_cast<std::int64_t>(node.model.graphs[graph].outputs.size()) - skipped;
+}
+
+inline constexpr Traits branching{
+    .output_count = [](const NodeOutline& node) { return count_results(node, "then_branch"); }, .branches = true};
+inline constexpr Traits looping{.keeps_absent_inputs = true,
+                                .output_count = [](const NodeOutline& node) { return count_results(node, "body", 1); },
+                                .body_counters = {0, 1},
+                                .beyond_checker = true};
+inline constexpr Traits mapping{.output_count = [](const NodeOutline& node) { return count_results(node, "body"); }};
+
 }  // namespace control_flow
 
 ONNXDET_API RuleTable control_flow_rules() {
-  static constexpr RuleEntry rules[] = {{"If", control_flow::branch},
-                                        {"Loop", control_flow::loop},
-                                        {"Scan", control_flow::scan},
-                                        {"SequenceMap", control_flow::sequence_map}};
+  static constexpr RuleEntry rules[] = {{"If", control_flow::branch, control_flow::branching},
+                                        {"Loop", control_flow::loop, control_flow::looping},
+                                        {"Scan", control_flow::scan, control_flow::mapping},
+                                        {"SequenceMap", control_flow::sequence_map, control_flow::mapping}};
   return rules;
 }
 

@@ -111,10 +111,21 @@ inline void one_hot(InferenceContext& node) {
   node.set_shape(0, dims);
 }
 
+/// ConstantOfShape wants its one fill value as a vector.
+inline void wrap_scalar_fill(std::vector<Attribute>& attributes) {
+  for (Attribute& fill : attributes) {
+    if (fill.kind() != AttributeKind::Tensor || fill.is_reference() || fill.as_tensor().shape().rank() != 0) continue;
+    fill = Attribute(fill.name(), fill.as_tensor().reshape({1}));
+  }
+}
+
 inline constexpr RuleEntry rules[] = {
-    {"Constant", constant}, {"ConstantOfShape", constant_of_shape},
-    {"EyeLike", eye_like},  {"OneHot", one_hot},
-    {"Range", range},       {"Shape", shape},
+    {"Constant", constant},
+    {"ConstantOfShape", constant_of_shape, {.list_inputs = {0}, .complete_attributes = wrap_scalar_fill}},
+    {"EyeLike", eye_like},
+    {"OneHot", one_hot},
+    {"Range", range},
+    {"Shape", shape},
     {"Size", size},
 };
 

@@ -1,19 +1,9 @@
-// The families of shape rules. Each is defined in the .ipp of its name.
+// The families of ONNX's shape rules. Each is defined in the .ipp of its name, as a table of rules and their traits.
 #pragma once
 
-#include <span>
-#include <string_view>
-
-#include "onnxdet/infer/context.hpp"
+#include "onnxdet/infer/definition.hpp"
 
 namespace onnxdet::inline v1::detail {
-
-struct RuleEntry {
-  std::string_view name;
-  Rule rule;
-};
-
-using RuleTable = std::span<const RuleEntry>;
 
 ONNXDET_API RuleTable attention_rules();
 ONNXDET_API RuleTable control_flow_rules();
@@ -38,7 +28,7 @@ ONNXDET_API RuleTable strings_rules();
 ONNXDET_API RuleTable training_rules();
 ONNXDET_API RuleTable vision_rules();
 
-inline constexpr RuleTable (*rule_families[])() = {
+inline constexpr RuleFamily rule_families[] = {
     attention_rules,      control_flow_rules, creation_rules, elementwise_rules, indexing_rules,    layout_rules,
     linear_algebra_rules, reduction_rules,    slicing_rules,  convolution_rules, ml_features_rules, ml_models_rules,
     normalization_rules,  quantization_rules, random_rules,   recurrent_rules,   resize_rules,      sequence_rules,

@@ -97,19 +97,43 @@ inline void dropout(InferenceContext& node) {
   node.set_shape(1, node.shape(0));
 }
 
+inline bool is_training(const NodeOutline& node) {
+  const Attribute* mode = node.attribute("training_mode");
+  return mode != nullptr && mode->as_int() != 0;
+}
+
+/// From opset 17 on the node itself is written, and its statistics cannot have every type that it can compute in.
+inline std::string_view why_no_statistics(const NodeOutline& node, std::size_t /*output*/) {
+  const Attribute* stash = node.attribute("stash_type");
+  if (node.opset < 17 || stash == nullptr || stash->is_reference() || stash->kind() != AttributeKind::Int) return {};
+  const std::optional<DataType> dtype = data_type_from_code(stash->as_int());
+  return dtype == DataType::Float || dtype == DataType::BFloat16 ? "" : "its stash_type must be float or bfloat16";
+}
+
+inline constexpr Traits usual{.follows_float_operand = InputSet::all()};
+inline constexpr Traits layer{.follows_float_operand = InputSet::all(), .why_no_output = why_no_statistics};
+/// Its running statistics are there exactly when it trains.
+inline constexpr Traits batch{
+    .follows_float_operand = InputSet::all(),
+    .output_count = [](const NodeOutline& node) -> std::int64_t { return is_training(node) ? 3 : 1; },
+    .why_no_output = [](const NodeOutline& node, std::size_t /*output*/) -> std::string_view {
+      return is_training(node) ? "" : "it exists only with training_mode";
+    },
+    .needs_output = [](const NodeOutline& /*node*/, std::size_t /*output*/) { return true; }};
+
 }  // namespace normalization
 
 ONNXDET_API RuleTable normalization_rules() {
   static constexpr RuleEntry rules[] = {
-      {"BatchNormalization", normalization::batch_normalization},
-      {"Dropout", normalization::dropout},
-      {"GroupNormalization", normalization::group_normalization},
-      {"InstanceNormalization", normalization::instance_normalization},
+      {"BatchNormalization", normalization::batch_normalization, normalization::batch},
+      {"Dropout", normalization::dropout, {.random = true}},
+      {"GroupNormalization", normalization::group_normalization, normalization::usual},
+      {"InstanceNormalization", normalization::instance_normalization, normalization::usual},
       {"LRN", normalization::local_response_normalization},
-      {"LayerNormalization", normalization::layer_normalization},
-      {"LpNormalization", normalization::lp_normalization},
-      {"MeanVarianceNormalization", normalization::mean_variance_normalization},
-      {"RMSNormalization", normalization::layer_normalization},
+      {"LayerNormalization", normalization::layer_normalization, normalization::layer},
+      {"LpNormalization", normalization::lp_normalization, normalization::usual},
+      {"MeanVarianceNormalization", normalization::mean_variance_normalization, normalization::usual},
+      {"RMSNormalization", normalization::layer_normalization, normalization::usual},
   };
   return rules;
 }

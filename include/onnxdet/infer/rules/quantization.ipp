@@ -88,7 +88,9 @@ ONNXDET_API RuleTable quantization_rules() {
       {"DynamicQuantizeLinear", quantization::dynamic_quantize_linear},
       {"MatMulInteger", quantization::matmul_integer},
       {"QLinearMatMul", quantization::qlinear_matmul},
-      {"QuantizeLinear", quantization::quantize_linear},
+      {"QuantizeLinear",
+       quantization::quantize_linear,
+       {.follows_float_operand = {0, 1}, .typed_by_attribute = {2, "output_dtype"}}},
   };
   return rules;
 }

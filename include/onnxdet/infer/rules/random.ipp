@@ -30,9 +30,12 @@ inline void multinomial(InferenceContext& node) {
 
 ONNXDET_API RuleTable random_rules() {
   static constexpr RuleEntry rules[] = {
-      {"Bernoulli", sampling::like_input},          {"Multinomial", sampling::multinomial},
-      {"RandomNormal", sampling::of_stated_shape},  {"RandomNormalLike", sampling::like_input},
-      {"RandomUniform", sampling::of_stated_shape}, {"RandomUniformLike", sampling::like_input},
+      {"Bernoulli", sampling::like_input, {.random = true}},
+      {"Multinomial", sampling::multinomial, {.random = true}},
+      {"RandomNormal", sampling::of_stated_shape, {.random = true}},
+      {"RandomNormalLike", sampling::like_input, {.random = true}},
+      {"RandomUniform", sampling::of_stated_shape, {.random = true}},
+      {"RandomUniformLike", sampling::like_input, {.random = true}},
   };
   return rules;
 }

@@ -124,10 +124,10 @@ ONNXDET_API RuleTable sequence_rules() {
       {"OptionalGetElement", sequences::unwrap},
       {"OptionalHasElement", sequences::scalar},
       {"SequenceAt", sequences::at},
-      {"SequenceConstruct", sequences::construct},
+      {"SequenceConstruct", sequences::construct, {.sequence_members = InputSet::all()}},
       {"SequenceEmpty", sequences::empty},
       {"SequenceErase", sequences::erase},
-      {"SequenceInsert", sequences::insert},
+      {"SequenceInsert", sequences::insert, {.follows_any_operand = {1}, .sequence_members = {1}}},
       {"SequenceLength", sequences::scalar},
       {"SplitToSequence", sequences::split},
   };

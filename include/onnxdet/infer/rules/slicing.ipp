@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/infer/rules/families.hpp"
 #include "onnxdet/infer/values.hpp"
@@ -232,7 +233,19 @@ inline void slice(InferenceContext& node) {
   if (elements) follow(node, 0, strided(*elements, dims, strides, offset));
 }
 
-inline constexpr RuleEntry rules[] = {{"Concat", concat}, {"Slice", slice}, {"Split", split}};
+inline std::int64_t count_parts(const NodeOutline& node) {
+  if (node.requested_outputs)
+    return static_cast<std::int64_t>(std::min(*node.requested_outputs, limits::call_outputs + 1));
+  if (const Attribute* count = node.attribute("num_outputs")) return count->as_int();
+  if (!node.has_input(1)) fail(ErrorCode::InvalidAttribute, {"expected either split or num_outputs"});
+  const Type& sizes = *node.model.type_of(node.inputs[1]);
+  if (!sizes.shape().is_static() || sizes.shape().rank() != 1)
+    fail(ErrorCode::ShapeMismatch, {"split must be a list whose length is known, but it is ", sizes});
+  return sizes.shape()[0].size();
+}
+
+inline constexpr RuleEntry rules[] = {
+    {"Concat", concat}, {"Slice", slice}, {"Split", split, {.output_count = count_parts}}};
 
 }  // namespace slicing
 

@@ -74,14 +74,26 @@ inline void gradient(InferenceContext& node) {
   }
 }
 
+/// After the rate and the step, each weight comes with its gradient and its states, and all but the gradient go out.
+template <std::int64_t states>
+std::int64_t count_updates(const NodeOutline& node) {
+  const std::int64_t weights = (static_cast<std::int64_t>(node.inputs.size()) - 2) / (2 + states);
+  return (weights > 0 ? weights : 1) * (1 + states);
+}
+
+inline std::int64_t count_gradients(const NodeOutline& node) {
+  const Attribute* varied = node.attribute("xs");
+  return varied != nullptr ? static_cast<std::int64_t>(varied->as_strings().size()) : 1;
+}
+
 }  // namespace training
 
 ONNXDET_API RuleTable training_rules() {
   static constexpr RuleEntry rules[] = {
-      {"Adagrad", training::adagrad},
-      {"Adam", training::adam},
-      {"Gradient", training::gradient},
-      {"Momentum", training::momentum},
+      {"Adagrad", training::adagrad, {.output_count = training::count_updates<1>}},
+      {"Adam", training::adam, {.output_count = training::count_updates<2>}},
+      {"Gradient", training::gradient, {.output_count = training::count_gradients}},
+      {"Momentum", training::momentum, {.output_count = training::count_updates<1>}},
       {"NegativeLogLikelihoodLoss", training::loss},
       {"SoftmaxCrossEntropyLoss", training::loss},
   };

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <iterator>
 
-#include "onnxdet/infer/coverage.hpp"
+#include "onnxdet/infer/lookup.hpp"
+#include "onnxdet/infer/rules/families.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1::detail {
-namespace coverage {
+namespace lookup {
 
 /// ONNX dropped these without a trace in its schemas, but its checker still lets them pass.
 inline bool was_experimental(std::string_view name) {
@@ -25,9 +26,8 @@ inline bool was_experimental(std::string_view name) {
   return std::find(std::begin(names), std::end(names), name) != std::end(names);
 }
 
-}  // namespace coverage
-
-ONNXDET_API std::optional<Error> why_not_inferred(std::string_view domain, std::string_view name, int opset) {
+/// Nothing if the operator ought to be among the standard ones.
+inline std::optional<Error> why_unknown(std::string_view domain, std::string_view name, int opset) {
   const StandardDomain* standard = find_standard_domain(domain);
   const auto because = [&](Pieces why) {
     return Error(standard != nullptr ? ErrorCode::UnsupportedOpset : ErrorCode::UnknownOperator, text(why));
@@ -38,9 +38,37 @@ ONNXDET_API std::optional<Error> why_not_inferred(std::string_view domain, std::
     return because({"operators below opset ", oldest_opset, " are not inferred, and the model imports opset ", opset});
   if (opset > standard->newest_version)
     return because({describe_opset(domain, opset), " is newer than this library, so its operators are not inferred"});
-  if (domain.empty() && coverage::was_experimental(name))
+  if (domain.empty() && was_experimental(name))
     return because({"operator ", quote(name), " is no longer part of ONNX, so it is not inferred"});
   return std::nullopt;
+}
+
+}  // namespace lookup
+
+ONNXDET_API const OperatorLibrary& standard_operators() {
+  // Never destroyed, so that a static object may use a builder to the end.
+  static const OperatorLibrary& library =
+      *new OperatorLibrary(OperatorLibrary::of_tables(all_signatures(), rule_families));
+  return library;
+}
+
+ONNXDET_API const OperatorDefinition* find_standard(std::string_view name) {
+  for (const StandardDomain& domain : standard_domains) {
+    if (const SharedDefinition* found = standard_operators().find(domain.name, name)) return found->get();
+  }
+  return nullptr;
+}
+
+ONNXDET_API FoundOperator find_operator(const OperatorLibrary& more, std::string_view domain, std::string_view name,
+                                        int opset) {
+  if (const SharedDefinition* given = more.find(domain, name)) {
+    if (const Signature* signature = (*given)->signature_at(opset)) return {given->get(), signature};
+  }
+  if (std::optional<Error> reason = lookup::why_unknown(domain, name, opset)) return {.why_unknown = std::move(reason)};
+  const Signature& signature = require_signature(name, opset);
+  if (signature.domain != domain)
+    fail(ErrorCode::UnknownOperator, {name, " is in domain ", quote(signature.domain), ", not ", quote(domain)});
+  return {standard_operators().find(domain, name)->get(), &signature};
 }
 
 }  // namespace onnxdet::inline v1::detail

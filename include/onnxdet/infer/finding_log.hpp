@@ -1,0 +1,47 @@
+// Collects what the inference of a model finds wrong, each fault once, and says where it lies.
+#pragma once
+
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/infer/finding.hpp"
+#include "onnxdet/ir/model_data.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+/// All are `none` for the model as a whole.
+struct FindingPlace {
+  NodeId node = NodeId::none;
+  OperatorId function = OperatorId::none;  ///< The one whose body holds the node.
+  NodeId call = NodeId::none;              ///< The outermost call that led into that body.
+};
+
+struct PlacedFinding {
+  Finding finding;
+  FindingPlace place;
+};
+
+class FindingLog {
+ public:
+  explicit FindingLog(const ModelData& model) : model_(model) {}
+
+  ONNXDET_API void add(Severity severity, const Error& fault, FindingPlace place);
+  /// Hands over the findings, and forgets them.
+  ONNXDET_API std::vector<PlacedFinding> take();
+
+ private:
+  const ModelData& model_;
+  std::vector<PlacedFinding> findings_;
+  HashSet<std::tuple<NodeId, NodeId, std::string>> seen_;
+};
+
+/// "node 'mul_3' (Mul)", or "the Mul that produces 'y'" if it has no name.
+ONNXDET_API std::string describe_node(const ModelData& model, NodeId node);
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/infer/finding_log.ipp"
+#endif

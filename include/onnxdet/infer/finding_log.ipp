@@ -1,0 +1,33 @@
+#pragma once
+
+#include <utility>
+
+#include "onnxdet/infer/finding_log.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+ONNXDET_API void FindingLog::add(Severity severity, const Error& fault, FindingPlace place) {
+  if (!seen_.insert({place.node, place.call, fault.what()})) return;
+  std::string where = place.node != NodeId::none ? describe_node(model_, place.node) : std::string();
+  if (place.function != OperatorId::none)
+    where += text({where.empty() ? "" : " in ", "function ", quote(model_.operators[place.function].name)});
+  if (place.call != NodeId::none) where += text({", reached from ", describe_node(model_, place.call)});
+  findings_.push_back({{severity, fault.code(), std::move(where), fault.what()}, place});
+}
+
+ONNXDET_API std::vector<PlacedFinding> FindingLog::take() {
+  seen_ = {};
+  return std::exchange(findings_, {});
+}
+
+ONNXDET_API std::string describe_node(const ModelData& model, NodeId node) {
+  std::string op;
+  append_escaped(op, model.operator_of(node).name, '\'');
+  if (!model.nodes[node].name.empty()) return text({"node ", quote(model.nodes[node].name), " (", op, ")"});
+  for (const ValueId output : model.outputs_of(node)) {
+    if (output != ValueId::none) return text({"the ", op, " that produces ", quote(model.values[output].name)});
+  }
+  return text({"an unnamed ", op});
+}
+
+}  // namespace onnxdet::inline v1::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "onnxdet/record/registration.hpp"
+#include "onnxdet/schema/registry.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace registration {
+
+inline bool is_imported(const Recorder* recorder, std::string_view domain) {
+  for (; recorder != nullptr; recorder = recorder->enclosing) {
+    if (imported_version(recorder->model.imports, domain)) return true;
+  }
+  return false;
+}
+
+}  // namespace registration
+
+ONNXDET_API void register_definition(Recorder& recorder, const SharedDefinition& definition) {
+  const std::string_view domain = definition->domain;
+  const SharedDefinition known = recorder.find_registered(domain, definition->name);
+  if (known == definition) return;
+  bool is_taken = known != nullptr;
+  if (find_standard_domain(domain) != nullptr && !versions_of(definition->name).empty()) {
+    // A runtime may have an operator before ONNX does. From then on, the name means ONNX's.
+    if (definition->signature_at(recorder.version_of(domain)) == nullptr) return;
+    is_taken |= definition->versions.front().since == every_version;
+  }
+  if (is_taken) fail(ErrorCode::DuplicateName, {"there is an operator ", quote(definition->name), " already"});
+
+  const bool chooses_version = definition->domain_version != 0 && find_standard_domain(domain) == nullptr;
+  if (chooses_version && !registration::is_imported(&recorder, domain))
+    recorder.import_domain(domain, definition->domain_version);
+  recorder.use_domain(domain);
+  recorder.register_operator(definition);
+}
+
+}  // namespace onnxdet::inline v1::detail
