@@ -1,6 +1,21 @@
 # The library as its users get it. These tests run the compiler, so each has a COST that starts it early.
+
+set(umbrellas onnxdet/converter.hpp onnxdet/onnxdet.hpp)
+set(part_libraries "")
+set(part_macros "")
+foreach(part IN LISTS ONNXDET_PARTS)
+  if(NOT ONNXDET_${part}_LINKS)
+    list(APPEND umbrellas onnxdet/${part}.hpp)
+    string(APPEND part_macros " -D${ONNXDET_${part}_MACRO}")
+  elseif(TARGET ${ONNXDET_${part}_LINKS})
+    list(APPEND umbrellas onnxdet/${part}.hpp)
+    list(APPEND part_libraries ${ONNXDET_${part}_LINKS})
+  endif()
+endforeach()
+
 list(JOIN onnxdet_warnings " " warnings)
-set(environment "CXX=${CMAKE_CXX_COMPILER}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}" "WARNINGS=${warnings}")
+set(environment "CXX=${CMAKE_CXX_COMPILER}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}" "WARNINGS=${warnings}"
+                "PART_MACROS=${part_macros}")
 foreach(route installed_and_moved cpack_archive fetch_content subdirectory single_header host_protos)
   add_test(NAME packaging.${route} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consume.sh ${route})
   set_tests_properties(packaging.${route} PROPERTIES LABELS packaging ENVIRONMENT "${environment}" COST 10)
@@ -16,15 +31,6 @@ function(onnxdet_compile_headers_alone target)
   endforeach()
   target_link_libraries(${target} PRIVATE OnnxDetBuilder::Core ${part_libraries})
 endfunction()
-
-set(umbrellas onnxdet/converter.hpp onnxdet/onnxdet.hpp)
-set(part_libraries "")
-foreach(part IN LISTS ONNXDET_PARTS)
-  if(NOT ONNXDET_${part}_LINKS OR TARGET "${ONNXDET_${part}_LINKS}")
-    list(APPEND umbrellas onnxdet/${part}.hpp)
-    list(APPEND part_libraries ${ONNXDET_${part}_LINKS})
-  endif()
-endforeach()
 
 # Each umbrella header compiles alone, and defines nothing that a second source file would define again.
 onnxdet_compile_headers_alone(umbrellas_alone ${umbrellas})

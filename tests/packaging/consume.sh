@@ -76,7 +76,11 @@ case $route in
     mv prefix/share/onnxdet/onnxdet.hpp alone/onnxdet
     rm -rf prefix
     echo '#error the single header must not need xxhash.h' >alone/xxhash.h
-    consume build -DPROGRAM=own_bodies -DSINGLE_HEADER_DIR="$PWD/alone" -DWITH_PROTOBUF=OFF
+    # The manual's two steps, with every optional part that needs no outside library.
+    read -ra compile <<<"${CXX:-c++} -std=c++20 -Ialone -Wall -Wextra -Wpedantic -Wconversion -Werror ${PART_MACROS:-}"
+    "${compile[@]}" -DONNXDET_IMPLEMENTATION -c -x c++ alone/onnxdet/onnxdet.hpp -o onnxdet.o
+    "${compile[@]}" -DONNXDET_COMPILED -DWITH_PROTOBUF=0 consumer/{main,layer}.cpp onnxdet.o -o program
+    ./program
     ;;
   host_protos)
     install_library prefix

@@ -8,6 +8,12 @@ from conan import ConanFile
 from conan.tools.build import check_min_cppstd
 from conan.tools.files import copy
 
+COMPILED_TARGETS = (
+    "cmake/OnnxDetBuilderCompiled.cmake",
+    "cmake/OnnxDetBuilderRooms.cmake",
+    "tools/conan/compiled.cmake",
+)
+
 
 class OnnxDetBuilderRecipe(ConanFile):
     name = "onnxdetbuilder"
@@ -25,7 +31,7 @@ class OnnxDetBuilderRecipe(ConanFile):
         self.version = ".".join(macros)
 
     def export_sources(self) -> None:
-        for pattern in ("include/*", "LICENSE"):
+        for pattern in ("include/*", "LICENSE", *COMPILED_TARGETS):
             copy(self, pattern, Path(self.recipe_folder).parents[1], self.export_sources_folder, excludes="build/*")
 
     def requirements(self) -> None:
@@ -42,10 +48,13 @@ class OnnxDetBuilderRecipe(ConanFile):
     def package(self) -> None:
         copy(self, "include/*", self.source_folder, self.package_folder)
         copy(self, "LICENSE", self.source_folder, Path(self.package_folder) / "licenses")
+        for file in COMPILED_TARGETS:
+            copy(self, file, self.source_folder, Path(self.package_folder) / "cmake", keep_path=False)
 
     def package_info(self) -> None:
         self.cpp_info.set_property("cmake_file_name", "OnnxDetBuilder")
         self.cpp_info.set_property("cmake_target_name", "OnnxDetBuilder::OnnxDetBuilder")
+        self.cpp_info.set_property("cmake_build_modules", ["cmake/compiled.cmake"])
         self._add_component("Core", ["xxhash::xxhash"])
         if self.options.with_protobuf:
             self._add_component("Proto", ["Core", "onnx::onnx"])

@@ -20,10 +20,9 @@ class Consumer(ConanFile):
         toolchain.cache_variables["WITH_PROTOBUF"] = bool(self.dependencies["onnxdetbuilder"].options.with_protobuf)
         toolchain.generate()
 
-    def build(self):
-        cmake = CMake(self)
-        cmake.configure()
-        cmake.build()
-
     def test(self):
-        self.run("./consumer")
+        cmake = CMake(self)
+        for program in ("header_only", "compiled"):
+            cmake.configure({"PROGRAM": program})
+            cmake.build()
+            self.run("./consumer")
