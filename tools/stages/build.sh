@@ -30,7 +30,7 @@ command_test() {
 }
 
 command_sanitize() {
-  need_test_packages clang-19 libclang-rt-19-dev llvm-19
+  need_test_packages "${sanitizer_packages[@]}"
   run_suite sanitize "$@"
 }
 
@@ -52,6 +52,7 @@ command_demo() {
 command_bench() {
   need_test_packages
   need_oracle
+  [[ ${1:-} != budgets ]] || exec "$oracle/bin/python" benchmarks/budgets.py "${@:2}"
   configure release
   build release benchmarks example_quickstart
   ONNXDET_BIN=build/release/bin "$oracle/bin/python" benchmarks/report.py "$@"
@@ -60,7 +61,7 @@ command_bench() {
 command_fuzz() {
   local seconds=${1:-600} names=("${@:2}") name seeds
   [[ $seconds =~ ^[1-9][0-9]*$ ]] || fail "'$seconds' is not a number of seconds"
-  need_test_packages clang-19 libclang-rt-19-dev llvm-19
+  need_test_packages "${sanitizer_packages[@]}"
   ((${#names[@]})) || mapfile -t names < <(basename -s .cpp tests/fuzz/*.cpp | grep -v '_test$')
   need_oracle
   configure fuzz

@@ -13,14 +13,14 @@ command_format() {
 }
 
 command_lint() {
-  need_packages git clang-format-19 shellcheck
+  need_packages "${lint_packages[@]}"
   need_oracle
   local failed=() folder generator
 
   say "clang-format"
   cpp_sources | xargs clang-format-19 --dry-run --Werror || failed+=(clang-format)
   say "shellcheck"
-  shellcheck --external-sources --check-sourced tools/dev .ci/run tests/packaging/*.sh || failed+=(shellcheck)
+  shellcheck --external-sources --check-sourced tools/dev .ci/run tests/*/*.sh || failed+=(shellcheck)
   say "ruff"
   "$oracle/bin/ruff" format --check || failed+=("ruff format")
   "$oracle/bin/ruff" check || failed+=("ruff check")
@@ -36,15 +36,28 @@ command_lint() {
   ((${#failed[@]} == 0)) || fail "these checks failed: $(printf '[%s] ' "${failed[@]}")"
 }
 
-# Prints one source made of the given ones. Each goes into a namespace, after all includes, so that names do not clash.
-united_source() {
-  local file name
-  grep -h '^#include' "$@" | sed -E 's/<(onnxdet.*)>/"\1"/' | awk '!seen[$0]++'
+# Prints the includes of the given files, spelled so that they work from any folder.
+includes_of() {
+  local file header
   for file; do
+    grep '^#include' "$file" | sed -E 's/<(onnxdet.*)>/"\1"/' | while read -r _ header _; do
+      if [[ -f ${file%/*}/${header//\"/} ]]; then header=\"${file%/*}/${header#\"}; fi
+      echo "#include $header"
+    done
+  done
+}
+
+# Prints one source made of the files after $1. So that names do not clash, each goes into a namespace, after all
+# includes, unless it opens a namespace that matches $1.
+united_source() {
+  local file name wrapped
+  mapfile -t wrapped < <(grep -L "^namespace $1" "${@:2}")
+  includes_of "${wrapped[@]}" | awk '!seen[$0]++'
+  for file in "${@:2}"; do
     name=${file//[\/.]/_}
     # A namespace does not tell C functions apart.
     printf '#undef LLVMFuzzerTestOneInput\n#define LLVMFuzzerTestOneInput fuzz_%s\n' "$name"
-    if grep -q '^namespace onnxdet' "$file"; then
+    if grep -q "^namespace $1" "$file"; then
       printf '#include "%s"\n' "$file"
     else
       printf 'namespace %s {\n#include "%s"\n}\n' "$name" "$file"
@@ -52,27 +65,30 @@ united_source() {
   done
 }
 
-# Parsing is most of clang-tidy's time, so it reads the library as one file, the tests as one, and each program as one.
+# Most of clang-tidy's time goes to the headers of other libraries, so it reads the library as one file, the tests as
+# one, and the programs as one. They are written to the folder $1, the slowest first.
 # shellcheck disable=SC2046  # the project's paths have no spaces
+write_tidy_units() {
+  rm -rf "$1"
+  mkdir -p "$1"
+  {
+    echo '#define ONNXDET_IMPLEMENTATION'
+    printf '#include "%s"\n' $(sources 'include/*.hpp' 'include/*.ipp')
+  } >"$1/0_library.cpp"
+  # Left out are the frozen programs, the files that are about the macros around an include, and the one that includes
+  # an example's source.
+  united_source onnxdet $(sources 'tests/*.cpp' 'benchmarks/*.cpp' ':!tests/released/' ':!tests/support/main.cpp' \
+    ':!*/after_windows.cpp' ':!*/consumer/bodies.cpp' ':!*/consumer/tiny.cpp' ':!*/compile/implementation.cpp' \
+    ':!tests/fuzz/safetensors.cpp') >"$1/1_tests.cpp"
+  united_source '[a-z]' $(sources 'tools/cli/*.cpp' 'examples/*.cpp') >"$1/2_programs.cpp"
+  echo '#include "tests/fuzz/safetensors.cpp"' >"$1/3_fuzz_safetensors.cpp"
+}
+
 command_tidy() {
   need_test_packages clang-tidy-19
-  local units=build/tidy folder
-  rm -rf $units
-  mkdir -p $units
-  write_unit() { printf '#include "%s"\n' "${@:2}" >"$units/$1.cpp"; }
-
-  write_unit 0_library $(sources 'include/*.hpp' 'include/*.ipp')
-  sed -i '1i #define ONNXDET_IMPLEMENTATION' $units/0_library.cpp
-  # Left out are the files that only set macros for what they include, and the one that includes an example's source.
-  united_source $(sources 'tests/*.cpp' 'benchmarks/*.cpp' ':!tests/support/main.cpp' ':!*/after_windows.cpp' ':!tests/released/' \
-    ':!*/consumer/bodies.cpp' ':!*/compile/implementation.cpp' ':!tests/fuzz/safetensors.cpp') >$units/1_tests.cpp
-  write_unit fuzz_safetensors tests/fuzz/safetensors.cpp
-  for folder in tools/cli examples/*/; do
-    if compgen -G "$folder/*.cpp" >/dev/null; then write_unit "$(basename "$folder")" "${folder%/}"/*.cpp; fi
-  done
-
+  local units=build/tidy
+  write_tidy_units $units
   say "clang-tidy"
   printf '%s\n' $units/*.cpp | xargs -P "$jobs" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -I. -Iinclude -Itests \
-    $(sources 'tests/*.hpp' 'benchmarks/*.hpp' | xargs dirname | sort -u | sed 's/^/-iquote/') \
     -DONNXDET_COMPILED -DONNX_ML -DONNX_NAMESPACE=onnx -DONNXDET_PROJECT_VERSION='"0"' -fno-caret-diagnostics
 }

@@ -2,11 +2,13 @@
 # on two threads, and fails if one has moved. A row is a function, run in a process of its own.
 
 matrix=build/matrix
-quick_rows=(gcc clang_single_header s390x thread_sanitizer windows_header)
-other_rows=(gcc_fast_math clang_fast_math compiled aarch64 i686 mingw debian_protobuf conda_protobuf)
+# Each row compiles the whole library, so the quick ones are few, and each differs from the suite's build in several ways.
+quick_rows=(clang_single_header s390x thread_sanitizer windows_header)
+other_rows=(headers_alone gcc gcc_fast_math clang_fast_math compiled aarch64 i686 mingw debian_protobuf conda_protobuf
+  header_only_consumer shared_library)
 declare -A row_packages=(
   [gcc]="locales"
-  [clang_single_header]="clang-19 libc++-19-dev libc++abi-19-dev"
+  [clang_single_header]="clang-19 libc++-19-dev libc++abi-19-dev locales"
   [clang_fast_math]="clang-19 libc++-19-dev libc++abi-19-dev"
   [thread_sanitizer]="clang-19 libclang-rt-19-dev"
   [s390x]="g++-s390x-linux-gnu qemu-user"
@@ -39,18 +41,24 @@ emulated() {
   "qemu-$2" "$program"
 }
 
-row_gcc() {
-  native g++ -O0
-  local locale=(env "LOCPATH=$PWD/$matrix" LC_ALL=de_DE.UTF-8)
-  localedef --inputfile de_DE --charmap UTF-8 "$PWD/$matrix/de_DE.UTF-8"
+run_with_decimal_comma() {
+  local locale=(env "LOCPATH=$PWD/$program.locales" LC_ALL=de_DE.UTF-8)
+  mkdir -p "$program.locales"
+  localedef --inputfile de_DE --charmap UTF-8 "$PWD/$program.locales/de_DE.UTF-8"
   [[ $("${locale[@]}" locale decimal_point) == , ]] || fail "the decimal-comma locale is not in effect"
   "${locale[@]}" "$program"
+}
+
+row_gcc() {
+  native g++ -O0
+  run_with_decimal_comma
 }
 
 row_clang_single_header() {
   cmake -DOUTPUT="$matrix/single/onnxdet/onnxdet.hpp" -P cmake/SingleHeader.cmake
   library=(-I"$matrix/single")
   native clang++-19 -stdlib=libc++ -O0
+  run_with_decimal_comma
 }
 
 row_compiled() {
@@ -90,6 +98,20 @@ with_protobuf() {
 row_debian_protobuf() { with_protobuf /usr; }
 row_conda_protobuf() { with_protobuf "$oracle"; }
 
+# The slow ones among the packaging tests.
+row_header_only_consumer() { CMAKE_GENERATOR=Ninja tests/packaging/consume.sh header_only; }
+row_shared_library() { CMAKE_GENERATOR=Ninja tests/packaging/consume.sh shared_library; }
+
+row_headers_alone() {
+  configure quick -B build/headers_alone
+  cmake --build build/headers_alone --target headers_alone --parallel 1
+}
+
+packages_of_rows() {
+  local row
+  for row; do echo "${row_packages[$row]:-}"; done
+}
+
 # Runs one row, and leaves its output in a log and its exit status in a file.
 run_row() {
   local program=$matrix/$1 status
@@ -105,17 +127,17 @@ run_row() {
 }
 
 command_matrix() {
-  local rows=("$@") row packages=() failures=0
+  local rows=("$@") row failures=0
   case ${1:-} in
     "") rows=("${quick_rows[@]}" "${other_rows[@]}") ;;
     quick) rows=("${quick_rows[@]}") ;;
   esac
   for row in "${rows[@]}"; do
     [[ $(type -t "row_$row") == function ]] || fail "there is no row '$row', only: ${quick_rows[*]} ${other_rows[*]}"
-    read -ra packages <<<"${packages[*]} ${row_packages[$row]:-}"
     [[ $row != conda_protobuf ]] || need_oracle
   done
-  need_test_packages "${packages[@]}"
+  # shellcheck disable=SC2046  # one word for each package
+  need_test_packages $(packages_of_rows "${rows[@]}")
   mkdir -p $matrix/xxhash
   cp -p /usr/include/xxhash.h $matrix/xxhash
   rm -f $matrix/*.status

@@ -34,11 +34,14 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
 }
 
+sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19)
+lint_packages=(git clang-format-19 shellcheck)
+
 need_build_packages() {
   need_packages g++ cmake ninja-build ccache libxxhash-dev libonnx-dev libprotobuf-dev nlohmann-json3-dev libcli11-dev "$@"
 }
 
-need_test_packages() { need_build_packages catch2 libbenchmark-dev protobuf-compiler git graphviz "$@"; }
+need_test_packages() { need_build_packages catch2 libbenchmark-dev protobuf-compiler git graphviz mold "$@"; }
 
 # Whether the environment in folder $1 holds every NAME=VERSION[=BUILD] that follows.
 environment_matches() {
@@ -71,4 +74,13 @@ need_oracle() { make_oracle || fail "this needs the oracle (tools/environment.ym
 command_oracle() {
   need_oracle
   echo "$oracle"
+}
+
+# One call of apt, while the oracle is installed: both mostly wait for the network.
+command_setup() {
+  need_oracle &
+  local oracle_process=$!
+  # shellcheck disable=SC2046  # one word for each package
+  need_test_packages "${lint_packages[@]}" clang-tidy-19 "${sanitizer_packages[@]}" $(packages_of_rows "${quick_rows[@]}")
+  wait $oracle_process
 }
