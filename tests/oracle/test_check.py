@@ -126,3 +126,19 @@ def test_a_placeholder_is_no_symbol(bin_dir, tmp_path, placeholder):
 )
 def test_findings(onnxdet, graph, opset, status, words):
     assert words in onnxdet("check", graph, status, opset)
+
+
+@pytest.mark.parametrize(
+    ("other", "declared", "inferred", "warns"),
+    [
+        ("1", "T", "T+1", True),
+        ("T", "T", "2*T", True),
+        ("P", "T", "P+T", True),
+        ("1", "M", "T+1", False),
+        ("0", "M", "T", False),
+    ],
+)
+def test_a_declared_symbol_that_is_provably_false(onnxdet, other, declared, inferred, warns):
+    graph = f"g (float[T] x, float[{other}] z) => (float[{declared}] y) {{ y = Concat<axis = 0>(x, z) }}"
+    assert (f"is declared as float[{declared}], but is float[{inferred}]" in onnxdet("check", graph)) == warns
+    assert dims(onnxdet("infer", graph).graph.output[0]) == [inferred]

@@ -194,3 +194,28 @@ def test_recursive_functions(capped, verb):
 )
 def test_builder_names_the_limit(bin_dir, limit, number):
     assert f" {number}" in run(bin_dir / "oracle_past_limit", limit, status=1, preexec_fn=cap).stdout
+
+
+def test_calls_on_a_growing_cache_are_each_inferred(capped):
+    """More visits than 64 passes allow. Only the last call is given a size that the body cannot take."""
+    steps, length = 600, 600
+    body = [helper.make_node("Concat", ["cache", "x"], ["v0"], axis=0)]
+    body += [helper.make_node("Relu", [f"v{n}"], [f"v{n + 1}"]) for n in range(length)]
+    body += [helper.make_node("Add", ["x", "bias"], ["sum"])]
+    imports = model_of().opset_import
+    step = helper.make_function("local", "Step", ["cache", "x", "bias"], [f"v{length}", "sum"], body, imports)
+    nodes = [helper.make_node("Identity", ["x"], ["c0"])]
+    nodes += [helper.make_node("Step", [f"c{n}", "x", "x"], [f"c{n + 1}"], domain="local") for n in range(steps)]
+    nodes += [helper.make_node("Step", ["x", "x", f"c{steps}"], ["y"], domain="local")]
+    printed = capped("check", model_of(nodes, shape=[2], functions=[step]), 1, seconds=120)
+    assert printed.count("error:") == 1
+    assert "1202" in printed
+
+
+def test_nest_whose_calls_all_differ(capped):
+    """The innermost function makes its value longer, so no call is like an earlier one."""
+    model = calls(40, ("Grow", "local"))
+    one = helper.make_node("Constant", [], ["one"], value_floats=[1.0])
+    grow = [one, helper.make_node("Concat", ["a", "one"], ["b"], axis=0)]
+    model.functions.append(helper.make_function("local", "Grow", ["a"], ["b"], grow, model.opset_import))
+    assert "more than 64 passes" in capped("check", model, 1, seconds=120)
