@@ -9,6 +9,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "onnxdet/builder/lifecycle.hpp"
@@ -34,27 +35,29 @@ struct FunctionSignature {
   std::string doc{};
 };
 
+namespace detail {
+struct FunctionDefinition;
+struct OpenBody;
+}  // namespace detail
+
 /// What a function's lambda works with.
 class FunctionBody {
  public:
   /// Not part of the stable interface.
-  FunctionBody(GraphBuilder& builder, std::vector<Value> inputs) : builder_(builder), inputs_(std::move(inputs)) {}
+  FunctionBody(std::shared_ptr<detail::OpenBody> body, std::vector<Value> inputs)
+      : body_(std::move(body)), inputs_(std::move(inputs)) {}
 
-  /// The body's own builder. Its values last only as long as the lambda runs.
-  GraphBuilder& builder() const { return builder_; }
+  /// The body's own builder. It and its values last only as long as the lambda runs.
+  ONNXDET_API GraphBuilder& builder() const;
   const std::vector<Value>& inputs() const { return inputs_; }
   ONNXDET_API Value input(std::string_view name) const;
   /// Give it to an operator in place of an attribute's value.
   ONNXDET_API AttributeReference attribute(std::string_view name) const;
 
  private:
-  GraphBuilder& builder_;
+  std::shared_ptr<detail::OpenBody> body_;
   std::vector<Value> inputs_;
 };
-
-namespace detail {
-struct FunctionDefinition;
-}
 
 /// Immutable and cheap to copy. Any builder with the same opsets can call it, and a model holds it only if it does.
 class Function {
@@ -62,6 +65,9 @@ class Function {
   /// Not part of the stable interface.
   explicit Function(std::shared_ptr<const detail::FunctionDefinition> definition)
       : definition_(std::move(definition)) {}
+  // A move copies, so that there is no empty function.
+  Function(const Function&) = default;
+  Function& operator=(const Function&) = default;
 
   /// A call, in the builder of the values among the arguments.
   ONNXDET_API Values operator()(const ListView<Operand>& arguments, const ListView<Attribute>& attributes = {},

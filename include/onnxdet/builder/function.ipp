@@ -20,6 +20,13 @@ namespace detail {
 struct FunctionDefinition {
   /// The custom operators and functions that the body needs, and last the function itself.
   std::vector<SharedDefinition> operators;
+  OperatorName name;
+};
+
+struct OpenBody {
+  GraphBuilder builder;
+  HashMap<std::string, std::size_t> input_positions{};
+  bool has_ended = false;
 };
 
 namespace defining {
@@ -119,7 +126,7 @@ inline void forget_symbols(ModelData& model) {
 inline std::vector<Value> add_parameters(Recorder& body, const FunctionSignature& signature) {
   std::vector<Value> inputs;
   for (const FunctionInput& input : signature.inputs) {
-    body.take_exact_name(input.name, NameRole::Other, ValueId::none);
+    body.exact_names.take(input.name, NameRole::Other);
     const ValueId id = body.add_value(body.model.types.intern(input.type), ValueKind::Input, input.name, Naming::Exact);
     body.values[id].may_be_absent = input.optional;
     body.model.graphs[body.model.main].inputs.push_back(id);
@@ -141,10 +148,10 @@ inline void add_results(Recorder& body, const FunctionSignature& signature, cons
   NameTable names;
   for (const FunctionInput& input : signature.inputs) names.reserve(input.name);
   for (const Value& result : results) {
-    const ValueId id = body.readable(result);
+    const ValueId id = body.returnable(result, body.model.main);
     std::string name = "output";
     names.claim(name);
-    body.take_exact_name(name, NameRole::Output, id);
+    body.exact_names.take(name, NameRole::Output, id);
     body.model.graphs[body.model.main].outputs.push_back(id);
     body.outputs.push_back({body.model.text.store(name), body.model.values[id].type});
   }
@@ -211,27 +218,60 @@ inline int domain_version(const Recorder* recorder, std::string_view domain) {
   return 1;
 }
 
+/// A body while its lambda runs. What the lambda keeps of it, even by reference, is refused afterwards.
+class RunningBody {
+ public:
+  RunningBody(Recorder& outer, const FunctionSignature& signature, SourceLocation location)
+      : body_(std::make_shared<OpenBody>(
+            OpenBody{GraphBuilder(signature.name, {.opset = outer.version_of("")}, location)})),
+        recorder_(body_->builder.recorder().shared_from_this()) {
+    recorder_->enclosing = &outer;
+    context_ = std::make_shared<FunctionBody>(body_, add_parameters(*recorder_, signature));
+    for (std::size_t i = 0; i < signature.inputs.size(); ++i)
+      body_->input_positions.insert(signature.inputs[i].name, i);
+    outer.ended_bodies.push_back(context_);
+  }
+  RunningBody(const RunningBody&) = delete;
+  RunningBody& operator=(const RunningBody&) = delete;
+  ~RunningBody() {
+    recorder_->retire();  // The lambda may have moved the builder elsewhere.
+    const GraphBuilder discarded = std::move(body_->builder);
+    body_->input_positions = {};
+    body_->has_ended = true;
+  }
+
+  Recorder& recorder() const { return *recorder_; }
+  FunctionBody& context() const { return *context_; }
+
+ private:
+  std::shared_ptr<OpenBody> body_;
+  std::shared_ptr<Recorder> recorder_;
+  std::shared_ptr<FunctionBody> context_;
+};
+
 }  // namespace defining
 }  // namespace detail
 
+ONNXDET_API GraphBuilder& FunctionBody::builder() const {
+  if (!body_) detail::fail(ErrorCode::InvalidArgument, {"the function's body was moved from"});
+  if (body_->has_ended) detail::fail(ErrorCode::InvalidValue, {"the function's body has ended with its lambda"});
+  return body_->builder;
+}
+
 ONNXDET_API Value FunctionBody::input(std::string_view name) const {
-  for (const Value& input : inputs_) {
-    if (builder_.recorder().model.values[detail::Handles::id(input)].name.view() == name) return input;
-  }
+  builder();  // Refuses a body that has ended.
+  if (const std::size_t* position = body_->input_positions.find(name)) return inputs_[*position];
   detail::fail(ErrorCode::InvalidFunction, {"the function has no input ", detail::quote(name)});
 }
 
 ONNXDET_API AttributeReference FunctionBody::attribute(std::string_view name) const {
-  const Attribute* example = detail::find_attribute(builder_.recorder().attribute_examples, name);
+  const Attribute* example = detail::find_attribute(builder().recorder().attribute_examples, name);
   if (example == nullptr)
     detail::fail(ErrorCode::InvalidFunction, {"the function has no attribute ", detail::quote(name)});
   return {example->name(), example->kind()};
 }
 
-ONNXDET_API OperatorName Function::name() const {
-  const detail::OperatorDefinition& op = *definition_->operators.back();
-  return {op.domain, op.name};
-}
+ONNXDET_API OperatorName Function::name() const { return definition_->name; }
 
 ONNXDET_API Values Function::operator()(const ListView<Operand>& arguments, const ListView<Attribute>& attributes,
                                         SourceLocation location) const {
@@ -254,15 +294,16 @@ ONNXDET_API Function define_function(GraphBuilder& builder, const FunctionSignat
       fail(ErrorCode::InvalidFunction,
            {"function ", quote(signature.name), " needs a domain of its own, not ", quote(signature.domain)});
     }
-    GraphBuilder inner_builder(signature.name, {.opset = builder.opset()}, location);
-    Recorder& inner = inner_builder.recorder();
-    inner.enclosing = &outer;
-    FunctionBody context(inner_builder, add_parameters(inner, signature));
-    add_results(inner, signature, body(context));
+    const RunningBody running(outer, signature, location);
+    Recorder& inner = running.recorder();
+    const Values results = body(running.context());
+    inner.owner();  // Refuses a body that the lambda has ended.
+    add_results(inner, signature, results);
 
     const auto model = std::make_shared<ModelData>(finish(inner, {.as_function = true}).model);
     CallRule rule{model, signature.inputs, {}, {}};
-    const auto definition = std::make_shared<FunctionDefinition>();
+    const auto definition =
+        std::make_shared<FunctionDefinition>(FunctionDefinition{{}, {signature.domain, signature.name}});
     for (const OperatorData& op : model->operators) {
       if (auto registered = inner.find_registered(op.domain, op.name))
         definition->operators.push_back(std::move(registered));

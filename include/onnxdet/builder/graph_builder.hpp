@@ -40,6 +40,7 @@ class GraphBuilder {
                                     Location location = Location::current());
   ONNXDET_API GraphBuilder(GraphBuilder&& other) noexcept;
   ONNXDET_API GraphBuilder& operator=(GraphBuilder&& other) noexcept;
+  ONNXDET_API ~GraphBuilder();
 
   // Values
 

@@ -86,13 +86,22 @@ class InsideSubgraph {
 ONNXDET_API GraphBuilder::GraphBuilder(GraphBuilder&& other) noexcept { *this = std::move(other); }
 
 ONNXDET_API GraphBuilder& GraphBuilder::operator=(GraphBuilder&& other) noexcept {
+  if (this == &other) return *this;
+  if (recorder_) recorder_->retire();
   recorder_ = std::move(other.recorder_);
-  if (recorder_) recorder_->builder = this;
+  if (recorder_ && recorder_->builder != nullptr) recorder_->builder = this;
   return *this;
 }
 
+ONNXDET_API GraphBuilder::~GraphBuilder() {
+  if (recorder_) recorder_->retire();
+}
+
 ONNXDET_API detail::Recorder& GraphBuilder::recorder() const {
-  if (!recorder_) detail::fail(ErrorCode::InvalidArgument, {"the builder was moved from"});
+  if (!recorder_ || recorder_->builder == nullptr) {
+    detail::fail(ErrorCode::InvalidArgument,
+                 {"the builder was moved from, or is that of a function's body that has ended"});
+  }
   return *recorder_;
 }
 
@@ -109,7 +118,7 @@ ONNXDET_API Value GraphBuilder::add_input(std::string_view name, const Type& typ
       throw declaration_error(compare_declared(type, default_value->type()), text({"the default of ", quote(name)}),
                               type, default_value->type());
     }
-    r.take_exact_name(name, NameRole::Other, ValueId::none);
+    r.exact_names.take(name, NameRole::Other);
     const ValueId id = r.add_value(r.model.types.intern(type), ValueKind::Input, name, Naming::Exact);
     r.model.values[id].graph = r.model.main;
     if (default_value) r.model.values[id].tensor = r.model.tensors.add(*default_value);
@@ -147,7 +156,7 @@ ONNXDET_API Value GraphBuilder::add_initializer(std::string_view hint, const Spa
 
 ONNXDET_API Value GraphBuilder::constant(const Tensor& tensor, Location location) {
   detail::Recorder& r = recorder();
-  return r.attempt(location, [&] { return detail::Handles::value(r, r.add_literal(tensor)); });
+  return r.attempt(location, [&] { return r.handle(r.add_literal(tensor)); });
 }
 
 ONNXDET_API Value GraphBuilder::add_intermediate_variable(std::string_view hint, const Type& type, Location location) {
@@ -178,7 +187,7 @@ ONNXDET_API void GraphBuilder::add_output(std::string_view name, Value value, co
   Recorder& r = recorder();
   r.attempt(location, [&] {
     if (r.enclosing != nullptr) fail(ErrorCode::InvalidFunction, {"a function's body cannot add an output; return it"});
-    const ValueId id = r.readable(value);
+    const ValueId id = r.returnable(value, r.model.main);
     if (r.model.values[id].graph != r.model.main) {
       fail(ErrorCode::InvalidValue, {r.describe(id), " belongs to a subgraph, so it cannot be the model's output"});
     }
@@ -188,7 +197,7 @@ ONNXDET_API void GraphBuilder::add_output(std::string_view name, Value value, co
     const Type declared = type ? sharpen(value.type(), *type) : value.type();
     building::require_ranked(name, declared);
     if (r.model.values[id].kind != ValueKind::NodeOutput) r.require_copyable(name, declared);
-    r.take_exact_name(name, NameRole::Output, id);
+    r.exact_names.take(name, NameRole::Output, id);
     r.model.graphs[r.model.main].outputs.push_back(id);
     r.outputs.push_back({r.model.text.store(name), r.model.types.intern(declared)});
     r.on_failure([&r] {
@@ -220,7 +229,8 @@ ONNXDET_API Values GraphBuilder::call(const OperatorName& op, const ListView<Ope
 
 ONNXDET_API Value GraphBuilder::value(const Operand& operand, std::optional<DataType> dtype, Location location) {
   detail::Recorder& r = recorder();
-  return detail::Handles::value(r, r.caller->value_of(*r.caller, operand, dtype, location));
+  const detail::ValueId id = r.caller->value_of(*r.caller, operand, dtype, location);
+  return operand.value ? *operand.value : r.handle(id);
 }
 
 ONNXDET_API Subgraph GraphBuilder::subgraph(const ListView<Type>& input_types,
@@ -237,18 +247,15 @@ ONNXDET_API Subgraph GraphBuilder::subgraph(const ListView<Type>& input_types,
       r.model.graphs[graph].inputs.push_back(id);
       inputs.push_back(Handles::value(r, id));
     }
-    HashIndex returned;
+    HashSet<ValueId> returned;
     for (const Value& result : body(inputs)) {
-      ValueId id = r.readable(result);
+      ValueId id = r.returnable(result, graph);
       const ValueData& value = r.model.values[id];
-      const std::uint64_t hash = mix(0, index_of(id));
-      const bool repeated =
-          returned.find(hash, [&](std::uint32_t other) { return other == index_of(id); }) != HashIndex::missing;
-      if (!repeated) returned.insert(hash, index_of(id));
+      const bool repeated = !returned.insert(id);
       if (repeated || value.kind != ValueKind::NodeOutput || value.graph != graph) id = r.copy_of(id);
       r.model.graphs[graph].outputs.push_back(id);
     }
-    return Subgraph{graph, &r};
+    return Subgraph{graph, r.id().slot, r.id().generation};
   });
 }
 

@@ -11,6 +11,14 @@
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1 {
+namespace detail::lifecycle {
+
+inline bool is_from(const Origin* origin, const Value& value) {
+  const BuilderId& owner = Handles::owner(value);
+  return origin != nullptr && origin->slot == owner.slot && origin->generation == owner.generation;
+}
+
+}  // namespace detail::lifecycle
 
 ONNXDET_API GraphBuilder::GraphBuilder(std::string_view name, const BuilderOptions& options, Location location)
     : recorder_(std::make_shared<detail::Recorder>(
@@ -31,21 +39,21 @@ ONNXDET_API Model GraphBuilder::finish(Location location) const {
   detail::Recorder& r = recorder();
   return r.attempt(location, [&] {
     detail::Finished finished = detail::finish(r);
-    return Model(std::move(finished.model),
-                 std::make_shared<detail::Origin>(detail::Origin{recorder_, &r, std::move(finished.values)}));
+    return Model(std::move(finished.model), std::make_shared<detail::Origin>(detail::Origin{
+                                                r.id().slot, r.id().generation, std::move(finished.values)}));
   });
 }
 
-// The two members of `Model` that know a builder's values.
+// The two members of `Model` that know a builder's values. They work after that builder is gone.
 
 ONNXDET_API bool Model::contains(Value value) const {
   const detail::ValueId id = detail::Handles::id(value);
-  return origin_ && origin_->recorder == detail::Handles::owner(value) && index_of(id) < origin_->values.size() &&
+  return detail::lifecycle::is_from(origin_.get(), value) && index_of(id) < origin_->values.size() &&
          origin_->values[id] != detail::ValueId::none;
 }
 
 ONNXDET_API std::string Model::name_of(Value value) const {
-  if (!origin_ || origin_->recorder != detail::Handles::owner(value)) {
+  if (!detail::lifecycle::is_from(origin_.get(), value)) {
     detail::fail(ErrorCode::InvalidValue, {"the value is not from the builder that finished this model"});
   }
   if (!contains(value)) detail::fail(ErrorCode::InvalidValue, {"the value is not in the model: no output needs it"});

@@ -9,10 +9,10 @@ ONNXDET_API Recorder& recorder_for(const Request& request) {
   if (request.recorder != nullptr) return *request.recorder;
   for (std::size_t i = 0; i < request.operand_count(); ++i) {
     const Operand& operand = request.operand(i);
-    if (operand.value) return Handles::recorder(*operand.value);
+    if (operand.value) return Handles::recorder(*operand.value, request.location);
     if (operand.kind != Argument::Kind::List) continue;
     for (const Argument& item : operand.held<std::vector<Argument>>()) {
-      if (item.value) return Handles::recorder(*item.value);
+      if (item.value) return Handles::recorder(*item.value, request.location);
     }
   }
   fail(ErrorCode::InvalidArgument,

@@ -200,7 +200,7 @@ ONNXDET_API std::vector<ValueId> OperatorCaller::lower(const CallPlan& plan, Cal
                                       plan.signature->name, " cannot be used: ", reason->what()});
     const TypeId no_type = recorder_.model.types.intern({DataType::Float, Shape::unranked()});
     results.push_back(recorder_.add_value(no_type, ValueKind::Unproduced));
-    recorder_.missing_outputs.push_back({results.back(), {reason->code(), message}});
+    recorder_.missing_outputs.insert(results.back(), {reason->code(), message});
   }
   return results;
 }

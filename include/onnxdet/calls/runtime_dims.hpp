@@ -10,8 +10,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/calls/call.hpp"
 #include "onnxdet/calls/call_emitter.hpp"
 #include "onnxdet/dims/expression.hpp"
@@ -35,15 +37,11 @@ class RuntimeDims {
   ONNXDET_API ValueId list(std::span<const Argument> items, const Request& request, DataType dtype);
 
  private:
-  struct Known {
-    std::string key;
-    ValueId value;
-  };
-  /// How far a graph's inputs are in `known_`.
-  struct Indexed {
+  /// The sizes that the first `count` inputs of a graph have, each with the first input that has it.
+  struct InputSizes {
+    HashMap<std::string, ValueId> inputs{};
     std::size_t count = 0;
     ValueId last = ValueId::none;
-    std::uint32_t generation = 0;
   };
 
   ONNXDET_API ValueId compute(const Dim& dim, const Use& use);
@@ -56,16 +54,15 @@ class RuntimeDims {
   ONNXDET_API ValueId source_of(const Dim& dim, const Request& request);
   ONNXDET_API ValueId input_with(std::string_view expression, GraphId graph);
 
+  /// The result of the one node with this operator, inputs and integer attributes.
   ONNXDET_API ValueId shared(std::string_view name, std::vector<ValueId> inputs,
                              std::vector<Attribute> attributes = {});
-  ONNXDET_API ValueId recall(std::string_view key) const;
-  ONNXDET_API void remember(std::string key, ValueId value);
 
   Recorder& recorder_;
   CallEmitter& emitter_;
-  std::vector<Known> known_;
-  HashIndex known_index_;
-  Table<GraphId, Indexed> indexed_;
+  HashMap<std::string, ValueId> nodes_;  ///< By operator, inputs and attributes, as text.
+  HashMap<std::tuple<std::int64_t, bool>, ValueId> numbers_;
+  HashMap<GraphId, InputSizes> input_sizes_;
 };
 
 }  // namespace onnxdet::inline v1::detail

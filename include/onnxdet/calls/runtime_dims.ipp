@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "onnxdet/base/hash.hpp"
 #include "onnxdet/calls/literals.hpp"
 #include "onnxdet/calls/runtime_dims.hpp"
 
@@ -149,11 +148,9 @@ ONNXDET_API ValueId RuntimeDims::compute_atom(const Expression& atom, const Use&
 }
 
 ONNXDET_API ValueId RuntimeDims::number(std::int64_t value, bool as_vector) {
-  std::string key = text({as_vector ? '[' : '#', value});
-  if (const ValueId known = recall(key); known != ValueId::none) return known;
-  const ValueId literal = emitter_.literal(as_vector ? Tensor::of({value}) : Tensor::scalar(value));
-  remember(std::move(key), literal);
-  return literal;
+  return numbers_.find_or_add(std::tuple(value, as_vector), [&] {
+    return emitter_.literal(as_vector ? Tensor::of({value}) : Tensor::scalar(value));
+  });
 }
 
 ONNXDET_API ValueId RuntimeDims::source_of(const Dim& dim, const Request& request) {
@@ -182,24 +179,19 @@ ONNXDET_API ValueId RuntimeDims::source_of(const Dim& dim, const Request& reques
 }
 
 ONNXDET_API ValueId RuntimeDims::input_with(std::string_view expression, GraphId graph) {
-  indexed_.resize(recorder_.graphs.size(), {});
-  Indexed& indexed = indexed_[graph];
+  InputSizes& sizes = input_sizes_[graph];
   const std::vector<ValueId>& inputs = recorder_.model.graphs[graph].inputs;
   // A call that failed may have taken inputs back.
-  if (indexed.count > inputs.size() || (indexed.count > 0 && inputs[indexed.count - 1] != indexed.last)) {
-    indexed = {.generation = indexed.generation + 1};
-  }
-  const std::string prefix = text({index_of(graph), ' ', indexed.generation, ' '});
-  for (; indexed.count < inputs.size(); ++indexed.count) {
-    indexed.last = inputs[indexed.count];
-    if (recorder_.values[indexed.last].may_be_absent) continue;
-    for (const Dim& axis : runtime_dims::axes_of(*emitter_.type(indexed.last))) {
-      if (!axis.is_symbolic()) continue;
-      std::string key = text({prefix, axis.expression()});
-      if (recall(key) == ValueId::none) remember(std::move(key), indexed.last);
+  if (sizes.count > inputs.size() || (sizes.count > 0 && inputs[sizes.count - 1] != sizes.last)) sizes = {};
+  for (; sizes.count < inputs.size(); ++sizes.count) {
+    sizes.last = inputs[sizes.count];
+    if (recorder_.values[sizes.last].may_be_absent) continue;
+    for (const Dim& axis : runtime_dims::axes_of(*emitter_.type(sizes.last))) {
+      if (axis.is_symbolic()) sizes.inputs.insert(axis.expression(), sizes.last);
     }
   }
-  return recall(text({prefix, expression}));
+  const ValueId* input = sizes.inputs.find(expression);
+  return input != nullptr ? *input : ValueId::none;
 }
 
 ONNXDET_API ValueId RuntimeDims::shared(std::string_view name, std::vector<ValueId> inputs,
@@ -213,23 +205,14 @@ ONNXDET_API ValueId RuntimeDims::shared(std::string_view name, std::vector<Value
     if (graph == GraphId::none || recorder_.graphs[owner].depth > recorder_.graphs[graph].depth) graph = owner;
   }
   for (const Attribute& attribute : attributes) key += text({'=', attribute.as_int()});
-  ValueId value = recall(key);
-  if (value != ValueId::none) return value;
-
-  const runtime_dims::Detour detour(recorder_, graph);
-  value = emitter_.lower(emitter_.plan(name), {name, std::move(inputs), std::move(attributes)}).front();
-  remember(std::move(key), value);
-  return value;
-}
-
-ONNXDET_API ValueId RuntimeDims::recall(std::string_view key) const {
-  const std::uint32_t position = known_index_.find(hash64(key), [&](std::uint32_t i) { return known_[i].key == key; });
-  return position == HashIndex::missing ? ValueId::none : known_[position].value;
-}
-
-ONNXDET_API void RuntimeDims::remember(std::string key, ValueId value) {
-  known_.push_back({std::move(key), value});
-  known_index_.insert(hash64(known_.back().key), static_cast<std::uint32_t>(known_.size() - 1));
+  return nodes_.find_or_add(key, [&] {
+    const runtime_dims::Detour detour(recorder_, graph);
+    auto next_node = static_cast<std::uint32_t>(recorder_.nodes.size());
+    const ValueId value = emitter_.lower(emitter_.plan(name), {name, std::move(inputs), std::move(attributes)}).front();
+    for (; next_node < recorder_.nodes.size(); ++next_node) recorder_.nodes[NodeId{next_node}].is_shared = true;
+    recorder_.values[value].is_shared = true;
+    return value;
+  });
 }
 
 }  // namespace onnxdet::inline v1::detail

@@ -1,6 +1,7 @@
 // A named constant parameter of a node.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
@@ -46,7 +47,9 @@ struct AttributeAccess;
 /// Its members are not part of the stable interface.
 struct Subgraph {
   detail::GraphId id;
-  const void* owner;  ///< Only compared, to refuse another builder's subgraph.
+  /// Which builder made it. Only compared, to refuse another builder's subgraph.
+  const void* owner;
+  std::size_t generation = 0;
 };
 
 /// Stands for an attribute of the enclosing function, whose value each call gives.

@@ -3,8 +3,8 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/core/type.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -19,12 +19,7 @@ class SymbolBindings {
   ONNXDET_API Type apply(const Type& type) const;
 
  private:
-  struct Binding {
-    std::string symbol;
-    Dim size;
-  };
-
-  std::vector<Binding> bindings_;
+  HashMap<std::string, Dim> sizes_;
 };
 
 }  // namespace onnxdet::inline v1::detail

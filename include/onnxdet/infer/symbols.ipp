@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <utility>
+#include <vector>
+
 #include "onnxdet/infer/symbols.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -16,14 +20,12 @@ ONNXDET_API void SymbolBindings::bind(std::string_view subject, const Type& para
   for (std::size_t axis = 0; axis < wanted.rank(); ++axis) {
     if (wanted[axis].is_static() && wanted[axis] != given[axis]) refuse(ErrorCode::ShapeMismatch, {});
     if (!wanted[axis].is_symbol() || given[axis].is_unknown()) continue;
-    std::size_t i = 0;
-    while (i < bindings_.size() && bindings_[i].symbol != wanted[axis].expression()) ++i;
-    if (i == bindings_.size()) bindings_.push_back({std::string(wanted[axis].expression()), given[axis]});
-    if (bindings_[i].size == given[axis]) continue;
-    if (bindings_[i].size.is_static() && given[axis].is_static()) {
-      refuse(ErrorCode::ShapeMismatch, {", and ", wanted[axis], " is ", bindings_[i].size, " elsewhere"});
+    Dim& size = sizes_.find_or_add(wanted[axis].expression(), [&] { return given[axis]; });
+    if (size == given[axis]) continue;
+    if (size.is_static() && given[axis].is_static()) {
+      refuse(ErrorCode::ShapeMismatch, {", and ", wanted[axis], " is ", size, " elsewhere"});
     }
-    bindings_[i].size = Dim::unknown();
+    size = Dim::unknown();
   }
 }
 
@@ -31,10 +33,8 @@ ONNXDET_API Type SymbolBindings::apply(const Type& type) const {
   const Shape& shape = innermost(type).shape();
   if (!shape.is_ranked() || shape.is_static()) return type;
   const std::function<Dim(std::string_view)> bound = [&](std::string_view symbol) {
-    for (const Binding& binding : bindings_) {
-      if (binding.symbol == symbol) return binding.size;
-    }
-    return Dim::unknown();
+    const Dim* size = sizes_.find(symbol);
+    return size != nullptr ? *size : Dim::unknown();
   };
   std::vector<Dim> dims;
   for (const Dim& dim : shape) dims.push_back(dim.substitute(bound));

@@ -29,8 +29,8 @@ namespace detail {
 
 /// Ties a model to the builder that finished it.
 struct Origin {
-  std::weak_ptr<const void> keeps_address_unique;
-  const void* recorder = nullptr;
+  const void* slot = nullptr;  ///< With `generation`, the builder's `BuilderId`.
+  std::size_t generation = 0;
   Table<ValueId, ValueId> values;  ///< From the builder's ids to the model's; `none` for a dropped value.
 };
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "onnxdet/base/error.hpp"
 #include "onnxdet/base/list_view.hpp"
 #include "onnxdet/names/scope.hpp"
 
@@ -15,7 +16,7 @@ namespace onnxdet::inline v1 {
 /// on.
 class NameGenerator {
  public:
-  explicit NameGenerator(std::uint64_t seed = 0) : names_(seed) {}
+  explicit NameGenerator(std::uint64_t seed = 0) : state_(std::make_unique<State>(seed)) {}
 
   NameGenerator(NameGenerator&&) noexcept = default;
   NameGenerator& operator=(NameGenerator&&) noexcept = default;
@@ -23,7 +24,7 @@ class NameGenerator {
   /// A name that has not been created or reserved before.
   std::string create(std::string_view hint) {
     detail::require_name(hint, "a hint");
-    return std::string(names_.create(*scopes_, scopes_->current(), hint));
+    return std::string(state().names.create(*state().scopes, state().scopes->current(), hint));
   }
 
   /// Marks names that exist already, so that none of them is created.
@@ -32,27 +33,38 @@ class NameGenerator {
   }
   template <std::convertible_to<std::string_view> Text>
   void reserve(const Text& name) {
-    names_.taken().reserve(name);
+    state().names.taken().reserve(name);
   }
 
-  bool contains(std::string_view name) const { return names_.taken().contains(name); }
+  bool contains(std::string_view name) const { return state().names.taken().contains(name); }
 
   /// Opens a new scope inside the current one. A second `scaler` becomes `scaler_0`.
   ScopeGuard scope(std::string_view name) {
-    const detail::ScopeId id = scopes_->add_child(name);
-    names_.path(*scopes_, id);
-    return {scopes_, id};
+    const detail::ScopeId id = state().scopes->add_child(name);
+    state().names.path(*state().scopes, id);
+    return {state().scopes, id};
   }
 
   /// Continues in the scope at `path`, counted from the root: "encoder/layer_0". The empty path is the root.
-  ScopeGuard resume_scope(std::string_view path) { return {scopes_, scopes_->add_path(path)}; }
+  ScopeGuard resume_scope(std::string_view path) { return {state().scopes, state().scopes->add_path(path)}; }
 
   /// The path of the current scope.
-  std::string scope_path() { return std::string(names_.path(*scopes_, scopes_->current())); }
+  std::string scope_path() { return std::string(state().names.path(*state().scopes, state().scopes->current())); }
 
  private:
-  std::shared_ptr<detail::ScopeTree> scopes_ = std::make_shared<detail::ScopeTree>();
-  detail::ScopedNames names_;
+  struct State {
+    explicit State(std::uint64_t seed) : names(seed) {}
+
+    std::shared_ptr<detail::ScopeTree> scopes = std::make_shared<detail::ScopeTree>();
+    detail::ScopedNames names;
+  };
+
+  State& state() const {
+    if (!state_) detail::fail(ErrorCode::InvalidArgument, {"the name generator was moved from"});
+    return *state_;
+  }
+
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace onnxdet::inline v1

@@ -42,22 +42,25 @@ inline Type slice_type(const Type& type, std::int64_t axis, std::size_t input) {
 
 }  // namespace detail::lambdas
 
+// A lambda may move the builder, so after one has run the builder is asked for again, through `Recorder::owner`.
 namespace op {
 
 ONNXDET_API Values If(Value cond, const std::function<Values()>& then_branch,
                       const std::function<Values()>& else_branch, SourceLocation location) {
-  GraphBuilder& g = cond.builder();
-  return g.recorder().attempt(location, [&] {
-    const Subgraph then_graph = g.subgraph({}, [&](std::span<const Value>) { return then_branch(); }, location);
-    const Subgraph else_graph = g.subgraph({}, [&](std::span<const Value>) { return else_branch(); }, location);
-    return g.call("If", {cond}, {{"then_branch", then_graph}, {"else_branch", else_graph}}, std::nullopt, location);
+  detail::Recorder& r = detail::Handles::recorder(cond, location);
+  return r.attempt(location, [&] {
+    const Subgraph then_graph = r.owner().subgraph({}, [&](std::span<const Value>) { return then_branch(); }, location);
+    const Subgraph else_graph = r.owner().subgraph({}, [&](std::span<const Value>) { return else_branch(); }, location);
+    return r.owner().call("If", {cond}, {{"then_branch", then_graph}, {"else_branch", else_graph}}, std::nullopt,
+                          location);
   });
 }
 
 ONNXDET_API LoopResult Loop(GraphBuilder& g, const ListView<Carried>& carried,
                             const std::function<LoopStep(Value, const Values&)>& body, const LoopOptions& options,
                             SourceLocation location) {
-  return g.recorder().attempt(location, [&] {
+  detail::Recorder& r = g.recorder();
+  return r.attempt(location, [&] {
     std::vector<Operand> inputs{options.m, options.cond};
     // onnx's checker wants the body's condition in the shape of the first one, which may be `[1]`.
     std::vector<Type> types{{DataType::Int64, {}},
@@ -84,7 +87,7 @@ ONNXDET_API LoopResult Loop(GraphBuilder& g, const ListView<Carried>& carried,
     }
     // Without a first condition, ONNX has the body's ignored.
     if (can_stop && options.cond.kind == Operand::Kind::Absent) inputs[1] = true;
-    const Values results = g.call("Loop", inputs, {{"body", graph}}, std::nullopt, location);
+    const Values results = r.owner().call("Loop", inputs, {{"body", graph}}, std::nullopt, location);
     return detail::lambdas::split_results<LoopResult>(results, carried.size(), location);
   });
 }
@@ -93,8 +96,9 @@ ONNXDET_API ScanResult Scan(const ListView<Operand>& carried, const ListView<Val
                             const std::function<ScanStep(const Values&, const Values&)>& body,
                             const ScanOptions& options, SourceLocation location) {
   if (inputs.empty()) detail::fail(ErrorCode::WrongArity, {location, ": Scan needs at least one input to scan"});
-  GraphBuilder& g = inputs.front().builder();
-  return g.recorder().attempt(location, [&] {
+  detail::Recorder& r = detail::Handles::recorder(inputs.front(), location);
+  GraphBuilder& g = r.owner();
+  return r.attempt(location, [&] {
     std::vector<Operand> operands;
     std::vector<Type> types;
     for (const Operand& item : carried) {
@@ -129,7 +133,7 @@ ONNXDET_API ScanResult Scan(const ListView<Operand>& carried, const ListView<Val
                                               {"scan_output_axes", options.scan_output_axes},
                                               {"scan_output_directions", options.scan_output_directions}},
                                  .more_operands = operands,
-                                 .recorder = &g.recorder(),
+                                 .recorder = &r,
                                  .attributes = attributes});
     return detail::lambdas::split_results<ScanResult>(results, carried.size(), location);
   });
@@ -141,8 +145,9 @@ ONNXDET_API Values SequenceMap(Value sequence, const std::function<Values(Value)
 
 ONNXDET_API Values SequenceMap(Value sequence, const ListView<Value>& additional_inputs,
                                const std::function<Values(Value, const Values&)>& body, SourceLocation location) {
-  GraphBuilder& g = sequence.builder();
-  return g.recorder().attempt(location, [&] {
+  detail::Recorder& r = detail::Handles::recorder(sequence, location);
+  GraphBuilder& g = r.owner();
+  return r.attempt(location, [&] {
     if (sequence.type().kind() != TypeKind::Sequence) {
       detail::fail(ErrorCode::TypeMismatch, {"SequenceMap: expected a sequence, but got ", sequence.type()});
     }
@@ -153,7 +158,8 @@ ONNXDET_API Values SequenceMap(Value sequence, const ListView<Value>& additional
       types.push_back(input.type().kind() == TypeKind::Sequence ? input.type().element() : input.type());
     }
     const auto build = [&](std::span<const Value> given) { return body(given[0], Values(given.subspan(1), location)); };
-    return g.call("SequenceMap", inputs, {{"body", g.subgraph(types, build, location)}}, std::nullopt, location);
+    const Subgraph graph = g.subgraph(types, build, location);
+    return r.owner().call("SequenceMap", inputs, {{"body", graph}}, std::nullopt, location);
   });
 }
 

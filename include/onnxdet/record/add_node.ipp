@@ -193,8 +193,7 @@ class NewNode {
         const auto refuse = [&](const char* why) {
           fail(ErrorCode::InvalidValue, {"the subgraph in ", quote(attribute.name()), why});
         };
-        if (subgraph.owner != &recorder_ || index_of(subgraph.id) >= recorder_.graphs.size())
-          refuse(" is from another builder");
+        if (!recorder_.owns(subgraph)) refuse(" is from another builder");
         const GraphRecord& graph = recorder_.graphs[subgraph.id];
         if (graph.parent != recorder_.current_graph) refuse(" was made in another graph than this node");
         if (graph.attached || std::find(subgraphs_.begin(), subgraphs_.end(), subgraph.id) != subgraphs_.end()) {

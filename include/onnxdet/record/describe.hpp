@@ -3,6 +3,7 @@
 // Were a second setting allowed to win, the order of the calls would reach the model.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,10 @@ ONNXDET_API void set_once(Recorder& recorder, const std::function<std::string&()
 ONNXDET_API void set_doc(Recorder& recorder, NotesId& id, std::string_view doc);
 /// To set a key again to another value is an error.
 ONNXDET_API void set_metadata(Recorder& recorder, NotesId& id, std::string_view key, std::string_view value);
+
+/// `ticket` is that of the handle through which the user gave the description.
+ONNXDET_API void describe(Recorder& recorder, ValueId value, Ticket ticket, const Description& description);
+ONNXDET_API void describe(Recorder& recorder, NodeId node, Ticket ticket, const Description& description);
 
 }  // namespace onnxdet::inline v1::detail
 

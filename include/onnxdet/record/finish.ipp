@@ -11,6 +11,13 @@
 namespace onnxdet::inline v1::detail {
 namespace finishing {
 
+/// What the model says of a value or node.
+struct Label {
+  Name name{};
+  Naming naming = Naming::Default;
+  NotesId notes = NotesId::none;
+};
+
 class Finisher {
  public:
   Finisher(const Recorder& recorder, const FinishOptions& options)
@@ -26,6 +33,8 @@ class Finisher {
   Finished run() && {
     const std::vector<Step> steps = Walker(from_).walk(from_.main);
     copy_header();
+    if (!recorder_.shared.described.empty()) label_shared(steps);
+    sort_metadata();
     survey(steps);
     for (const Step& step : steps) {
       switch (step.kind) {
@@ -53,10 +62,6 @@ class Finisher {
     to_.operators = from_.operators;
     to_.operator_index = from_.operator_index;
     to_.notes = from_.notes;
-    for (Notes& notes : to_.notes) {
-      std::sort(notes.metadata.begin(), notes.metadata.end(),
-                [](const MetadataEntry& a, const MetadataEntry& b) { return a.key < b.key; });
-    }
     to_.producer_name = from_.producer_name;
     to_.producer_version = from_.producer_version;
     to_.domain = from_.domain;
@@ -64,14 +69,61 @@ class Finisher {
     to_.model_notes = from_.model_notes;
   }
 
+  void sort_metadata() {
+    for (Notes& notes : to_.notes) {
+      std::sort(notes.metadata.begin(), notes.metadata.end(),
+                [](const MetadataEntry& a, const MetadataEntry& b) { return a.key < b.key; });
+    }
+  }
+
+  /// Labels the shared values and nodes anew, with only what was said through handles that the model uses.
+  void label_shared(std::span<const Step> steps) {
+    Table<NodeId, std::uint8_t> is_user(from_.nodes.size(), 0);
+    HashSet<GraphId> graphs;
+    for (const Step& step : steps) {
+      if (step.kind == Step::Kind::Node && !recorder_.nodes[step.node()].is_shared) is_user[step.node()] = 1;
+      if (step.kind == Step::Kind::EnterGraph) graphs.insert(step.graph());
+    }
+    const HashSet<Ticket> in_use = recorder_.shared.tickets_in_use(is_user, graphs);
+    HashSet<std::tuple<NotesId, std::string_view>> keys;
+    for (const auto& [value, node, ticket, said] : recorder_.shared.described) {
+      Label& label = value != ValueId::none ? shared_values_[value] : shared_nodes_[node];
+      if (value != ValueId::none && recorder_.values[value].naming == Naming::Literal)
+        label.name = from_.values[value].name;
+      if (!in_use.contains(ticket)) continue;
+      if (said.kind == Description::Kind::Doc) {
+        to_.edit_notes(label.notes).doc = said.text;
+      } else if (said.kind == Description::Kind::Metadata) {
+        Notes& notes = to_.edit_notes(label.notes);
+        if (keys.insert({label.notes, said.key}))
+          notes.metadata.push_back({std::string(said.key), std::string(said.text)});
+      } else if (label.naming != Naming::Exact) {
+        label.name = to_.text.store(said.text);
+        label.naming = said.kind == Description::Kind::Pin ? Naming::Exact : Naming::Hinted;
+      }
+    }
+  }
+
+  Label label_of(ValueId id) const {
+    const ValueRecord& record = recorder_.values[id];
+    if (const Label* label = record.is_shared ? shared_values_.find(id) : nullptr) return *label;
+    return {from_.values[id].name, record.naming, from_.values[id].notes};
+  }
+
+  Label label_of(NodeId id) const {
+    const NodeRecord& record = recorder_.nodes[id];
+    if (const Label* label = record.is_shared ? shared_nodes_.find(id) : nullptr) return *label;
+    return {from_.nodes[id].name, record.naming, from_.nodes[id].notes};
+  }
+
   /// Before the first name is generated: which values are used, and which exact names are in the model.
   void survey(std::span<const Step> steps) {
     NameTable& taken = names_.taken();
     for (const Name name : recorder_.reserved_names) taken.reserve(name);
     for (const std::string& name : options_.reserved_names) taken.reserve(name);
-    const auto reserve_exact = [&](ValueId value) {
-      if (value != ValueId::none && recorder_.values[value].naming == Naming::Exact)
-        taken.reserve(from_.values[value].name);
+    const auto reserve_exact = [&](auto id) {
+      if (id == decltype(id)::none) return;
+      if (const Label label = label_of(id); label.naming == Naming::Exact) taken.reserve(label.name);
     };
     std::size_t node_count = 0;
     std::size_t leaf_count = 0;
@@ -82,7 +134,7 @@ class Finisher {
         ++node_count;
         input_count += from_.nodes[step.node()].inputs.size;
         output_count += from_.nodes[step.node()].outputs.size;
-        if (recorder_.nodes[step.node()].naming == Naming::Exact) taken.reserve(from_.nodes[step.node()].name);
+        reserve_exact(step.node());
         for (const ValueId output : from_.outputs_of(step.node())) reserve_exact(output);
         for (const ValueId input : from_.inputs_of(step.node())) {
           if (input != ValueId::none) uses_[input] = Use::Used;
@@ -111,7 +163,8 @@ class Finisher {
       const ValueData& data = from_.values[value];
       const Name name = recorder_.outputs[i].name;
       names_.taken().reserve(name);
-      const bool pinned_apart = recorder_.values[value].naming == Naming::Exact && data.name.view() != name.view();
+      const Label label = label_of(value);
+      const bool pinned_apart = label.naming == Naming::Exact && label.name.view() != name.view();
       const bool direct = data.kind == ValueKind::NodeOutput && uses_[value] != Use::NamedByOutput && !pinned_apart &&
                           !is_sparse_weight(value);
       if (direct) uses_[value] = Use::NamedByOutput;
@@ -131,9 +184,11 @@ class Finisher {
 
   ValueId add_value(ValueId id, std::string_view default_hint) {
     ValueData value = from_.values[id];
-    const ValueRecord& record = recorder_.values[id];
-    if (record.naming != Naming::Exact && uses_[id] != Use::NamedByOutput) {
-      value.name = generate(record.scope, value.name.empty() ? default_hint : value.name.view());
+    const Label label = label_of(id);
+    value.name = label.name;
+    value.notes = label.notes;
+    if (label.naming != Naming::Exact && uses_[id] != Use::NamedByOutput) {
+      value.name = generate(recorder_.values[id].scope, value.name.empty() ? default_hint : value.name.view());
     }
     value.graph = graphs_[value.graph];
     value.tensor = TensorId::none;
@@ -196,7 +251,7 @@ class Finisher {
 
   void add_node(NodeId id) {
     const NodeData& node = from_.nodes[id];
-    const NodeRecord& record = recorder_.nodes[id];
+    const Label label = label_of(id);
     const std::string_view op = from_.operators[node.op].name;
     operators_used_[node.op] = 1;
 
@@ -208,9 +263,10 @@ class Finisher {
       attributes_.push_back(with_finished_subgraphs(attribute));
 
     const NodeId added = to_.add_node(graphs_[node.graph], node.op, inputs_, outputs_, attributes_);
-    to_.nodes[added].name =
-        record.naming == Naming::Exact ? node.name : generate(record.scope, node.name.empty() ? op : node.name.view());
-    to_.nodes[added].notes = node.notes;
+    to_.nodes[added].name = label.naming == Naming::Exact
+                                ? label.name
+                                : generate(recorder_.nodes[id].scope, label.name.empty() ? op : label.name.view());
+    to_.nodes[added].notes = label.notes;
     to_.graphs[graphs_[node.graph]].nodes.push_back(added);
   }
 
@@ -227,7 +283,7 @@ class Finisher {
         continue;
       }
       hint_.clear();
-      if (from_.values[output].name.empty()) {
+      if (label_of(output).name.empty()) {
         hint_.append(op).append("_out");
         if (!outputs_.empty()) append_text(hint_, outputs_.size());
       }
@@ -279,6 +335,8 @@ class Finisher {
   Table<ValueId, Use> uses_;
   Table<OperatorId, std::uint8_t> operators_used_;
   std::vector<std::uint8_t> output_is_direct_;
+  HashMap<ValueId, Label> shared_values_;
+  HashMap<NodeId, Label> shared_nodes_;
 
   // Reused from node to node.
   std::vector<ValueId> inputs_;

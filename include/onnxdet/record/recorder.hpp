@@ -5,20 +5,27 @@
 // (an input, an exact name, an import) need undoing, and those go through the journal.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <type_traits>
 #include <vector>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/infer/context.hpp"
 #include "onnxdet/infer/definition.hpp"
 #include "onnxdet/ir/model_data.hpp"
 #include "onnxdet/names/scope.hpp"
+#include "onnxdet/record/exact_names.hpp"
 #include "onnxdet/record/inference_cache.hpp"
+#include "onnxdet/record/journal.hpp"
 #include "onnxdet/record/operator_name.hpp"
+#include "onnxdet/record/shared_values.hpp"
 #include "onnxdet/record/value.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -39,11 +46,13 @@ struct ValueRecord {
   Naming naming = Naming::Default;
   bool droppable = false;      ///< An optional output that is left out if nothing uses it.
   bool may_be_absent = false;  ///< An optional parameter of a function.
+  bool is_shared = false;      ///< A literal or a computed size, which all calls that need it read.
 };
 
 struct NodeRecord {
   ScopeId scope = ScopeId::root;
   Naming naming = Naming::Default;
+  bool is_shared = false;  ///< It computes a size, for all calls that need that.
 };
 
 struct GraphRecord {
@@ -68,15 +77,6 @@ struct ResolvedOperator {
   bool stale = false;  ///< What it was resolved against has changed: call `resolve` again.
 };
 
-/// Who asks for an exact name. A node's output may have one name in both of the first two roles.
-enum class NameRole : std::uint8_t { Pin = 1, Output = 2, Other = 3 };
-
-/// An optional output that its node cannot have, and what a use of it is told.
-struct MissingOutput {
-  ValueId value;
-  Error error;
-};
-
 struct Caller;
 class Recorder;
 
@@ -89,19 +89,38 @@ struct Machinery {
                      std::span<const ValueId> outputs, std::span<const Attribute>);
 };
 
-class Recorder {
+class Recorder : public std::enable_shared_from_this<Recorder> {
+  Journal journal_;  // First, because other members refer to it.
+
  public:
   /// An output that `add_node` is to make, of the inferred type.
   static constexpr ValueId fresh{0xFFFFFFFE};
 
   ONNXDET_API Recorder(std::string_view name, int opset, std::uint64_t name_seed, const Machinery& parts);
 
+  const BuilderId& id() const { return lease_.id(); }
+  /// The builder that has this recorder now: it may move during a call. An error once there is none.
+  GraphBuilder& owner() const {
+    if (builder == nullptr) refuse_retired();
+    return *builder;
+  }
+  /// Makes all its handles stale. If a call is running, the recorder lives until that has failed.
+  ONNXDET_API void retire() noexcept;
+
   /// Runs one call of the user's: an `Error` from it gains the location and scope, and what it changed is undone.
   template <class Action>
-  decltype(auto) attempt(SourceLocation location, Action&& action) {
+  auto attempt(SourceLocation location, Action&& action) {
     const Attempt running(*this);
     try {
-      return action();
+      // The action may run the user's code, which may end the builder.
+      if constexpr (std::is_void_v<decltype(action())>) {
+        action();
+        if (builder == nullptr) refuse_retired();
+      } else {
+        auto result = action();
+        if (builder == nullptr) refuse_retired();
+        return result;
+      }
     } catch (...) {
       abandon(running.journal_size, location);
     }
@@ -109,19 +128,28 @@ class Recorder {
   /// Registers how to take back a change, should the surrounding attempt fail.
   ONNXDET_API void on_failure(std::function<void()> undo);
   /// Whether the running call is part of a larger one, which may yet fail.
-  bool is_nested() const { return attempts_ > 1; }
+  bool is_nested() const { return journal_.depth() > 1; }
 
+  /// A handle for the user. Each one to a shared value gets a ticket.
+  ONNXDET_API Value handle(ValueId value);
   /// The id of a value of this builder's.
   ONNXDET_API ValueId own(const Value& value) const;
+  /// Whether `GraphBuilder::subgraph` made it here.
+  bool owns(const Subgraph& subgraph) const {
+    return subgraph.owner == id().slot && subgraph.generation == id().generation;
+  }
   /// The id of a value that may be an input here: this builder's, produced, and in this graph or one around it.
-  ValueId readable(const Value& value) const {
-    const ValueId id = Handles::id(value);
-    if (Handles::owner(value) != this || model.values[id].kind == ValueKind::Unproduced ||
-        !graphs[model.values[id].graph].open) {
+  ValueId readable(const Value& value) {
+    const ValueId found = Handles::id(value);
+    if (Handles::owner(value) != id() || model.values[found].kind == ValueKind::Unproduced ||
+        !graphs[model.values[found].graph].open) {
       refuse_unreadable(value);
     }
-    return id;
+    if (Handles::ticket(value) != Ticket::none) shared.begin_read(Handles::ticket(value), nodes.size());
+    return found;
   }
+  /// The same, for a value that is to be an output of `graph`.
+  ONNXDET_API ValueId returnable(const Value& value, GraphId graph);
   /// For messages: its hint in quotes, or what produced it.
   ONNXDET_API std::string describe(ValueId value) const;
 
@@ -161,9 +189,6 @@ class Recorder {
   /// Null if there is none, here or in a builder around this one.
   ONNXDET_API SharedDefinition find_registered(std::string_view domain, std::string_view name) const;
 
-  /// Takes an exact name for `holder` (`none` for a node), or fails if it is taken.
-  ONNXDET_API void take_exact_name(std::string_view name, NameRole role, ValueId holder);
-
   /// Notes that a call looked for `size` among the main graph's inputs, and had to do without.
   ONNXDET_API void note_missed_size(std::string_view size);
   ONNXDET_API bool was_missed(std::string_view size) const;
@@ -173,6 +198,8 @@ class Recorder {
   GraphBuilder* builder = nullptr;
   const Recorder* enclosing = nullptr;        ///< Set while this records the body of a function.
   std::vector<Attribute> attribute_examples;  ///< What inference takes a function's attribute references to be.
+  /// The `FunctionBody` of each function defined here, so that a reference which its lambda kept does not dangle.
+  std::vector<std::shared_ptr<void>> ended_bodies;
   std::uint64_t seed;
   ModelData model;  ///< Its imports are the domains whose version is fixed.
   Table<ValueId, ValueRecord> values;
@@ -184,39 +211,43 @@ class Recorder {
   GraphId current_graph = GraphId::none;
   std::shared_ptr<ScopeTree> scopes = std::make_shared<ScopeTree>();
   std::vector<Name> reserved_names;
-  std::vector<MissingOutput> missing_outputs;
-  HashIndex metadata_index;  ///< From an entity's notes and a key to its position there; `finish` sorts the keys.
+  ExactNames exact_names{journal_};
+  SharedValues shared;
+  /// The optional outputs that their nodes cannot have, and what a use of each is told.
+  HashMap<ValueId, Error> missing_outputs;
+  /// Where an entity's notes have a key. The entries are in call order until `finish` sorts them.
+  HashMap<std::tuple<NotesId, std::string>, std::size_t> metadata_positions;
   InferenceCache inferred;
   std::vector<ValueId> scratch_outputs;
 
  private:
   struct Attempt {
-    explicit Attempt(Recorder& owner) : recorder(owner), journal_size(owner.journal_.size()) { ++recorder.attempts_; }
+    explicit Attempt(Recorder& running)
+        : recorder(running),
+          journal_size(running.journal_.begin_call()),
+          open_reads(running.shared.open_read_count()) {}
     ~Attempt() {
-      if (--recorder.attempts_ == 0 && !recorder.journal_.empty()) recorder.journal_.clear();
+      if (recorder.shared.open_read_count() > open_reads) recorder.shared.end_reads(open_reads, recorder.nodes.size());
+      recorder.journal_.end_call();
+      if (recorder.builder == nullptr) recorder.let_go();
     }
 
     Recorder& recorder;
     std::size_t journal_size;
-  };
-
-  struct ExactName {
-    Name name;
-    ValueId holder;
-    unsigned roles;  ///< 0 once it has been given back.
+    std::size_t open_reads;
   };
 
   [[noreturn]] ONNXDET_API void abandon(std::size_t journal_size, SourceLocation location);
   [[noreturn]] ONNXDET_API void refuse_unreadable(const Value& value) const;
+  [[noreturn]] ONNXDET_API static void refuse_retired();
+  /// Lets a retired recorder be destroyed, if no call is running any more.
+  ONNXDET_API void let_go() noexcept;
   ONNXDET_API void forget_operators();
 
-  int attempts_ = 0;
-  std::vector<std::function<void()>> journal_;
-  std::vector<ExactName> exact_names_;
-  HashIndex exact_name_index_;
-  std::vector<Name> missed_sizes_;
-  HashIndex missed_size_index_;
-  HashIndex literal_index_;
+  BuilderLease lease_{*this};
+  std::shared_ptr<Recorder> kept_for_call_;
+  HashMap<std::string, bool> missed_sizes_;  ///< False once the call that missed the size has failed.
+  HashMap<Digest, ValueId> literals_;
   std::vector<SharedDefinition> registered_;
   HashIndex registered_index_;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "onnxdet/base/hash.hpp"
 #include "onnxdet/record/recorder.hpp"
 #include "onnxdet/schema/registry.hpp"
@@ -22,12 +24,31 @@ ONNXDET_API Recorder::Recorder(std::string_view name, int opset, std::uint64_t n
   model.imports.push_back({"", opset});
 }
 
-ONNXDET_API void Recorder::on_failure(std::function<void()> undo) {
-  if (attempts_ > 0) journal_.push_back(std::move(undo));
+ONNXDET_API void refuse_stale_handle(SourceLocation location) {
+  const char* why = "the value or node belongs to a builder that is gone, or to a function's body that has ended";
+  if (location.line == 0) fail(ErrorCode::InvalidValue, {why});
+  throw recording::LocatedError(ErrorCode::InvalidValue, text({location, ": ", why}));
 }
 
+ONNXDET_API void Recorder::retire() noexcept {
+  builder = nullptr;
+  lease_.end();
+  if (journal_.depth() > 0) kept_for_call_ = weak_from_this().lock();
+}
+
+ONNXDET_API void Recorder::let_go() noexcept {
+  // By way of a local, since the member is destroyed with the recorder.
+  const std::shared_ptr<Recorder> last = journal_.depth() == 0 ? std::move(kept_for_call_) : nullptr;
+}
+
+ONNXDET_API void Recorder::refuse_retired() {
+  fail(ErrorCode::InvalidValue, {"the builder was destroyed or assigned over during one of its own calls"});
+}
+
+ONNXDET_API void Recorder::on_failure(std::function<void()> undo) { journal_.on_failure(std::move(undo)); }
+
 ONNXDET_API void Recorder::abandon(std::size_t journal_size, SourceLocation location) {
-  for (; journal_.size() > journal_size; journal_.pop_back()) journal_.back()();
+  journal_.undo_to(journal_size);
   try {
     throw;
   } catch (const recording::LocatedError&) {
@@ -39,17 +60,28 @@ ONNXDET_API void Recorder::abandon(std::size_t journal_size, SourceLocation loca
   }
 }
 
+ONNXDET_API Value Recorder::handle(ValueId value) {
+  return Handles::value(*this, value, values[value].is_shared ? shared.issue() : Ticket::none);
+}
+
+ONNXDET_API ValueId Recorder::returnable(const Value& value, GraphId graph) {
+  const ValueId result = readable(value);
+  if (Handles::ticket(value) == Ticket::none) return result;
+  shared.returned.push_back({Handles::ticket(value), graph});
+  on_failure([this] { shared.returned.pop_back(); });
+  return result;
+}
+
 ONNXDET_API ValueId Recorder::own(const Value& value) const {
-  if (Handles::owner(value) == this) return Handles::id(value);
+  if (Handles::owner(value) == id()) return Handles::id(value);
+  if (!Handles::owner(value).is_live()) refuse_stale_handle({});
   fail(ErrorCode::InvalidValue, {"a value from another builder cannot be used here",
                                  enclosing != nullptr ? "; a function's body sees only its parameters" : ""});
 }
 
 ONNXDET_API void Recorder::refuse_unreadable(const Value& value) const {
   const ValueId id = own(value);
-  for (const MissingOutput& missing : missing_outputs) {
-    if (missing.value == id) throw Error(missing.error);
-  }
+  if (const Error* missing = missing_outputs.find(id)) throw Error(*missing);
   fail(ErrorCode::InvalidValue,
        {describe(id), graphs[model.values[id].graph].open
                           ? " is read before any node produces it"
@@ -74,13 +106,12 @@ ONNXDET_API ValueId Recorder::add_initializer(Tensor tensor, std::string_view na
 
 ONNXDET_API ValueId Recorder::add_literal(const Tensor& tensor) {
   const Digest digest = hash128(text({tensor.type(), data_digest(tensor)}));
-  const std::uint32_t found = literal_index_.find(
-      digest.low, [&](std::uint32_t i) { return model.tensors[model.values[ValueId{i}].tensor] == tensor; });
-  if (found != HashIndex::missing) return ValueId{found};
-  const ValueId id = add_initializer(tensor, "const_" + text({digest}).substr(0, 8), Naming::Literal);
-  values[id].scope = ScopeId::root;
-  literal_index_.insert(digest.low, index_of(id));
-  return id;
+  return literals_.find_or_add(digest, [&] {
+    const ValueId literal = add_initializer(tensor, "const_" + text({digest}).substr(0, 8), Naming::Literal);
+    values[literal].scope = ScopeId::root;
+    values[literal].is_shared = true;
+    return literal;
+  });
 }
 
 ONNXDET_API InputFacts Recorder::facts_of(ValueId value) const {
@@ -168,37 +199,14 @@ ONNXDET_API SharedDefinition Recorder::find_registered(std::string_view domain, 
   return enclosing != nullptr ? enclosing->find_registered(domain, name) : nullptr;
 }
 
-ONNXDET_API void Recorder::take_exact_name(std::string_view name, NameRole role, ValueId holder) {
-  require_name(name, "an exact name");
-  const std::uint64_t hash = hash64(name);
-  std::uint32_t position =
-      exact_name_index_.find(hash, [&](std::uint32_t i) { return exact_names_[i].name.view() == name; });
-  if (position == HashIndex::missing) {
-    position = static_cast<std::uint32_t>(exact_names_.size());
-    exact_names_.push_back({model.text.store(name), holder, 0});
-    exact_name_index_.insert(hash, position);
-  }
-  ExactName& entry = exact_names_[position];
-  const unsigned before = entry.roles;
-  if (before != 0 && (entry.holder != holder || (before & static_cast<unsigned>(role)) != 0)) {
-    fail(ErrorCode::DuplicateName, {"the exact name ", quote(name), " is taken already"});
-  }
-  entry.holder = holder;
-  entry.roles |= static_cast<unsigned>(role);
-  on_failure([this, position, before] { exact_names_[position].roles = before; });
-}
-
 ONNXDET_API void Recorder::note_missed_size(std::string_view size) {
-  if (was_missed(size)) return;
-  const auto position = static_cast<std::uint32_t>(missed_sizes_.size());
-  missed_sizes_.push_back(model.text.store(size));
-  missed_size_index_.insert(hash64(size), position);
-  on_failure([this, position] { missed_sizes_[position] = {}; });
+  if (std::exchange(missed_sizes_[size], true)) return;
+  on_failure([this, key = std::string(size)] { missed_sizes_[key] = false; });
 }
 
 ONNXDET_API bool Recorder::was_missed(std::string_view size) const {
-  const auto matches = [&](std::uint32_t i) { return missed_sizes_[i].view() == size; };
-  return missed_size_index_.find(hash64(size), matches) != HashIndex::missing;
+  const bool* missed = missed_sizes_.find(size);
+  return missed != nullptr && *missed;
 }
 
 }  // namespace onnxdet::inline v1::detail

@@ -1,8 +1,13 @@
 // Handles to what a builder has recorded.
+//
+// A handle owns nothing. It knows which builder it came from, so once that is gone every use of it is an error, but for
+// comparing and hashing it.
 #pragma once
 
 #include <compare>
+#include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -10,14 +15,19 @@
 
 #include "onnxdet/core/type.hpp"
 #include "onnxdet/ir/model_data.hpp"
+#include "onnxdet/record/builder_id.hpp"
 
 namespace onnxdet::inline v1 {
 
 class GraphBuilder;
 
 namespace detail {
-class Recorder;
+
 struct Handles;
+
+/// Tells apart the handles to one shared value: see shared_values.hpp. Comparisons ignore it.
+enum class Ticket : std::uint32_t { none = 0 };
+
 }  // namespace detail
 
 /// A node. Like a `Value`, it is valid while its builder lives.
@@ -32,14 +42,16 @@ class Node {
   ONNXDET_API Node set_metadata(std::string_view key, std::string_view value,
                                 SourceLocation location = SourceLocation::current()) const;
 
-  friend bool operator==(const Node&, const Node&) = default;
+  friend bool operator==(const Node& a, const Node& b) noexcept { return a.id_ == b.id_ && a.builder_ == b.builder_; }
 
  private:
   friend struct detail::Handles;
-  Node(detail::Recorder* recorder, detail::NodeId id) : recorder_(recorder), id_(id) {}
+  Node(detail::BuilderId builder, detail::NodeId id, detail::Ticket ticket)
+      : builder_(builder), id_(id), ticket_(ticket) {}
 
-  detail::Recorder* recorder_;
+  detail::BuilderId builder_;
   detail::NodeId id_;
+  detail::Ticket ticket_;
 };
 
 /// A typed value in a graph: a small handle, valid while its builder lives, even if that moves.
@@ -65,14 +77,21 @@ class Value {
   ONNXDET_API std::optional<Node> producer() const;
   ONNXDET_API GraphBuilder& builder() const;
 
-  friend auto operator<=>(const Value&, const Value&) = default;
+  friend bool operator==(const Value& a, const Value& b) noexcept { return a.id_ == b.id_ && a.builder_ == b.builder_; }
+  friend std::strong_ordering operator<=>(const Value& a, const Value& b) noexcept {
+    if (a.id_ != b.id_) return a.id_ <=> b.id_;
+    if (a.builder_.slot != b.builder_.slot) return std::compare_three_way()(a.builder_.slot, b.builder_.slot);
+    return a.builder_.generation <=> b.builder_.generation;
+  }
 
  private:
   friend struct detail::Handles;
-  Value(detail::Recorder* recorder, detail::ValueId id) : id_(id), recorder_(recorder) {}
+  Value(detail::BuilderId builder, detail::ValueId id, detail::Ticket ticket)
+      : builder_(builder), id_(id), ticket_(ticket) {}
 
+  detail::BuilderId builder_;
   detail::ValueId id_;
-  detail::Recorder* recorder_;
+  detail::Ticket ticket_;
 };
 
 /// `'hint': float[N,3]`, for debugging. The final name is known only to the model.
@@ -86,15 +105,35 @@ using Slot = std::optional<Value>;
 
 namespace detail {
 
+/// "... its builder is gone ...", after `location` if that has a line.
+[[noreturn]] ONNXDET_API void refuse_stale_handle(SourceLocation location);
+
 /// The library's way in and out of handles.
 struct Handles {
-  static Value value(Recorder& recorder, ValueId id) { return {&recorder, id}; }
-  static Node node(Recorder& recorder, NodeId id) { return {&recorder, id}; }
-  static Recorder& recorder(const Value& value) { return *value.recorder_; }
-  /// Only to compare: the builder may be gone.
-  static const void* owner(const Value& value) { return value.recorder_; }
+  // Templates only because `Recorder` is not complete here.
+  template <std::same_as<Recorder> R>
+  static Value value(R& recorder, ValueId id, Ticket ticket = Ticket::none) {
+    return {recorder.id(), id, ticket};
+  }
+  template <std::same_as<Recorder> R>
+  static Node node(R& recorder, NodeId id, Ticket ticket = Ticket::none) {
+    return {recorder.id(), id, ticket};
+  }
+
+  /// An error if the builder is gone.
+  template <class Handle>
+  static Recorder& recorder(const Handle& handle, SourceLocation location = {}) {
+    if (!handle.builder_.is_live()) refuse_stale_handle(location);
+    return *handle.builder_.slot->recorder;
+  }
+  static const BuilderId& owner(const Value& value) { return value.builder_; }
   /// Unchecked. `Recorder::readable` is the checked form.
   static ValueId id(const Value& value) { return value.id_; }
+  static NodeId id(const Node& node) { return node.id_; }
+  template <class Handle>
+  static Ticket ticket(const Handle& handle) {
+    return handle.ticket_;
+  }
 };
 
 }  // namespace detail
