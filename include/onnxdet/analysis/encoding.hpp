@@ -41,9 +41,6 @@ ONNXDET_API Digest value_digest(const SparseTensor& tensor);
 /// The same tensor with row-major positions as its indices, and without names or doc strings.
 ONNXDET_API SparseTensor with_positions(const SparseTensor& tensor);
 
-/// The numbers, strings or one tensor that an attribute holds. Nothing for other kinds and for a reference.
-ONNXDET_API std::optional<Tensor> dense_value(const Attribute& attribute);
-
 /// By name, without absent ones. Two of one name are an error.
 ONNXDET_API std::vector<const Attribute*> attributes_by_name(std::span<const Attribute> attributes);
 

@@ -113,23 +113,6 @@ ONNXDET_API SparseTensor with_positions(const SparseTensor& tensor) {
   return {with_unmodelled_fields(tensor.values(), {}), indices, tensor.shape()};
 }
 
-ONNXDET_API std::optional<Tensor> dense_value(const Attribute& attribute) {
-  if (attribute.is_reference()) return std::nullopt;
-  switch (attribute.kind()) {
-    case AttributeKind::Tensor: return attribute.as_tensor();
-    case AttributeKind::Int: return Tensor::scalar(attribute.as_int());
-    case AttributeKind::Ints: return Tensor::of(attribute.as_ints());
-    case AttributeKind::Floats: return Tensor::of(attribute.as_floats());
-    case AttributeKind::String: return Tensor::scalar(attribute.as_string());
-    case AttributeKind::Strings: return Tensor::of(attribute.as_strings());
-    case AttributeKind::Float: {
-      const std::uint64_t bits = AttributeAccess::float_bits(attribute);
-      return tensor_from_bits(DataType::Float, {}, {&bits, 1});
-    }
-    default: return std::nullopt;
-  }
-}
-
 ONNXDET_API std::vector<const Attribute*> attributes_by_name(std::span<const Attribute> attributes) {
   std::vector<const Attribute*> sorted;
   for (const Attribute& attribute : attributes) sorted.push_back(&attribute);

@@ -8,7 +8,10 @@
 
 namespace onnxdet::inline v1::detail {
 
-ONNXDET_API std::vector<Finding> check_structure(const ModelData& model);
+/// Whether a `value_info` entry that contradicts a value's first declaration is a fault.
+enum class SecondDeclarations : bool { Compare, Ignore };
+
+ONNXDET_API std::vector<Finding> find_name_faults(const ModelData& model, SecondDeclarations second);
 
 }  // namespace onnxdet::inline v1::detail
 

@@ -9,11 +9,11 @@
 #include "onnxdet/names/name_table.hpp"
 
 namespace onnxdet::inline v1::detail {
-namespace structure {
+namespace name_faults {
 
 class Checker {
  public:
-  explicit Checker(const ModelData& model) : model_(model) {}
+  Checker(const ModelData& model, SecondDeclarations second) : model_(model), second_(second) {}
 
   std::vector<Finding> run() && {
     for (const ValueId input : model_.graphs[model_.main].inputs) check_input(model_.values[input]);
@@ -115,7 +115,7 @@ class Checker {
             {"a subgraph can return a value of an outer graph only through an Identity node"});
       }
     }
-    check_second_declarations(graph);
+    if (second_ == SecondDeclarations::Compare) check_second_declarations(graph);
     scopes_.pop_back();
   }
 
@@ -153,12 +153,15 @@ class Checker {
   }
 
   const ModelData& model_;
+  SecondDeclarations second_;
   std::vector<NameTable> scopes_;  ///< The names defined so far in each graph, from the outermost in.
   std::vector<Finding> findings_;
 };
 
-}  // namespace structure
+}  // namespace name_faults
 
-ONNXDET_API std::vector<Finding> check_structure(const ModelData& model) { return structure::Checker(model).run(); }
+ONNXDET_API std::vector<Finding> find_name_faults(const ModelData& model, SecondDeclarations second) {
+  return name_faults::Checker(model, second).run();
+}
 
 }  // namespace onnxdet::inline v1::detail

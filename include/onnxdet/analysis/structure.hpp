@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "onnxdet/base/hash.hpp"
+#include "onnxdet/ir/constants.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -80,9 +81,6 @@ struct Structure {
   std::vector<Body> bodies;  ///< The main graph, then the functions in the order of their first call.
   Table<GraphId, std::uint32_t> ends;
 };
-
-/// The dense tensor that a Constant node holds, in whichever attribute. Nothing for any other node.
-ONNXDET_API std::optional<Tensor> constant_of(const ModelData& model, NodeId node);
 
 /// A graph's inputs, without the weights that IR 3 lists among them.
 ONNXDET_API std::vector<ValueId> fed_inputs(const ModelData& model, GraphId graph);

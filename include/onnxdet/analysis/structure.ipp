@@ -8,7 +8,7 @@
 #include "onnxdet/ir/walk.hpp"
 
 namespace onnxdet::inline v1::detail {
-namespace structures {
+namespace structure_reading {
 
 inline std::span<const ValueId> without_trailing_absent(std::span<const ValueId> slots) {
   while (!slots.empty() && slots.back() == ValueId::none) slots = slots.first(slots.size() - 1);
@@ -35,9 +35,8 @@ class Reader {
   void read() {
     for (std::uint32_t i = 0; i < model_.functions.size(); ++i) {
       const OperatorData& op = model_.operators[model_.functions[i].op];
-      if (find_function(op) != HashIndex::missing)
+      if (!functions_.insert(operator_digest(op), i))
         fail(ErrorCode::InvalidFunction, {"the function ", quote(op.name), " is defined twice"});
-      functions_.insert(operator_digest(op).low, i);
     }
     out_.records.reserve(model_.nodes.size() + 2 * model_.graphs.size());
     out_.operands.reserve(model_.slots.size());
@@ -47,13 +46,6 @@ class Reader {
 
  private:
   std::uint32_t next_record() const { return static_cast<std::uint32_t>(out_.records.size()); }
-
-  std::uint32_t find_function(const OperatorData& op) const {
-    const Digest digest = operator_digest(op);
-    return functions_.find(digest.low, [&](std::uint32_t i) {
-      return operator_digest(model_.operators[model_.functions[i].op]) == digest;
-    });
-  }
 
   void read_body(const FunctionData* function) {
     out_.bodies[body_].first = next_record();
@@ -167,9 +159,9 @@ class Reader {
     if (std::exchange(last_caller_[op], body_) == body_) return;
     operators_[op] = operator_digest(model_.operators[op]);
     domains_.emplace_back(canonical_domain(model_.operators[op].domain));
-    const std::uint32_t function = find_function(model_.operators[op]);
-    if (function != HashIndex::missing && std::exchange(in_use_[function], 1) == 0)
-      out_.bodies.push_back({&model_.functions[function]});
+    const std::uint32_t* function = functions_.find(operators_[op]);
+    if (function != nullptr && std::exchange(in_use_[*function], 1) == 0)
+      out_.bodies.push_back({&model_.functions[*function]});
   }
 
   /// Gradient's attributes name values. Such text means the same in two models only if the names are covered too.
@@ -197,7 +189,7 @@ class Reader {
   Table<GraphId, std::uint32_t> starts_;
   Table<OperatorId, std::uint32_t> last_caller_;
   Table<OperatorId, Digest> operators_;
-  HashIndex functions_;
+  HashMap<Digest, std::uint32_t> functions_;
   std::vector<std::uint32_t> in_use_;
   std::vector<std::string> domains_;
   std::vector<std::string> interface_;
@@ -205,11 +197,11 @@ class Reader {
   Encoding encoding_;
 };
 
-}  // namespace structures
+}  // namespace structure_reading
 
 ONNXDET_API Structure::Structure(const ModelData& source) : model(source), ends(source.graphs.size(), no_record) {
   if (model.main == GraphId::none) fail(ErrorCode::InvalidModel, {"the model has no graph"});
-  structures::Reader(*this).read();
+  structure_reading::Reader(*this).read();
 }
 
 ONNXDET_API std::vector<std::uint32_t> Structure::ends_in(std::span<const Attribute> attributes) const {
@@ -220,21 +212,6 @@ ONNXDET_API std::vector<std::uint32_t> Structure::ends_in(std::span<const Attrib
     for (const Subgraph& subgraph : attribute->subgraphs()) found.push_back(ends[subgraph.id]);
   }
   return found;
-}
-
-ONNXDET_API std::optional<Tensor> constant_of(const ModelData& model, NodeId node) {
-  if (!is_operator(model.operator_of(node), "", "Constant") || !model.inputs_of(node).empty() ||
-      model.outputs_of(node).size() != 1 || model.attributes_of(node).size() != 1)
-    return std::nullopt;
-  const Attribute& value = model.attributes_of(node).front();
-  const auto is = [&](std::string_view name, AttributeKind kind) {
-    return value.name() == name && value.kind() == kind;
-  };
-  using Kind = AttributeKind;
-  const bool is_dense = is("value", Kind::Tensor) || is("value_int", Kind::Int) || is("value_ints", Kind::Ints) ||
-                        is("value_float", Kind::Float) || is("value_floats", Kind::Floats) ||
-                        is("value_string", Kind::String) || is("value_strings", Kind::Strings);
-  return is_dense ? dense_value(value) : std::nullopt;
 }
 
 ONNXDET_API std::vector<ValueId> fed_inputs(const ModelData& model, GraphId graph) {
@@ -254,7 +231,7 @@ ONNXDET_API std::optional<Type> shapeless_type(const ModelData& model, ValueId v
 
 ONNXDET_API std::vector<std::string> required_attributes(const FunctionData& function) {
   std::vector<std::string> names = function.attributes;
-  structures::sort_distinct(names);
+  structure_reading::sort_distinct(names);
   return names;
 }
 

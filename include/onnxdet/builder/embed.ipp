@@ -2,7 +2,10 @@
 
 #include "onnxdet/builder/embed.hpp"
 #include "onnxdet/infer/declaration.hpp"
+#include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/symbols.hpp"
+#include "onnxdet/ir/cloner.hpp"
+#include "onnxdet/ir/editor.hpp"
 #include "onnxdet/record/recorder.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
@@ -13,82 +16,88 @@
 namespace onnxdet::inline v1 {
 namespace detail::embedding {
 
-inline Model without_functions(const Model& model) {
+inline OperatorLibrary registered_for(Recorder& recorder, const ModelData& model) {
+  std::vector<SharedDefinition> definitions;
+  for (const OperatorData& op : model.operators) {
+    if (const auto registered = recorder.find_registered(canonical_domain(op.domain), op.name))
+      definitions.push_back(registered);
+  }
+  return OperatorLibrary::of_definitions(definitions);
+}
+
+inline Model without_functions(const Model& model, const OperatorLibrary& operators) {
   if (model.data().functions.empty()) return model;
-  InlineResult inlined = inline_functions(model);
+  InlineResult inlined = inline_functions(model, {.operators = operators});
   for (const KeptFunction& kept : inlined.kept) {
     fail(ErrorCode::UnsupportedOpset, {"function ", quote(kept.name), " cannot be inlined: ", kept.reason});
   }
   return std::move(inlined.model);
 }
 
-inline Model at_opsets_of(Recorder& recorder, Model model) {
+inline Model at_opsets_of(Recorder& recorder, Model model, const OperatorLibrary& operators) {
   for (const std::string_view domain : {"", "ai.onnx.ml"}) {
     const int wanted = recorder.version_of(domain);
-    if (model.opset(domain).value_or(wanted) != wanted) model = convert_opset(model, wanted, domain);
+    if (model.opset(domain).value_or(wanted) != wanted) model = convert_opset(model, wanted, domain, operators);
   }
   return model;
 }
 
-/// The model with the arguments' types on its inputs, and every other declaration in the arguments' symbols.
-inline ModelData with_arguments(ModelData model, std::span<const Slot> arguments) {
+/// Puts the arguments' types on the inputs, and every other declaration in the arguments' symbols.
+inline void bind_arguments(ModelEditor& editor, std::span<const Slot> arguments) {
+  const ModelData& model = editor.model();
   std::vector<ValueId> inputs = model.graphs[model.main].inputs;
   std::erase_if(inputs, [&](ValueId input) { return model.values[input].kind != ValueKind::Input; });
   if (arguments.size() > inputs.size())
     fail(ErrorCode::WrongArity, {"the model has ", inputs.size(), " inputs, but is given ", arguments.size()});
+  const auto is_given = [&](std::size_t i) { return i < arguments.size() && arguments[i]; };
   SymbolBindings symbols;
-  std::vector<TypeId> given;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    ValueData& input = model.values[inputs[i]];
+    const ValueData& input = model.values[inputs[i]];
     const std::string subject = text({"the model's input ", quote(input.name)});
-    const bool is_given = i < arguments.size() && arguments[i];
-    if (!is_given && input.tensor == TensorId::none)
+    if (!is_given(i) && input.tensor == TensorId::none)
       fail(ErrorCode::WrongArity, {subject, " has no default, and is not given"});
-    const Type& type = is_given ? arguments[i]->type() : model.tensors[input.tensor].type();
-    if (is_given && input.type != TypeId::none) symbols.bind(subject, model.types[input.type], type);
-    given.push_back(model.types.intern(type));
-    if (is_given) {
-      input.tensor = TensorId::none;
+    if (is_given(i) && input.type != TypeId::none) symbols.bind(subject, model.types[input.type], arguments[i]->type());
+  }
+  editor.retype_all([&](const Type& type) { return symbols.apply(type); });
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (is_given(i)) {
+      editor.define_as_input(inputs[i], model.main);
+      editor.retype(inputs[i], &arguments[i]->type());
     } else {
-      input.kind = ValueKind::Initializer;
+      editor.define_as_constant(inputs[i], model.main, model.tensors[model.values[inputs[i]].tensor]);
     }
   }
-  std::erase_if(model.graphs[model.main].initializers,
-                [&](ValueId value) { return model.values[value].kind == ValueKind::Input; });
-  for (ValueData& value : model.values) {
-    if (value.type != TypeId::none) value.type = model.types.intern(symbols.apply(model.types[value.type]));
-  }
-  for (std::size_t i = 0; i < inputs.size(); ++i) model.values[inputs[i]].type = given[i];
-  model.graphs[model.main].inputs = std::move(inputs);
-  return model;
+  editor.set_inputs(model.main, std::move(inputs));
 }
 
 /// Records a model that is sorted, checked and typed already. It is not checked again, because a builder refuses some
 /// things that are only warnings in a file.
-class Replay {
+class Replay final : private Cloner {
  public:
   Replay(GraphBuilder& builder, const ModelData& model, SourceLocation location)
-      : builder_(builder),
+      : Cloner(model, builder.recorder().model),
+        builder_(builder),
         recorder_(builder.recorder()),
         model_(model),
-        location_(location),
-        values_(model.values.size(), ValueId::none) {}
+        location_(location) {}
 
   std::vector<Value> graph(GraphId id, std::span<const Slot> inputs) {
     const GraphData& data = model_.graphs[id];
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (inputs[i]) values_[data.inputs[i]] = recorder_.readable(*inputs[i]);
+      if (inputs[i]) map(data.inputs[i], recorder_.readable(*inputs[i]));
     }
     for (const ValueId initializer : data.initializers) {
       const ValueData& value = model_.values[initializer];
       const Value added = value.kind == ValueKind::SparseInitializer
                               ? builder_.add_initializer(value.name, model_.sparse_tensors[value.tensor], location_)
                               : builder_.add_initializer(value.name, model_.tensors[value.tensor], location_);
-      if (values_[initializer] == ValueId::none) values_[initializer] = Handles::id(added);
+      if (!is_mapped(initializer)) map(initializer, Handles::id(added));
     }
-    for (const NodeId id_of_node : data.nodes) node(id_of_node);
+    for (const NodeId node : data.nodes) prepare(node);
+    clone(data.nodes, recorder_.current_graph);
+    adopt_clones();
     std::vector<Value> outputs;
-    for (const ValueId output : data.outputs) outputs.push_back(Handles::value(recorder_, values_[output]));
+    for (const ValueId output : data.outputs) outputs.push_back(Handles::value(recorder_, mapped(output)));
     return outputs;
   }
 
@@ -99,7 +108,22 @@ class Replay {
                                    " is neither declared nor inferred; register a rule for its operator"});
   }
 
-  Subgraph subgraph(GraphId id) {
+  void prepare(NodeId node) {
+    const std::string_view domain = canonical_domain(model_.operator_of(node).domain);
+    recorder_.import_domain(domain, *imported_version(model_.imports, domain));
+    for (const ValueId output : model_.outputs_of(node)) {
+      if (output != ValueId::none) type_of(output);
+    }
+  }
+
+  /// A recorder keeps a record beside each value and node.
+  void adopt_clones() {
+    recorder_.values.resize(recorder_.model.values.size(), {.scope = recorder_.scopes->current()});
+    recorder_.nodes.resize(recorder_.model.nodes.size(), {.scope = recorder_.scopes->current()});
+  }
+
+  Subgraph clone_subgraph(GraphId id) override {
+    adopt_clones();
     std::vector<Type> types;
     for (const ValueId input : model_.graphs[id].inputs) {
       if (model_.values[input].kind == ValueKind::Input) types.push_back(type_of(input));
@@ -110,41 +134,21 @@ class Replay {
     return builder_.subgraph(types, body, location_);
   }
 
-  void node(NodeId id) {
-    const OperatorData& op = model_.operator_of(id);
-    const std::string_view domain = canonical_domain(op.domain);
-    recorder_.import_domain(domain, *imported_version(model_.imports, domain));
-
-    std::vector<Attribute> attributes;
-    for (const Attribute& attribute : model_.attributes_of(id)) {
-      std::vector<Subgraph> subgraphs;
-      for (const Subgraph& body : attribute.subgraphs()) subgraphs.push_back(subgraph(body.id));
-      attributes.push_back(subgraphs.empty() ? attribute
-                                             : AttributeAccess::with_subgraphs(attribute, std::move(subgraphs)));
-    }
+  void clone_attributes(std::vector<Attribute>& attributes) override {
+    Cloner::clone_attributes(attributes);
     normalize_attributes(nullptr, attributes);
-    std::vector<ValueId> inputs;
-    for (const ValueId input : model_.inputs_of(id)) inputs.push_back(input == ValueId::none ? input : values_[input]);
-    std::vector<ValueId> outputs;
-    for (const ValueId output : model_.outputs_of(id)) {
-      if (output != ValueId::none) {
-        values_[output] = recorder_.add_value(recorder_.model.types.intern(type_of(output)), ValueKind::NodeOutput,
-                                              model_.values[output].name, Naming::Default);
-      }
-      outputs.push_back(output == ValueId::none ? output : values_[output]);
-    }
-    ModelData& recorded = recorder_.model;
-    const NodeId added = recorded.add_node(recorder_.current_graph, recorded.intern_operator(domain, op.name), inputs,
-                                           outputs, attributes);
-    recorded.nodes[added].name = recorded.text.store(model_.nodes[id].name);
-    recorder_.nodes.add({.scope = recorder_.scopes->current()});
   }
+
+  OperatorId clone_operator(const OperatorData& op) override {
+    return recorder_.model.intern_operator(canonical_domain(op.domain), op.name);
+  }
+
+  NotesId clone_notes(NotesId /*notes*/) override { return NotesId::none; }
 
   GraphBuilder& builder_;
   Recorder& recorder_;
   const ModelData& model_;
   SourceLocation location_;
-  Table<ValueId, ValueId> values_;
 };
 
 }  // namespace detail::embedding
@@ -156,14 +160,12 @@ ONNXDET_API Values embed(GraphBuilder& builder, std::string_view scope, const Mo
   Recorder& recorder = builder.recorder();
   const ScopeGuard guard = builder.scope(scope, location);
   return recorder.attempt(location, [&] {
-    ModelData bound = with_arguments(at_opsets_of(recorder, without_functions(model)).data(), inputs);
-    std::vector<SharedDefinition> custom;
-    for (const OperatorData& op : bound.operators) {
-      if (const auto registered = recorder.find_registered(canonical_domain(op.domain), op.name))
-        custom.push_back(registered);
-    }
-    const Model typed = infer(Model(std::move(bound)), OperatorLibrary::of_definitions(custom));
-    return Values(Replay(builder, typed.data(), location).graph(typed.data().main, inputs), location);
+    const OperatorLibrary operators = registered_for(recorder, model.data());
+    ModelEditor editor(at_opsets_of(recorder, without_functions(model, operators), operators).data());
+    bind_arguments(editor, inputs);
+    throw_first_error(analyze_in_place(editor, {operators}));
+    const ModelData typed = std::move(editor).commit();
+    return Values(Replay(builder, typed, location).graph(typed.main, inputs), location);
   });
 }
 

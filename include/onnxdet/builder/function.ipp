@@ -114,7 +114,8 @@ inline void forget_symbols(ModelData& model) {
   for (ValueData& value : model.values) {
     if (value.type != TypeId::none) value.type = model.types.intern(SymbolBindings().apply(model.types[value.type]));
   }
-  for (const GraphId graph : graphs_under(model, model.main)) describe_node_outputs(model, graph);
+  for (const GraphId graph : graphs_under(model, model.main))
+    model.graphs[graph].described = typed_inner_values(model, graph);
   GraphData& body = model.graphs[model.main];
   for (const std::vector<ValueId>* side : {&body.inputs, &body.outputs}) {
     for (const ValueId value : *side) {

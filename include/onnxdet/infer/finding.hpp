@@ -20,10 +20,18 @@ struct Finding {
   std::string message;
 };
 
+namespace detail {
+
+/// "node 'mul_3' (Mul): ..."
+inline std::string located_message(const Finding& finding) {
+  return text({finding.where, finding.where.empty() ? "" : ": ", finding.message});
+}
+
+}  // namespace detail
+
 /// "error: node 'mul_3' (Mul): ..."
 inline void append_text(std::string& out, const Finding& finding) {
-  out += detail::text({finding.severity == Severity::Error ? "error: " : "warning: ", finding.where,
-                       finding.where.empty() ? "" : ": ", finding.message});
+  out += (finding.severity == Severity::Error ? "error: " : "warning: ") + detail::located_message(finding);
 }
 
 }  // namespace onnxdet::inline v1

@@ -8,6 +8,7 @@
 #include "onnxdet/analysis/encoding.hpp"
 #include "onnxdet/inspect/deviation.hpp"
 #include "onnxdet/inspect/literals.hpp"
+#include "onnxdet/ir/constants.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace deviations {

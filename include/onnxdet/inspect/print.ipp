@@ -275,9 +275,9 @@ class Printer {
 }  // namespace detail::printing
 
 ONNXDET_API std::string to_text(const Model& model, const TextOptions& options) {
-  detail::ModelData shown = model.data();
+  detail::ModelEditor shown(model.data());
   if (options.full_tensors) detail::respell_functions(shown);
-  return detail::printing::Printer(model, shown, options).print();
+  return detail::printing::Printer(model, shown.model(), options).print();
 }
 
 }  // namespace onnxdet::inline v1

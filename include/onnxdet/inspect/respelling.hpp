@@ -4,12 +4,12 @@
 // `inferred::LeakyRelu_alpha`. Where a local function defines such a name, it can change without changing the results.
 #pragma once
 
-#include "onnxdet/ir/model_data.hpp"
+#include "onnxdet/ir/editor.hpp"
 
 namespace onnxdet::inline v1::detail {
 
 /// Writes each byte that an identifier cannot have in its place as `_` and two hexadecimal digits. Ids stay valid.
-ONNXDET_API void respell_functions(ModelData& model);
+ONNXDET_API void respell_functions(ModelEditor& editor);
 
 }  // namespace onnxdet::inline v1::detail
 

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
 
 #include "onnxdet/inspect/literals.hpp"
 #include "onnxdet/inspect/respelling.hpp"
@@ -27,38 +29,41 @@ inline std::string respelled(std::string_view name, bool is_domain = false) {
 
 }  // namespace respelling
 
-ONNXDET_API void respell_functions(ModelData& model) {
+ONNXDET_API void respell_functions(ModelEditor& editor) {
   using respelling::respelled;
+  const ModelData& model = editor.model();
   const FunctionIndex index(model);
-  for (Attribute& attribute : model.attributes) {
-    if (attribute.is_reference())
-      attribute = {attribute.name(), AttributeReference{respelled(attribute.reference()), attribute.kind()}};
+  HashSet<std::string_view> domains;
+  for (const FunctionData& function : model.functions) domains.insert(model.operators[function.op].domain.view());
+  const auto domain_for = [&](std::string_view domain) {
+    return domains.contains(domain) ? respelled(domain, true) : std::string(domain);
+  };
+  const auto operator_for = [&](OperatorId id, bool is_function) {
+    const OperatorData op = model.operators[id];
+    return is_function ? editor.intern_operator(domain_for(op.domain), respelled(op.name), respelled(op.overload))
+                       : editor.intern_operator(domain_for(op.domain), op.name, op.overload);
+  };
+
+  for (std::uint32_t i = 0; i < model.nodes.size() && !model.functions.empty(); ++i) {
+    const NodeId node{i};
+    const bool is_call = index.called_by(node).has_value();
+    std::vector<Attribute> attributes(model.attributes_of(node).begin(), model.attributes_of(node).end());
+    for (Attribute& attribute : attributes) {
+      if (attribute.is_reference())
+        attribute = {attribute.name(), AttributeReference{respelled(attribute.reference()), attribute.kind()}};
+      if (is_call) attribute = attribute.renamed(respelled(attribute.name()));
+    }
+    editor.set_attributes(node, attributes);
+    editor.set_operator(node, operator_for(model.nodes[node].op, is_call));
   }
-  std::vector<std::string> domains;
-  for (FunctionData& function : model.functions) {
+  for (std::size_t i = 0; i < model.functions.size(); ++i) {
+    FunctionData& function = editor.function(i);
+    function.op = operator_for(function.op, true);
     for (std::string& name : function.attributes) name = respelled(name);
     for (Attribute& attribute : function.attribute_defaults) attribute = attribute.renamed(respelled(attribute.name()));
-    OperatorData& op = model.operators[function.op];
-    op.name = model.text.store(respelled(op.name));
-    op.overload = model.text.store(respelled(op.overload));
-    domains.emplace_back(op.domain);
-  }
-  for (std::uint32_t i = 0; i < model.nodes.size(); ++i) {
-    if (!index.called_by(NodeId{i})) continue;
-    const Run run = model.nodes[NodeId{i}].attributes;
-    for (Attribute& attribute : std::span(model.attributes).subspan(run.start, run.size))
-      attribute = attribute.renamed(respelled(attribute.name()));
-  }
-
-  std::sort(domains.begin(), domains.end());
-  const auto domain_for = [&](std::string_view domain) {
-    return std::binary_search(domains.begin(), domains.end(), domain) ? respelled(domain, true) : std::string(domain);
-  };
-  for (OperatorData& op : model.operators) op.domain = model.text.store(domain_for(op.domain));
-  for (OpsetImport& import : model.imports) import.domain = domain_for(import.domain);
-  for (FunctionData& function : model.functions) {
     for (OpsetImport& import : function.imports) import.domain = domain_for(import.domain);
   }
+  for (OpsetImport& import : editor.imports()) import.domain = domain_for(import.domain);
 }
 
 }  // namespace onnxdet::inline v1::detail

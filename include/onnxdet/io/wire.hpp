@@ -168,38 +168,56 @@ class Emitter {
   const ByteSink& sink_;
 };
 
-/// Cuts the leading fields with a number below `field` off `fields`, which protobuf encoded, and returns them. It lets
-/// the fields that a loaded entity kept go back in their places.
-inline std::string_view take_fields_below(std::string_view& fields, int field) {
-  std::size_t at = 0;
-  const auto next_varint = [&] {
+struct Field {
+  std::uint64_t key;
+  std::string_view content;  ///< Of a string or a message.
+};
+
+/// Cuts the first field, or the whole of a group, off `fields`, which protobuf encoded.
+inline Field take_field(std::string_view& fields) {
+  const auto take = [&](std::uint64_t size) {
+    const std::string_view taken = fields.substr(0, static_cast<std::size_t>(size));
+    fields.remove_prefix(taken.size());
+    return taken;
+  };
+  const auto take_varint = [&] {
     std::uint64_t value = 0;
-    for (unsigned shift = 0; at < fields.size() && shift < 64; shift += 7) {
-      const auto byte = static_cast<unsigned char>(fields[at++]);
+    for (unsigned shift = 0; !fields.empty() && shift < 64; shift += 7) {
+      const auto byte = static_cast<unsigned char>(take(1)[0]);
       value |= std::uint64_t{byte & 0x7FU} << shift;
       if (byte < 0x80) break;
     }
     return value;
   };
-  std::size_t end = 0;
-  for (int open_groups = 0; at < fields.size(); end = open_groups == 0 ? at : end) {
-    const std::uint64_t key = next_varint();
-    if (open_groups == 0 && key >= tag(field, Varint)) break;
+  Field field{take_varint(), {}};
+  int open_groups = 0;
+  for (std::uint64_t key = field.key;; key = take_varint()) {
     switch (key & 7U) {
-      case Varint: next_varint(); break;
-      case Fixed64: at += 8; break;
-      case Fixed32: at += 4; break;
+      case Varint: take_varint(); break;
+      case Fixed64: take(8); break;
+      case Fixed32: take(4); break;
       case GroupStart: ++open_groups; break;
       case GroupEnd: --open_groups; break;
-      default: {
-        const auto length = static_cast<std::size_t>(next_varint());
-        at += length;
-      }
+      default: field.content = take(take_varint());
     }
+    if (open_groups <= 0 || fields.empty()) return field;
   }
-  const std::string_view taken = fields.substr(0, end);
-  fields.remove_prefix(taken.size());
-  return taken;
+}
+
+/// Cuts the leading fields with a number below `field` off `fields`, and returns them. It lets the fields that a loaded
+/// entity kept go back in their places.
+inline std::string_view take_fields_below(std::string_view& fields, int field) {
+  const std::string_view all = fields;
+  for (std::string_view rest = fields; !rest.empty() && take_field(rest).key < tag(field, Varint);) fields = rest;
+  return all.substr(0, all.size() - fields.size());
+}
+
+/// Appends each string or message that `fields` has under the number `field`.
+inline void append_contents(std::vector<std::string_view>& contents, std::string_view fields, int field) {
+  while (!fields.empty()) {
+    const Field next = take_field(fields);
+    if (next.key >> 3U == static_cast<std::uint64_t>(field)) contents.push_back(next.content);
+  }
 }
 
 }  // namespace onnxdet::inline v1::detail::wire

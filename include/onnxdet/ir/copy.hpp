@@ -1,8 +1,6 @@
 // Copies functions from one model to another.
 #pragma once
 
-#include <vector>
-
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -14,15 +12,11 @@ class FunctionLibrary {
 
   /// Copies each function of `source` whose name the model does not have yet.
   ONNXDET_API void add_all(const ModelData& source);
-  /// By domain, name and overload.
-  ONNXDET_API void sort();
 
  private:
   ModelData& model_;
-  Table<OperatorId, std::uint8_t> present_;
+  HashSet<OperatorId> present_;
 };
-
-ONNXDET_API void sort_imports(std::vector<OpsetImport>& imports);
 
 }  // namespace onnxdet::inline v1::detail
 

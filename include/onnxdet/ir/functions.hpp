@@ -1,4 +1,4 @@
-// How a node calls a local function.
+// Local functions: how a node calls one, and their order in a model.
 #pragma once
 
 #include <cstddef>
@@ -18,18 +18,20 @@ class FunctionIndex {
   /// Its position in `model.functions`.
   std::optional<std::size_t> called_by(NodeId node) const {
     const OperatorId op = model_.nodes[node].op;
-    const std::uint32_t found = index_of(op) < by_operator_.size() ? by_operator_[op] : HashIndex::missing;
-    return found == HashIndex::missing ? std::nullopt : std::optional<std::size_t>(found);
+    return index_of(op) < by_operator_.size() ? by_operator_[op] : std::nullopt;
   }
 
  private:
   const ModelData& model_;
-  Table<OperatorId, std::uint32_t> by_operator_;
+  Table<OperatorId, std::optional<std::size_t>> by_operator_;
 };
 
 /// What a reference in `function` stands for in one call: the call's attribute, else the default, else null.
 ONNXDET_API const Attribute* bind_reference(const Attribute& reference, const FunctionData& function,
                                             std::span<const Attribute> given);
+
+/// By domain, name and overload.
+ONNXDET_API void sort_functions(ModelData& model);
 
 /// An error if the call has more inputs or outputs than the function.
 ONNXDET_API void check_call_arity(const ModelData& model, NodeId call, const FunctionData& function);

@@ -1,34 +1,39 @@
 #pragma once
 
-#include "onnxdet/base/hash.hpp"
+#include <algorithm>
+#include <tuple>
+
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/ir/functions.hpp"
 
 namespace onnxdet::inline v1::detail {
 
 ONNXDET_API FunctionIndex::FunctionIndex(const ModelData& model) : model_(model) {
-  const auto hash = [](const OperatorData& op) {
-    return mix(mix(hash64(op.name), hash64(op.overload)), hash64(canonical_domain(op.domain)));
+  const auto key = [](const OperatorData& op) {
+    return std::tuple(canonical_domain(op.domain), op.name.view(), op.overload.view());
   };
-  HashIndex index;
-  const auto find = [&](const OperatorData& op) {
-    return index.find(hash(op), [&](std::uint32_t i) {
-      const OperatorData& defined = model.operators[model.functions[i].op];
-      return defined.name.view() == op.name.view() && defined.overload.view() == op.overload.view() &&
-             canonical_domain(defined.domain) == canonical_domain(op.domain);
-    });
-  };
-  // Backwards, because of two functions with one name a runtime takes the last.
-  for (std::size_t i = model.functions.size(); i-- > 0;) {
-    const OperatorData& op = model.operators[model.functions[i].op];
-    if (find(op) == HashIndex::missing) index.insert(hash(op), static_cast<std::uint32_t>(i));
+  // Of two functions with one name, a runtime takes the last.
+  HashMap<std::tuple<std::string_view, std::string_view, std::string_view>, std::size_t> positions;
+  for (std::size_t i = 0; i < model.functions.size(); ++i) positions[key(model.operators[model.functions[i].op])] = i;
+  for (const OperatorData& op : model.operators) {
+    const std::size_t* position = positions.find(key(op));
+    by_operator_.add(position != nullptr ? std::optional(*position) : std::nullopt);
   }
-  for (const OperatorData& op : model.operators) by_operator_.add(find(op));
 }
 
 ONNXDET_API const Attribute* bind_reference(const Attribute& reference, const FunctionData& function,
                                             std::span<const Attribute> given) {
   const Attribute* bound = find_attribute(given, reference.reference());
   return bound != nullptr ? bound : find_attribute(function.attribute_defaults, reference.reference());
+}
+
+ONNXDET_API void sort_functions(ModelData& model) {
+  const auto key = [&](const FunctionData& function) {
+    const OperatorData& op = model.operators[function.op];
+    return std::tuple(op.domain.view(), op.name.view(), op.overload.view());
+  };
+  std::sort(model.functions.begin(), model.functions.end(),
+            [&](const FunctionData& a, const FunctionData& b) { return key(a) < key(b); });
 }
 
 ONNXDET_API void check_call_arity(const ModelData& model, NodeId call, const FunctionData& function) {

@@ -7,9 +7,16 @@
 
 namespace onnxdet::inline v1::detail {
 
-/// The lowest IR version that has the model's imports and every feature that it uses, and at least 4.
-ONNXDET_API std::int64_t lowest_ir_version(const ModelData& model);
+/// Metadata below the model came with IR 10, but means nothing to a runtime, and an older one passes over it.
+enum class InnerMetadata : std::uint8_t { Counts, IsIgnored };
 
+/// The lowest IR version that has the model's imports and every feature that it uses, and at least 4.
+ONNXDET_API std::int64_t lowest_ir_version(const ModelData& model, InnerMetadata metadata = InnerMetadata::Counts);
+/// The same for the imports alone.
+ONNXDET_API std::int64_t lowest_ir_version(std::span<const OpsetImport> imports);
+
+/// Below this version every initializer is listed among the inputs too.
+inline constexpr std::int64_t ir_with_plain_weights = 4;
 /// Function bodies have a field for types from this version on.
 inline constexpr std::int64_t ir_with_function_types = 10;
 

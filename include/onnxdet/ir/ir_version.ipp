@@ -21,14 +21,13 @@ inline int of_import(const OpsetImport& import) {
 
 class Needs {
  public:
-  explicit Needs(const ModelData& model) : model_(model), seen_types_(model.types.size(), 0) {}
+  Needs(const ModelData& model, InnerMetadata metadata)
+      : model_(model), metadata_(metadata), seen_types_(model.types.size(), 0) {}
 
   int version() const { return version_; }
   void at_least(int version) { version_ = std::max(version_, version); }
 
-  void add(std::span<const OpsetImport> imports) {
-    for (const OpsetImport& import : imports) at_least(of_import(import));
-  }
+  void add(std::span<const OpsetImport> imports) { at_least(static_cast<int>(lowest_ir_version(imports))); }
 
   void add_graphs(GraphId root) {
     for (const GraphId id : graphs_under(model_, root)) {
@@ -46,7 +45,8 @@ class Needs {
 
  private:
   void add(NotesId notes) {
-    if (notes != NotesId::none && !model_.notes[notes].metadata.empty()) at_least(10);
+    if (metadata_ == InnerMetadata::Counts && notes != NotesId::none && !model_.notes[notes].metadata.empty())
+      at_least(10);
   }
 
   void add(const Type& type) {
@@ -73,14 +73,21 @@ class Needs {
   }
 
   const ModelData& model_;
+  InnerMetadata metadata_;
   Table<TypeId, std::uint8_t> seen_types_;
   int version_ = 4;
 };
 
 }  // namespace ir_versions
 
-ONNXDET_API std::int64_t lowest_ir_version(const ModelData& model) {
-  ir_versions::Needs needs(model);
+ONNXDET_API std::int64_t lowest_ir_version(std::span<const OpsetImport> imports) {
+  int version = 4;
+  for (const OpsetImport& import : imports) version = std::max(version, ir_versions::of_import(import));
+  return version;
+}
+
+ONNXDET_API std::int64_t lowest_ir_version(const ModelData& model, InnerMetadata metadata) {
+  ir_versions::Needs needs(model, metadata);
   needs.add(model.imports);
   needs.add_graphs(model.main);
   for (const FunctionData& function : model.functions) {

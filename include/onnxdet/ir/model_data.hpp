@@ -1,8 +1,10 @@
 // A whole model in flat arrays: what a builder records, what a file loads into, and what the writer reads.
 //
 // Nodes refer to values by id, never by name, so a value is one entity across its graph and that graph's subgraphs.
-// Only what the main graph and the functions list is part of the model; a transform may leave other entries behind.
-// Ids depend on call order, so they never reach a model's bytes. A copy is cheap: it shares text, types and tensors.
+// Ids depend on call order, so they never reach a model's bytes.
+//
+// Whoever makes a model from nothing (a builder, the reader, `canonicalize`) fills the tables. From then on they are
+// const, and only a `ModelEditor` can take a copy to change. docs/architecture.md lists the invariants.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +12,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/base/text_arena.hpp"
 #include "onnxdet/core/attribute.hpp"
 #include "onnxdet/ir/table.hpp"
@@ -48,7 +52,8 @@ struct Notes {
   std::vector<MetadataEntry> metadata;
   std::string unmodelled_fields;  ///< Of a loaded entity, encoded; written back as they came.
   std::string written_type;  ///< A loaded value's encoded type, if `Type` cannot say all of it. Cleared on a retype.
-  std::uint32_t blank_fields = 0;  ///< A bit for each field number that a file spelled out as "" or 0. Means nothing.
+  /// A bit for each field number that a file spelled out as "" or 0, so that it is written back with the same bytes.
+  std::uint32_t blank_fields = 0;
 };
 
 enum class ValueKind : std::uint8_t {
@@ -105,13 +110,20 @@ struct FunctionData {
   std::vector<OpsetImport> imports{};
 };
 
-struct ModelData {
+struct ModelHeader {
   std::int64_t ir_version = 0;
   std::vector<OpsetImport> imports;  ///< As written: read them through `imported_version`.
   std::string producer_name;
   std::string producer_version;
   std::string domain;
   std::int64_t model_version = 0;
+};
+
+struct ModelData : ModelHeader {
+  ModelData() = default;
+  ModelData(ModelData&&) = default;
+  ModelData& operator=(ModelData&&) = default;
+
   NotesId model_notes = NotesId::none;
   GraphId main = GraphId::none;
   std::vector<FunctionData> functions;
@@ -127,7 +139,7 @@ struct ModelData {
   std::vector<Attribute> attributes;
   TypePool types;
   TextArena text;
-  HashIndex operator_index;
+  HashMap<std::tuple<std::string_view, std::string_view, std::string_view>, OperatorId> operator_ids;
 
   // These spans move when a node is added.
   std::span<const ValueId> inputs_of(NodeId node) const { return slots_in(nodes[node].inputs); }
@@ -154,6 +166,10 @@ struct ModelData {
 
   /// The notes behind `id`, made on first use.
   ONNXDET_API Notes& edit_notes(NotesId& id);
+
+  friend class ModelEditor;
+  /// Cheap: it shares text, types and tensors.
+  ModelData(const ModelData&) = default;
 };
 
 /// "" for either spelling of the default domain.
@@ -169,8 +185,10 @@ ONNXDET_API std::optional<int> imported_version(std::span<const OpsetImport> imp
 /// An error past `limits::imports`.
 ONNXDET_API void add_import(std::vector<OpsetImport>& imports, OpsetImport import);
 
-/// Sets `graph.described` to every typed node output that is not one of the graph's outputs.
-ONNXDET_API void describe_node_outputs(ModelData& model, GraphId graph);
+ONNXDET_API void sort_imports(std::vector<OpsetImport>& imports);
+
+/// The typed node outputs that are not among the graph's outputs: those that deserve a `value_info` entry.
+ONNXDET_API std::vector<ValueId> typed_inner_values(const ModelData& model, GraphId graph);
 
 }  // namespace detail
 }  // namespace onnxdet::inline v1

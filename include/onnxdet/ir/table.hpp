@@ -50,4 +50,11 @@ struct Run {
   std::uint32_t size = 0;
 };
 
+template <class Array, class Items>
+Run append_run(Array& all, const Items& items) {
+  const Run run{static_cast<std::uint32_t>(all.size()), static_cast<std::uint32_t>(items.size())};
+  for (const auto& item : items) all.push_back(item);
+  return run;
+}
+
 }  // namespace onnxdet::inline v1::detail

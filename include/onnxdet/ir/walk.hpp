@@ -63,6 +63,9 @@ class Walker {
 /// A node's subgraphs, by attribute name.
 ONNXDET_API std::vector<GraphId> subgraphs_of(const ModelData& model, NodeId node);
 
+/// The main graph and the body of each function.
+ONNXDET_API std::vector<GraphId> roots_of(const ModelData& model);
+
 /// `root` and every graph nested in it, dead or not, outer ones first.
 ONNXDET_API std::vector<GraphId> graphs_under(const ModelData& model, GraphId root);
 

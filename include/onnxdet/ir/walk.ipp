@@ -93,6 +93,12 @@ ONNXDET_API std::vector<GraphId> subgraphs_of(const ModelData& model, NodeId nod
   return graphs;
 }
 
+ONNXDET_API std::vector<GraphId> roots_of(const ModelData& model) {
+  std::vector<GraphId> roots{model.main};
+  for (const FunctionData& function : model.functions) roots.push_back(function.body);
+  return roots;
+}
+
 ONNXDET_API std::vector<GraphId> graphs_under(const ModelData& model, GraphId root) {
   std::vector<GraphId> graphs{root};
   for (std::size_t i = 0; i < graphs.size(); ++i) {

@@ -9,6 +9,7 @@
 
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/symbols.hpp"
+#include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/proto/append.hpp"
 #include "onnxdet/proto/convert.hpp"
@@ -129,18 +130,22 @@ class Appender {
 
   /// A runtime takes equal symbols for equal sizes, so the builder's `N` must not reach a host that has its own.
   Model in_host_symbols(const Model& part) const {
-    ModelData data = part.data();
+    ModelEditor editor(part.data());
+    const ModelData& data = editor.model();
     const auto rewrite = [&](std::span<const ValueId> values) {
       for (const ValueId value : values) {
-        const Type* type = data.type_of(value);
-        if (type != nullptr) data.values[value].type = data.types.intern(symbols_.apply(*type));
+        // The part's own type, in which an expression over an input's symbols is still one.
+        const Type* type = part.data().type_of(value);
+        if (type == nullptr) continue;
+        const Type bound = symbols_.apply(*type);
+        editor.retype(value, &bound);
       }
     };
     for (const GraphId graph : graphs_under(data, data.main)) {
       rewrite(data.graphs[graph].inputs);
       for (const NodeId node : data.graphs[graph].nodes) rewrite(data.outputs_of(node));
     }
-    return Model(std::move(data));
+    return Model(std::move(editor).commit());
   }
 
   void require_fit(const ValueInfo& output) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnxdet/ir/copy.hpp"
+#include "onnxdet/ir/functions.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/record/finish.hpp"
@@ -60,7 +61,7 @@ class Finisher {
     to_.text = from_.text;
     to_.types = from_.types;
     to_.operators = from_.operators;
-    to_.operator_index = from_.operator_index;
+    to_.operator_ids = from_.operator_ids;
     to_.notes = from_.notes;
     to_.producer_name = from_.producer_name;
     to_.producer_version = from_.producer_version;
@@ -224,7 +225,7 @@ class Finisher {
       to_.values[graph.outputs[i]].name = recorder_.outputs[i].name;
       to_.values[graph.outputs[i]].type = recorder_.outputs[i].type;
     }
-    describe_node_outputs(to_, graphs_[id]);
+    graph.described = typed_inner_values(to_, graphs_[id]);
     for (const ValueId initializer : graph.initializers) {
       const ValueData& value = to_.values[initializer];
       if (value.kind == ValueKind::Initializer && has_notes(value.notes)) graph.described.push_back(initializer);
@@ -318,7 +319,7 @@ class Finisher {
       const SharedDefinition registered = recorder_.find_registered(op.domain, op.name);
       if (registered && registered->function) library.add_all(*registered->function);
     }
-    library.sort();
+    sort_functions(to_);
     for (const FunctionData& function : to_.functions) {
       for (const OpsetImport& needed : function.imports) import(needed.domain, needed.version);
     }

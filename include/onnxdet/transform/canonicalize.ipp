@@ -5,6 +5,10 @@
 
 #include "onnxdet/analysis/encoding.hpp"
 #include "onnxdet/analysis/structure.hpp"
+#include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/infer/driver.hpp"
+#include "onnxdet/ir/editor.hpp"
+#include "onnxdet/ir/functions.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/schema/registry.hpp"
@@ -37,23 +41,17 @@ class Rebuilder {
     for (const ValueId input : fed_inputs(source_, source_.main)) reserve(input);
     for (const ValueId output : source_.graphs[source_.main].outputs) reserve(output);
     for (const Body& body : structure_.bodies) add_body(body);
-    std::sort(out_.imports.begin(), out_.imports.end(),
-              [](const OpsetImport& a, const OpsetImport& b) { return a.domain < b.domain; });
+    sort_imports(out_.imports);
     // ONNX requires an import even where no operator needs one.
     if (out_.imports.empty()) out_.imports.push_back({"", 21});
-    std::sort(out_.functions.begin(), out_.functions.end(), [&](const FunctionData& a, const FunctionData& b) {
-      const OperatorData& x = out_.operators[a.op];
-      const OperatorData& y = out_.operators[b.op];
-      if (x.domain.view() != y.domain.view()) return x.domain.view() < y.domain.view();
-      return x.name.view() != y.name.view() ? x.name.view() < y.name.view() : x.overload.view() < y.overload.view();
-    });
+    sort_functions(out_);
     out_.producer_name = "onnxdet";
     out_.ir_version = lowest_ir_version(out_);
     return std::move(out_);
   }
 
   /// onnx's checker wants a type on a subgraph's output that it cannot infer, as after a custom operator.
-  void settle_subgraph_outputs(ModelData& canonical, std::vector<std::string>& kept) const {
+  void settle_subgraph_outputs(ModelEditor& canonical, std::vector<std::string>& kept) const {
     for (const Body& body : structure_.bodies) {
       // A function's values stay untyped, since their types depend on the call.
       const auto is_standard = [](const OpsetImport& import) { return find_standard_domain(import.domain) != nullptr; };
@@ -62,8 +60,8 @@ class Rebuilder {
         if (structure_.records[i].kind != Record::Kind::End) continue;
         for (const Source& output : structure_.operands_of(i)) {
           const std::optional<Type> type = shapeless_type(source_, output.value);
-          if (!type || output.is_weight() || canonical.type_of(values_[output.value]) != nullptr) continue;
-          canonical.values[values_[output.value]].type = canonical.types.intern(*type);
+          if (!type || output.is_weight() || canonical.model().type_of(values_[output.value]) != nullptr) continue;
+          canonical.retype(values_[output.value], &*type);
           kept.push_back(text({"the declared element type of ", quote(source_.values[output.value].name)}));
         }
       }
@@ -71,21 +69,15 @@ class Rebuilder {
   }
 
  private:
-  struct Shared {
-    Digest digest;
-    ValueId value;
-  };
-
   void reserve(ValueId value) {
     exact_[value] = 1;
-    reserved_.insert(hash64(source_.values[value].name), index_of(value));
+    reserved_.insert(source_.values[value].name.view());
   }
 
   /// Unique through its number, which no other name of its kind has.
   Name fresh_name(std::string_view stem, std::uint32_t& counter) {
     std::string name = text({stem, counter++});
-    const auto is_it = [&](std::uint32_t i) { return source_.values[ValueId{i}].name.view() == name; };
-    while (reserved_.find(hash64(name), is_it) != HashIndex::missing) name += '_';
+    while (reserved_.contains(name)) name += '_';
     return out_.text.store(name);
   }
 
@@ -146,7 +138,7 @@ class Rebuilder {
     const GraphId graph = graphs_[original] = out_.graphs.add({});
     if (open_graphs_++ == 0) {
       root_ = graph;
-      shared_index_ = {};
+      shared_ = {};
     }
     if (is_main) out_.main = graph;
     out_.graphs[graph].name = is_main ? out_.text.store("main") : fresh_name("g", graph_count_);
@@ -165,7 +157,7 @@ class Rebuilder {
     for (const Source& output : structure_.operands_of(body_->end)) {
       if (!output.is_weight() || values_[output.value] != ValueId::none) continue;
       make_initializer(add_value(output.value, graph), structure_.weights[output.slot]);
-      share(structure_.weights[output.slot], values_[output.value]);
+      shared_.insert(structure_.weights[output.slot].digest, values_[output.value]);
     }
   }
 
@@ -208,21 +200,11 @@ class Rebuilder {
     return value;
   }
 
-  void share(const Weight& weight, ValueId value) {
-    shared_index_.insert(weight.digest.low, static_cast<std::uint32_t>(shared_.size()));
-    shared_.push_back({weight.digest, value});
-  }
-
   ValueId value_of(const Source& operand, GraphId reader) {
     if (!operand.is_weight()) return operand.is_absent() ? ValueId::none : values_[operand.value];
     const Weight& weight = structure_.weights[operand.slot];
     if (weight.sparse && body_->function != nullptr) return add_weight(weight, reader);
-    const std::uint32_t found =
-        shared_index_.find(weight.digest.low, [&](std::uint32_t i) { return shared_[i].digest == weight.digest; });
-    if (found != HashIndex::missing) return shared_[found].value;
-    const ValueId value = add_weight(weight, root_);
-    share(weight, value);
-    return value;
+    return shared_.find_or_add(weight.digest, [&] { return add_weight(weight, root_); });
   }
 
   void copy_node(std::uint32_t index) {
@@ -293,9 +275,8 @@ class Rebuilder {
   Table<ValueId, ValueId> values_;
   Table<GraphId, GraphId> graphs_;
   Table<ValueId, std::uint8_t> exact_;
-  HashIndex reserved_;
-  std::vector<Shared> shared_;
-  HashIndex shared_index_;  ///< Of the weights in `root_`.
+  HashSet<std::string_view> reserved_;
+  HashMap<Digest, ValueId> shared_;  ///< The weights in `root_`.
   const Body* body_ = nullptr;
   GraphId root_ = GraphId::none;
   int open_graphs_ = 0;
@@ -371,7 +352,8 @@ class Losses {
 };
 
 /// Gives each output the type that the fingerprint covers, with a rank if there is any to be had.
-inline std::vector<std::string> settle_outputs(ModelData& canonical, const ModelData& source) {
+inline std::vector<std::string> settle_outputs(ModelEditor& editor, const ModelData& source) {
+  const ModelData& canonical = editor.model();
   std::vector<std::string> kept;
   for (std::size_t i = 0; i < source.graphs[source.main].outputs.size(); ++i) {
     const ValueId output = canonical.graphs[canonical.main].outputs[i];
@@ -380,12 +362,13 @@ inline std::vector<std::string> settle_outputs(ModelData& canonical, const Model
     if (declared == nullptr)
       fail(ErrorCode::InvalidModel, {"the output ", quote(canonical.values[output].name), " has no type"});
     if (inferred == nullptr || !same_but_for_shape(*declared, *inferred)) {
-      canonical.values[output].type = canonical.types.intern(with_innermost_shape(*declared, Shape::unranked()));
+      const Type unranked = with_innermost_shape(*declared, Shape::unranked());
+      editor.retype(output, &unranked);
       inferred = canonical.type_of(output);
     }
     if (declared->has_element() || inferred->shape().is_ranked() || !declared->shape().is_ranked()) continue;
-    canonical.values[output].type =
-        canonical.types.intern(with_innermost_shape(*declared, Shape::of_rank(declared->shape().rank())));
+    const Type ranked = with_innermost_shape(*declared, Shape::of_rank(declared->shape().rank()));
+    editor.retype(output, &ranked);
     kept.push_back(text({"the declared rank of ", quote(canonical.values[output].name)}));
   }
   return kept;
@@ -397,12 +380,14 @@ ONNXDET_API CanonicalizeResult canonicalize(const Model& model) {
   namespace forms = detail::canonical_forms;
   const detail::Structure structure(model.data());
   forms::Rebuilder rebuilder(structure);
-  detail::ModelData canonical = analyze(Model(rebuilder.rebuild())).model.data();
-  std::vector<std::string> kept = forms::settle_outputs(canonical, model.data());
-  rebuilder.settle_subgraph_outputs(canonical, kept);
-  canonical.ir_version = std::max(canonical.ir_version, detail::lowest_ir_version(canonical));
+  detail::ModelEditor editor(rebuilder.rebuild());
+  const detail::ModelData& canonical = editor.model();
+  declare_inferred(editor, infer_model(canonical, {}));
+  std::vector<std::string> kept = forms::settle_outputs(editor, model.data());
+  rebuilder.settle_subgraph_outputs(editor, kept);
+  editor.set_ir_version(std::max(canonical.ir_version, detail::lowest_ir_version(canonical)));
   std::vector<std::string> dropped = forms::Losses(structure).list(canonical);
-  return {Model(std::move(canonical)), std::move(dropped), std::move(kept)};
+  return {Model(std::move(editor).commit()), std::move(dropped), std::move(kept)};
 }
 
 }  // namespace onnxdet::inline v1

@@ -4,9 +4,11 @@
 #include <optional>
 #include <utility>
 
+#include "onnxdet/io/training_info.hpp"
+#include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
-#include "onnxdet/names/name_table.hpp"
+#include "onnxdet/opset/adapt.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/convert.hpp"
 #include "onnxdet/transform/infer.hpp"
@@ -17,11 +19,10 @@ namespace onnxdet::inline v1::detail {
 namespace converting {
 
 inline void require_known(const StandardDomain& domain, int version, const char* role) {
-  const int oldest = domain.name.empty() ? oldest_opset : 1;
-  if (version < oldest || version > domain.newest_version) {
-    fail(ErrorCode::UnsupportedOpset, {"cannot convert ", role, " ", describe_opset(domain.name, version),
-                                       ": the known versions are ", oldest, " to ", domain.newest_version});
-  }
+  if (is_convertible(domain, version)) return;
+  fail(ErrorCode::UnsupportedOpset,
+       {"cannot convert ", role, " ", describe_opset(domain.name, version), ": the known versions are ",
+        oldest_convertible(domain), " to ", domain.newest_version});
 }
 
 /// Leaves one import of the domain, where the first was.
@@ -36,26 +37,47 @@ inline void set_import(std::vector<OpsetImport>& imports, std::string_view domai
   imports.erase(std::remove_if(first + 1, imports.end(), is_of_domain), imports.end());
 }
 
+struct Goal {
+  const StandardDomain& domain;
+  int opset;
+  const OperatorLibrary& operators;
+};
+
 class ModelConverter {
  public:
-  ModelConverter(const Model& source, const StandardDomain& domain, int opset)
-      : source_(source), model_(source.data()), domain_(domain), opset_(opset) {
-    for (const ValueData& value : model_.values) names_.reserve(value.name);
-    for (const NodeData& node : model_.nodes) names_.reserve(node.name);
-  }
+  ModelConverter(const Model& source, const Goal& goal)
+      : source_(source.data()),
+        editor_(source_),
+        model_(editor_.model()),
+        domain_(goal.domain),
+        opset_(goal.opset),
+        operators_(goal.operators) {}
 
   /// Without `unsettled` a function that cannot be converted is an error. With it, the function is listed there, and
   /// the result is of no use.
-  ModelData run(std::vector<std::string>* unsettled = nullptr) && {
+  Model run(std::vector<std::string>* unsettled = nullptr) && {
     const std::optional<int> from = imported_version(model_.imports, domain_.name);
+    if (from) protect_training(*from);
     convert_graph(model_.main, from, nullptr);
-    set_import(model_.imports, domain_.name, opset_);
-    for (FunctionData& function : model_.functions) convert_function(function, unsettled);
-    settle_ir_version(opset_ < from.value_or(0));
-    return std::move(model_);
+    set_import(editor_.imports(), domain_.name, opset_);
+    for (std::size_t i = 0; i < model_.functions.size(); ++i) convert_function(editor_.function(i), unsettled);
+    // An older opset is for an older runtime, which would refuse the newer IR version.
+    const std::int64_t needed = lowest_ir_version(model_, InnerMetadata::IsIgnored);
+    editor_.set_ir_version(opset_ < from.value_or(0) ? needed : std::max(model_.ir_version, needed));
+    return Model(std::move(editor_).commit());
   }
 
  private:
+  /// The training graphs share the model's imports, but stay as they are.
+  void protect_training(int from) {
+    for (const TrainingNode& node : training_nodes(model_)) {
+      if (canonical_domain(node.domain) != domain_.name || stays_as_it_is(node.op, from, opset_)) continue;
+      fail(ErrorCode::UnsupportedOpset, {"cannot convert the model's training_info: its ", quote(node.op),
+                                         " is not the same at ", describe_opset(domain_.name, opset_)});
+    }
+    pin_what_training_uses(editor_);
+  }
+
   void convert_function(FunctionData& function, std::vector<std::string>* unsettled) {
     const std::optional<int> from = imported_version(function.imports, domain_.name);
     if (!from) return;
@@ -76,19 +98,16 @@ class ModelConverter {
     if (*from == opset_) return;
     // An old opset does no harm to a model that only imports it.
     if (uses_domain(root)) require_known(domain_, *from, "from");
-    NodeConverter converter(
-        model_,
-        {.domain = domain_.name,
-         .from = *from,
-         .to = opset_,
-         .new_name = [this](std::string_view hint) { return new_name(hint); },
-         .has_initializers = function == nullptr,
-         .type_of = [this](ValueId value) { return typed().type_of(value); },
-         .is_always_given = [&](std::string_view name) { return function && is_always_given(*function, name); }});
-    const std::vector<NodeId> old_nodes = model_.graphs[root].nodes;
-    std::vector<NodeId> new_nodes = converter.convert(root, old_nodes);
-    model_.graphs[root].nodes = std::move(new_nodes);
-    converter.drop_leftovers(root);
+    Conversion conversion{.domain = domain_.name, .from = *from, .to = opset_, .operators = operators_};
+    if (function == nullptr) {
+      conversion.has_initializers = true;
+      conversion.inferred = [this]() -> const InferredModel& { return inferred(); };
+    } else {
+      conversion.is_always_given = [&](std::string_view name) { return is_always_given(*function, name); };
+    }
+    NodeConverter converter(editor_, std::move(conversion));
+    editor_.set_nodes(root, converter.convert(root, model_.graphs[root].nodes));
+    converter.drop_leftovers();
   }
 
   bool uses_domain(GraphId root) const {
@@ -106,109 +125,103 @@ class ModelConverter {
     }
   }
 
-  Name new_name(std::string_view hint) {
-    std::string name(hint);
-    names_.claim(name);
-    return model_.text.store(name);
-  }
-
-  /// The source with its types inferred, once an adapter asks for one.
-  const ModelData& typed() {
-    if (!typed_) typed_ = analyze(source_).model;
-    return typed_->data();
+  /// The source is inferred only once an adapter asks.
+  const InferredModel& inferred() {
+    if (!inferred_) inferred_ = infer_model(ModelEditor(source_).model(), {operators_});
+    return *inferred_;
   }
 
   bool is_always_given(const FunctionData& function, std::string_view name) {
     if (find_attribute(function.attribute_defaults, name) != nullptr) return true;
-    const ModelData& source = source_.data();
     if (calls_.size() == 0) {
-      calls_.resize(source.operators.size(), {});
-      for (std::uint32_t i = 0; i < source.nodes.size(); ++i) calls_[source.nodes[NodeId{i}].op].push_back(NodeId{i});
+      calls_.resize(source_.operators.size(), {});
+      for (std::uint32_t i = 0; i < source_.nodes.size(); ++i) calls_[source_.nodes[NodeId{i}].op].push_back(NodeId{i});
     }
     return std::all_of(calls_[function.op].begin(), calls_[function.op].end(), [&](NodeId call) {
-      const Attribute* given = find_attribute(source.attributes_of(call), name);
+      const Attribute* given = find_attribute(source_.attributes_of(call), name);
       return given != nullptr && !given->is_reference();
     });
   }
 
-  /// An older opset is for an older runtime, which would refuse the newer IR version.
-  void settle_ir_version(bool went_down) {
-    const std::int64_t old_version = model_.ir_version;
-    const std::int64_t needed = lowest_ir_version(model_);
-    model_.ir_version = went_down ? needed : std::max(old_version, needed);
-    if (old_version < 4) {
-      // IR 3 lists constants among the inputs. From IR 4 on that would make them defaults.
-      for (GraphData& graph : model_.graphs) {
-        std::erase_if(graph.inputs, [&](ValueId input) { return model_.values[input].kind == ValueKind::Initializer; });
-      }
-    }
-    if (model_.ir_version < ir_with_function_types) {
-      for (const FunctionData& function : model_.functions) model_.graphs[function.body].described.clear();
-    }
-  }
-
-  const Model& source_;
-  ModelData model_;
+  const ModelData& source_;
+  ModelEditor editor_;
+  const ModelData& model_;
   const StandardDomain& domain_;
   int opset_;
-  NameTable names_;
-  std::optional<Model> typed_;
+  const OperatorLibrary& operators_;
+  std::optional<InferredModel> inferred_;
   Table<OperatorId, std::vector<NodeId>> calls_;
 };
 
-inline std::vector<Finding> errors_of(const Model& model) {
-  std::vector<Finding> findings = check(model);
+inline std::vector<Finding> errors_of(const Model& model, const Goal& goal) {
+  std::vector<Finding> findings = check(model, goal.operators);
   std::erase_if(findings, [](const Finding& finding) { return finding.severity != Severity::Error; });
   return findings;
 }
 
-/// Adapters see one node at a time, and none of a function that cannot be inlined. So the whole is checked.
-inline Model convert_checked(const Model& model, const StandardDomain& domain, int opset) {
-  Model result(ModelConverter(model, domain, opset).run());
-  const std::vector<Finding> errors = errors_of(result);
-  if (errors.empty() || !errors_of(model).empty()) return result;
-  const Finding& first = errors.front();
-  fail(first.code,
-       {"at ", describe_opset(domain.name, opset), ", ", first.where, first.where.empty() ? "" : ": ", first.message});
+/// A function's body has types and attribute values only in a call, so one whose adapters need them is inlined. Nothing
+/// if that is not enough.
+inline std::optional<Model> convert_keeping_functions(const Model& model, const Goal& goal) {
+  std::vector<std::string> unsettled;
+  Model result = ModelConverter(model, goal).run(&unsettled);
+  if (!unsettled.empty()) {
+    const Model flatter =
+        inline_functions(model, {.only = std::exchange(unsettled, {}), .operators = goal.operators}).model;
+    result = ModelConverter(flatter, goal).run(&unsettled);
+  }
+  return unsettled.empty() ? std::optional(result) : std::nullopt;
 }
 
-/// A function's body has types and attribute values only in a call. So a function whose adapters need them is inlined,
-/// and only a check of the calls shows an element type that the new opset lacks.
-inline Model convert_with_functions(const Model& model, const StandardDomain& domain, int opset) {
-  std::vector<std::string> unsettled;
-  Model result(ModelConverter(model, domain, opset).run(&unsettled));
-  if (!unsettled.empty()) {
-    const Model flatter = inline_functions(model, {.only = std::exchange(unsettled, {})}).model;
-    result = Model(ModelConverter(flatter, domain, opset).run(&unsettled));
+/// Adapters see one node at a time, and only a call shows the element types in a function. So the whole is checked.
+inline Model convert_checked(const Model& source, const Goal& goal) {
+  std::optional<std::size_t> counted;
+  const auto source_errors = [&] { return counted ? *counted : *(counted = errors_of(source, goal).size()); };
+  Model flat = source;
+  if (!source.data().functions.empty()) {
+    const std::optional<Model> result = convert_keeping_functions(source, goal);
+    const std::size_t errors = result ? errors_of(*result, goal).size() : 0;
+    if (result && (errors == 0 || errors <= source_errors())) return *result;
+    flat = inline_functions(source, {.operators = goal.operators}).model;
   }
-  if (unsettled.empty()) {
-    const std::size_t errors = errors_of(result).size();
-    if (errors == 0 || errors <= errors_of(model).size()) return result;
+  Model result = ModelConverter(flat, goal).run();
+  const std::vector<Finding> errors = errors_of(result, goal);
+  if (errors.empty() || source_errors() > 0) return result;
+  fail(errors.front().code,
+       {"at ", describe_opset(goal.domain.name, goal.opset), ", ", located_message(errors.front())});
+}
+
+inline std::vector<std::string> notes_on_ir_version(const ModelData& source, const ModelData& result) {
+  std::vector<std::string> notes;
+  const std::int64_t usual = lowest_ir_version(result.imports);
+  if (result.ir_version > usual && usual < lowest_ir_version(source.imports)) {
+    notes.push_back(text({"the result has IR version ", result.ir_version, " and not the ", usual,
+                          " of its opsets, because of its types or functions; older runtimes refuse it"}));
   }
-  return convert_checked(inline_functions(model).model, domain, opset);
+  if (result.ir_version < source.ir_version && lowest_ir_version(result) > result.ir_version) {
+    notes.push_back(text(
+        {"metadata below the model is kept, though a reader of IR version ", result.ir_version, " passes over it"}));
+  }
+  return notes;
 }
 
 }  // namespace converting
-
-ONNXDET_API std::vector<NodeId> convert_nodes(ModelData& model, GraphId graph, std::span<const NodeId> nodes, int from,
-                                              int to, const NameSource& new_name, std::string_view domain) {
-  const std::vector<NodeId> old_nodes(nodes.begin(), nodes.end());
-  return NodeConverter(model, {domain, from, to, new_name}).convert(graph, old_nodes);
-}
-
 }  // namespace onnxdet::inline v1::detail
 
 namespace onnxdet::inline v1 {
 
-ONNXDET_API Model convert_opset(const Model& model, int opset, std::string_view domain) {
-  const detail::StandardDomain* standard = detail::find_standard_domain(detail::canonical_domain(domain));
-  if (standard == nullptr) {
-    detail::fail(ErrorCode::UnknownOperator,
-                 {"cannot convert ", detail::quote(domain), ": it is not a standard domain"});
-  }
-  detail::converting::require_known(*standard, opset, "to");
-  if (!model.data().functions.empty()) return detail::converting::convert_with_functions(model, *standard, opset);
-  return detail::converting::convert_checked(model, *standard, opset);
+ONNXDET_API ConvertResult convert(const Model& model, const ConvertOptions& options) {
+  using namespace detail;
+  const StandardDomain* standard = find_standard_domain(canonical_domain(options.domain));
+  if (standard == nullptr)
+    fail(ErrorCode::UnknownOperator, {"cannot convert ", quote(options.domain), ": it is not a standard domain"});
+  converting::require_known(*standard, options.opset, "to");
+  const Model result = converting::convert_checked(model, {*standard, options.opset, options.operators});
+  return {result, converting::notes_on_ir_version(model.data(), result.data())};
+}
+
+ONNXDET_API Model convert_opset(const Model& model, int opset, std::string_view domain,
+                                const OperatorLibrary& operators) {
+  return convert(model, {.opset = opset, .domain = std::string(domain), .operators = operators}).model;
 }
 
 }  // namespace onnxdet::inline v1

@@ -9,20 +9,39 @@
 
 namespace onnxdet::inline v1 {
 
+struct InferOptions {
+  /// Starts from the inputs alone: a declared type only fills in what cannot be inferred, and a wrong one is replaced.
+  bool fresh = false;
+};
+
 struct AnalyzeResult {
   Model model;  ///< With the same names, its nodes sorted, and every type that could be inferred.
   std::vector<Finding> findings;
 };
 
 /// Infers and checks in one go. A fault of the model is a finding, not an exception.
-ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& operators = {});
+ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& operators = {},
+                                  const InferOptions& options = {});
 
 /// The model of `analyze`. The first finding that is an error is thrown.
-ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators = {});
+ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators = {}, const InferOptions& options = {});
 
 /// The findings of `analyze`.
 ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& operators = {});
 
+namespace detail {
+
+class ModelEditor;
+struct InferenceSettings;
+struct InferredModel;
+
+ONNXDET_API std::vector<Finding> analyze_in_place(ModelEditor& editor, const InferenceSettings& settings);
+ONNXDET_API void throw_first_error(std::span<const Finding> findings);
+
+/// Sorts the main graph and its subgraphs, and declares every type that was inferred in them.
+ONNXDET_API void declare_inferred(ModelEditor& editor, const InferredModel& inferred);
+
+}  // namespace detail
 }  // namespace onnxdet::inline v1
 
 #if ONNXDET_WITH_BODIES

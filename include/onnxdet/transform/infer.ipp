@@ -4,52 +4,46 @@
 
 #include "onnxdet/analysis/name_faults.hpp"
 #include "onnxdet/infer/driver.hpp"
-#include "onnxdet/ir/ir_version.hpp"
+#include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/transform/infer.hpp"
 
 namespace onnxdet::inline v1 {
-namespace detail::inferring {
 
-inline void write_back(ModelData& model, InferredModel& inferred) {
+ONNXDET_API void detail::declare_inferred(ModelEditor& editor, const InferredModel& inferred) {
   if (inferred.values.size() == 0) return;
-  model.types = std::move(inferred.types);
-  const auto retype = [&](ValueId id) {
-    if (id == ValueId::none) return;
-    ValueData& value = model.values[id];
-    const TypeId type = inferred.values[id].type;
-    if (type == TypeId::none || type == value.type) return;
-    value.type = type;
-    if (value.notes != NotesId::none) model.notes[value.notes].written_type.clear();
+  const ModelData& model = editor.model();
+  const auto retype = [&](ValueId value) {
+    if (value != ValueId::none && inferred.values[value].type != TypeId::none)
+      editor.retype(value, &inferred.types[inferred.values[value].type]);
   };
   for (const GraphId id : graphs_under(model, model.main)) {
-    GraphData& graph = model.graphs[id];
-    if (inferred.sorted_nodes[id].size() == graph.nodes.size()) graph.nodes = std::move(inferred.sorted_nodes[id]);
+    const GraphData& graph = model.graphs[id];
+    if (inferred.sorted_nodes[id].size() == graph.nodes.size()) editor.set_nodes(id, inferred.sorted_nodes[id]);
     for (const ValueId input : graph.inputs) {
       if (id != model.main) retype(input);
     }
     for (const NodeId node : graph.nodes) {
       for (const ValueId output : model.outputs_of(node)) retype(output);
     }
-    const std::vector<ValueId> before = std::move(graph.described);
-    describe_node_outputs(model, id);
-    for (const ValueId value : before) {
+    std::vector<ValueId> described = typed_inner_values(model, id);
+    for (const ValueId value : graph.described) {
       const ValueKind kind = model.values[value].kind;
-      if (kind != ValueKind::NodeOutput && kind != ValueKind::Unproduced) graph.described.push_back(value);
+      if (kind != ValueKind::NodeOutput && kind != ValueKind::Unproduced) described.push_back(value);
     }
+    editor.set_described(id, std::move(described));
   }
 }
 
-}  // namespace detail::inferring
-
-ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& operators) {
-  using namespace detail;
-  std::vector<Finding> findings = check_structure(model.data());
-  InferredModel inferred = infer_model(model.data(), {operators});
+ONNXDET_API std::vector<Finding> detail::analyze_in_place(ModelEditor& editor, const InferenceSettings& settings) {
+  const ModelData& typed = editor.model();
+  std::vector<Finding> findings =
+      find_name_faults(typed, settings.fresh ? SecondDeclarations::Ignore : SecondDeclarations::Compare);
+  InferredModel inferred = infer_model(typed, settings);
   for (PlacedFinding& placed : inferred.findings) findings.push_back(std::move(placed.finding));
-  ModelData typed = model.data();
-  inferring::write_back(typed, inferred);
-  if (inferred.values.size() > 0 && typed.graphs[typed.main].nodes != model.data().graphs[typed.main].nodes) {
+  const std::vector<NodeId> given_order = typed.graphs[typed.main].nodes;
+  declare_inferred(editor, inferred);
+  if (typed.graphs[typed.main].nodes != given_order) {
     findings.push_back({Severity::Warning,
                         ErrorCode::InvalidModel,
                         {},
@@ -63,15 +57,24 @@ ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& ope
                         text({"its ", type != nullptr ? "rank" : "type",
                               " is neither declared nor inferred, and onnx's checker wants one"})});
   }
-  return {Model(std::move(typed)), std::move(findings)};
+  return findings;
 }
 
-ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators) {
-  AnalyzeResult analysis = analyze(model, operators);
-  for (const Finding& finding : analysis.findings) {
-    if (finding.severity == Severity::Error)
-      detail::fail(finding.code, {finding.where, finding.where.empty() ? "" : ": ", finding.message});
+ONNXDET_API void detail::throw_first_error(std::span<const Finding> findings) {
+  for (const Finding& finding : findings) {
+    if (finding.severity == Severity::Error) fail(finding.code, {located_message(finding)});
   }
+}
+
+ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& operators, const InferOptions& options) {
+  detail::ModelEditor editor(model.data());
+  std::vector<Finding> findings = detail::analyze_in_place(editor, {operators, options.fresh});
+  return {Model(std::move(editor).commit()), std::move(findings)};
+}
+
+ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators, const InferOptions& options) {
+  AnalyzeResult analysis = analyze(model, operators, options);
+  detail::throw_first_error(analysis.findings);
   return std::move(analysis.model);
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "onnxdet/base/limits.hpp"
+#include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
@@ -19,6 +20,8 @@ struct InlineOptions {
   std::uint64_t node_limit = limits::inlined_nodes;
   /// Inlines just these. One that cannot be inlined is then an error.
   std::optional<std::vector<std::string>> only{};
+  /// Rules for the types that depend on other operators than ONNX's own.
+  OperatorLibrary operators{};
 };
 
 /// A function that was to be inlined, but had to stay.

@@ -7,9 +7,9 @@
 #include "onnxdet/ir/functions.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/schema/registry.hpp"
-#include "onnxdet/transform/convert.hpp"
 #include "onnxdet/transform/inline.hpp"
 #include "onnxdet/transform/instantiate.hpp"
+#include "onnxdet/transform/node_converter.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::inlining {
@@ -31,29 +31,34 @@ struct Plan {
 class Inliner {
  public:
   Inliner(const ModelData& source, const InlineOptions& options)
-      : model_(source), options_(options), index_(model_), plans_(source.functions.size()), instantiator_(model_) {}
+      : editor_(source),
+        model_(editor_.model()),
+        options_(options),
+        index_(model_),
+        plans_(source.functions.size()),
+        instantiator_(editor_) {}
 
   InlineResult run() && {
     select();
     measure();
     const std::size_t first_copy = model_.values.size();
-    process(model_.main, model_.imports, 0);
+    process(model_.main, editor_.imports(), 0);
     // A function may turn out to stay only when a call of it is met.
     for (bool again = true; std::exchange(again, false);) {
       for (std::size_t i = 0; i < plans_.size(); ++i) {
         if (!plans_[i].stays || std::exchange(plans_[i].processed, true)) continue;
         host_ = &plans_[i];
-        process(model_.functions[i].body, model_.functions[i].imports, 0);
+        process(model_.functions[i].body, editor_.function(i).imports, 0);
         again = true;
       }
     }
     std::vector<FunctionData> staying;
     for (std::size_t i = 0; i < plans_.size(); ++i) {
-      if (plans_[i].stays) staying.push_back(std::move(model_.functions[i]));
+      if (plans_[i].stays) staying.push_back(model_.functions[i]);
     }
-    model_.functions = std::move(staying);
+    editor_.set_functions(std::move(staying));
     if (copied_doubtful_types_) correct_types(first_copy);
-    return {Model(std::move(model_)), std::move(kept_)};
+    return {Model(std::move(editor_).commit()), std::move(kept_)};
   }
 
  private:
@@ -121,15 +126,12 @@ class Inliner {
     std::vector<ValueId> copies = defined_under(model_.main);
     std::erase_if(copies,
                   [&](ValueId value) { return model_.type_of(value) == nullptr || index_of(value) < first_copy; });
-    const InferredModel inferred = infer_model(model_, {});
+    const InferredModel inferred = infer_model(model_, {options_.operators});
     if (inferred.values.size() == 0) return;
     for (const ValueId id : copies) {
-      ValueData& value = model_.values[id];
       if (inferred.values[id].type == TypeId::none) continue;
       const Type& actual = inferred.types[inferred.values[id].type];
-      if (compare_declared(model_.types[value.type], actual) == Agreement::Agrees) continue;
-      value.type = model_.types.intern(actual);
-      if (value.notes != NotesId::none) model_.notes[value.notes].written_type.clear();
+      if (compare_declared(*model_.type_of(id), actual) != Agreement::Agrees) editor_.retype(id, &actual);
     }
   }
 
@@ -137,8 +139,9 @@ class Inliner {
   bool suits(std::size_t function, std::span<const OpsetImport> imports) {
     for (const OpsetImport& needed : model_.functions[function].imports) {
       const int version = imported_version(imports, needed.domain).value_or(needed.version);
-      const auto is_known = [](int opset) { return opset >= oldest_opset && opset <= newest_opset; };
-      const bool convertible = canonical_domain(needed.domain).empty() && is_known(version) && is_known(needed.version);
+      const bool convertible = canonical_domain(needed.domain).empty() &&
+                               is_convertible(standard_domains[0], version) &&
+                               is_convertible(standard_domains[0], needed.version);
       if (version == needed.version || convertible) continue;
       keep(function, ErrorCode::UnsupportedOpset,
            {"it uses ", describe_opset(needed.domain, needed.version), ", but its caller uses ",
@@ -191,12 +194,7 @@ class Inliner {
       if (plans_[i].stays) total = capped_sum(total, plans_[i].size);
     }
     if (total > options_.node_limit) refuse_size();
-    // Growing step by step would copy the tables and touch twice the memory. Most nodes have one output.
-    const auto expected = static_cast<std::size_t>(std::min(total, limits::inlined_nodes / 10));
-    model_.nodes.reserve(model_.nodes.size() + expected);
-    model_.values.reserve(model_.values.size() + expected);
-    model_.slots.reserve(model_.slots.size() + 3 * expected);
-    model_.attributes.reserve(model_.attributes.size() + expected);
+    editor_.reserve(static_cast<std::size_t>(std::min(total, limits::inlined_nodes / 10)));
   }
 
   [[noreturn]] void refuse_size() const {
@@ -273,25 +271,28 @@ class Inliner {
         for (const Subgraph& subgraph : holder.subgraphs()) process(subgraph.id, imports, depth + 1);
       }
     }
-    model_.graphs[graph].nodes = std::move(done);
+    editor_.set_nodes(graph, std::move(done));
   }
 
   std::vector<NodeId> expand(NodeId call, const FunctionData& function, std::vector<OpsetImport>& imports) {
     std::vector<NodeId> nodes = instantiator_.instantiate(call, function);
     for (const OpsetImport& needed : function.imports) {
       if (!imported_version(imports, needed.domain)) add_import(imports, needed);
-      if (!imported_version(model_.imports, needed.domain)) add_import(model_.imports, needed);
+      if (!imported_version(model_.imports, needed.domain)) add_import(editor_.imports(), needed);
     }
     if (!imported_version(imports, ""))
       add_import(imports, {"", imported_version(model_.imports, "").value_or(standard_domains[0].default_version)});
     const int to = *imported_version(imports, "");
     const int from = imported_version(function.imports, "").value_or(to);
     if (from == to) return nodes;
-    return convert_nodes(model_, model_.nodes[call].graph, nodes, from, to,
-                         [&](std::string_view hint) { return instantiator_.new_name(hint); });
+    return NodeConverter(
+               editor_,
+               {.from = from, .to = to, .operators = options_.operators, .name_suffix = instantiator_.suffix()})
+        .convert(model_.nodes[call].graph, std::move(nodes));
   }
 
-  ModelData model_;
+  ModelEditor editor_;
+  const ModelData& model_;
   const InlineOptions& options_;
   FunctionIndex index_;
   std::vector<Plan> plans_;

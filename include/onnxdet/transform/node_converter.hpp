@@ -1,7 +1,7 @@
 // The emitter that replaces nodes of a finished or loaded model.
 //
-// An adapter emits into fresh values. Those that it returns are then swapped for the old node's outputs, so that the
-// rest of the graph is untouched, and what nothing needs is left unlisted. Only what is listed gets a name.
+// An adapter emits into fresh values. The old node's outputs are then defined as those that it returns, so that the
+// rest of the graph is untouched, and what nothing needs is erased. Only what is left gets a name.
 #pragma once
 
 #include <cstdint>
@@ -11,34 +11,48 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
+#include <tuple>
 #include <vector>
 
+#include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/infer/driver.hpp"
+#include "onnxdet/ir/editor.hpp"
 #include "onnxdet/opset/emitter.hpp"
+#include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1::detail {
 
+/// The oldest version that the adapters know.
+constexpr int oldest_convertible(const StandardDomain& domain) { return domain.name.empty() ? oldest_opset : 1; }
+constexpr bool is_convertible(const StandardDomain& domain, int version) {
+  return version >= oldest_convertible(domain) && version <= domain.newest_version;
+}
+
+/// Whether every node of a standard operator can be left alone between two versions of its domain.
+ONNXDET_API bool stays_as_it_is(std::string_view name, int from, int to);
+
 struct Conversion {
-  std::string_view domain;
+  std::string_view domain{};
   int from;
   int to;
-  std::function<Name(std::string_view hint)> new_name;
+  OperatorLibrary operators{};
+  std::string_view name_suffix{};
   /// Whether literals may be initializers. In a function they are Constant nodes.
   bool has_initializers = false;
-  /// The type of a value that the model had at the start, or null. Without it, only declared types are known.
-  std::function<const Type*(ValueId)> type_of{};
+  /// What inference knows of the values that the model had at the start. Without it, only declarations are known.
+  std::function<const InferredModel&()> inferred{};
   /// Whether every call of the enclosing function gives this attribute a value.
   std::function<bool(std::string_view)> is_always_given{};
 };
 
 class NodeConverter final : private Emitter {
  public:
-  ONNXDET_API NodeConverter(ModelData& model, Conversion conversion);
+  ONNXDET_API NodeConverter(ModelEditor& editor, Conversion conversion);
 
   /// The nodes to list in `graph` in place of `nodes`. Their subgraphs are converted where they are.
-  ONNXDET_API std::vector<NodeId> convert(GraphId graph, std::span<const NodeId> nodes);
-  /// Under `root`, which is all converted: unlists the constants that only the old forms read.
-  ONNXDET_API void drop_leftovers(GraphId root);
+  ONNXDET_API std::vector<NodeId> convert(GraphId graph, std::vector<NodeId> nodes);
+  /// Once all is converted: erases what only the old forms read.
+  ONNXDET_API void drop_leftovers();
 
  private:
   /// An old output for which the new form has nothing.
@@ -50,30 +64,34 @@ class NodeConverter final : private Emitter {
   ONNXDET_API int opset(std::string_view domain) override;
   ONNXDET_API const Type* type(ValueId value) override;
   ONNXDET_API const Tensor* constant(ValueId value) override;
+  ONNXDET_API const Tensor* known(ValueId value) override;
   ONNXDET_API ValueId literal(const Tensor& tensor) override;
   ONNXDET_API std::vector<ValueId> emit(std::string_view name, std::span<const ValueId> inputs,
                                         std::span<const Attribute> attributes, std::size_t output_count) override;
   ONNXDET_API Subgraph subgraph(std::size_t input_count, const Body& body) override;
   ONNXDET_API std::vector<ValueId> outputs_of(const Subgraph& graph) override;
 
-  ONNXDET_API std::vector<NodeId> convert_list(GraphId graph, std::span<const NodeId> nodes);
+  ONNXDET_API std::vector<NodeId> convert_list(GraphId graph, std::vector<NodeId> nodes);
+  ONNXDET_API InputFacts inferred(ValueId value) const;
   ONNXDET_API bool stays(OperatorId id) const;
   ONNXDET_API void replace(NodeId node);
-  ONNXDET_API void take_over_outputs(std::span<const ValueId> outputs, std::vector<ValueId> results);
+  ONNXDET_API void take_over_outputs(std::span<const ValueId> outputs, std::span<const ValueId> results);
   ONNXDET_API void keep_needed();
   ONNXDET_API void name_new_nodes();
+  ONNXDET_API Name new_name(Pieces stem);
   ONNXDET_API void name_value(ValueId value, std::string_view word);
   [[noreturn]] ONNXDET_API void blame(NodeId node, ErrorCode code, std::string_view cause) const;
 
-  ModelData& model_;
+  ModelEditor& editor_;
+  const ModelData& model_;
   Conversion conversion_;
   std::size_t old_value_count_;
-  std::vector<std::optional<bool>> operator_stays_;
+  HashMap<OperatorId, bool> operator_stays_;
   std::vector<ValueId> old_inputs_;
   std::vector<LostOutput> lost_outputs_;
-  HashIndex literals_;
-  HashIndex constant_index_;
-  std::vector<std::pair<ValueId, std::shared_ptr<const Tensor>>> constants_;  ///< What Constant nodes hold.
+  HashMap<std::tuple<GraphId, Digest>, ValueId> literals_;
+  HashMap<ValueId, std::shared_ptr<const Tensor>> constants_;  ///< Null for a value that is none.
+  std::optional<Tensor> last_known_;
 
   // Of the node that is being replaced:
   GraphId graph_ = GraphId::none;

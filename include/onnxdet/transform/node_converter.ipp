@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "onnxdet/infer/driver.hpp"
+#include "onnxdet/infer/known_tensor.hpp"
+#include "onnxdet/infer/lookup.hpp"
+#include "onnxdet/ir/constants.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/opset/adapt.hpp"
 #include "onnxdet/opset/predict.hpp"
@@ -12,20 +14,24 @@
 namespace onnxdet::inline v1::detail {
 namespace converting {
 
-inline bool is_constant_node(const ModelData& model, NodeId node) {
-  return is_operator(model.operator_of(node), "", "Constant") && model.outputs_of(node).size() == 1;
-}
-
 inline bool is_optional(std::span<const Parameter> parameters, std::size_t index) {
   return index < parameters.size() && parameters[index].arity == Arity::Optional;
 }
 
 }  // namespace converting
 
-ONNXDET_API NodeConverter::NodeConverter(ModelData& model, Conversion conversion)
-    : model_(model), conversion_(std::move(conversion)), old_value_count_(model.values.size()) {}
+ONNXDET_API bool stays_as_it_is(std::string_view name, int from, int to) {
+  // On the way down even an unchanged operator may lose the node's element types.
+  return to < from ? find_signature(name, from) == find_signature(name, to) : is_unchanged(name, from, to);
+}
 
-ONNXDET_API std::vector<NodeId> NodeConverter::convert(GraphId graph, std::span<const NodeId> nodes) {
+ONNXDET_API NodeConverter::NodeConverter(ModelEditor& editor, Conversion conversion)
+    : editor_(editor),
+      model_(editor.model()),
+      conversion_(std::move(conversion)),
+      old_value_count_(model_.values.size()) {}
+
+ONNXDET_API std::vector<NodeId> NodeConverter::convert(GraphId graph, std::vector<NodeId> nodes) {
   // Gathered first, because an adapter's own subgraphs are written for the new opset already.
   std::vector<GraphId> nested;
   for (const NodeId node : nodes) {
@@ -33,24 +39,18 @@ ONNXDET_API std::vector<NodeId> NodeConverter::convert(GraphId graph, std::span<
       for (const GraphId inner : graphs_under(model_, subgraph)) nested.push_back(inner);
     }
   }
-  std::vector<NodeId> converted = convert_list(graph, nodes);
-  for (const GraphId inner : nested) {
-    const std::vector<NodeId> old_nodes = model_.graphs[inner].nodes;
-    std::vector<NodeId> new_nodes = convert_list(inner, old_nodes);
-    model_.graphs[inner].nodes = std::move(new_nodes);
-  }
+  std::vector<NodeId> converted = convert_list(graph, std::move(nodes));
+  for (const GraphId inner : nested) editor_.set_nodes(inner, convert_list(inner, model_.graphs[inner].nodes));
   return converted;
 }
 
-ONNXDET_API std::vector<NodeId> NodeConverter::convert_list(GraphId graph, std::span<const NodeId> nodes) {
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the graph's own list moves as graphs are added.
+ONNXDET_API std::vector<NodeId> NodeConverter::convert_list(GraphId graph, std::vector<NodeId> nodes) {
   graph_ = graph;
   std::vector<NodeId> converted;
   for (const NodeId node : nodes) {
     const OperatorId op = model_.nodes[node].op;
-    if (index_of(op) >= operator_stays_.size()) operator_stays_.resize(index_of(op) + 1);
-    std::optional<bool>& verdict = operator_stays_[index_of(op)];
-    if (!verdict) verdict = stays(op);
-    if (*verdict) {
+    if (operator_stays_.find_or_add(op, [&] { return stays(op); })) {
       converted.push_back(node);
       continue;
     }
@@ -67,14 +67,15 @@ ONNXDET_API std::vector<NodeId> NodeConverter::convert_list(GraphId graph, std::
 ONNXDET_API bool NodeConverter::stays(OperatorId id) const {
   const OperatorData& op = model_.operators[id];
   if (canonical_domain(op.domain) != conversion_.domain) return true;
-  const Signature* source = find_signature(op.name, conversion_.from);
-  if (source == nullptr) {
-    const auto is_called = [&](const FunctionData& function) { return function.op == id; };
-    return std::any_of(model_.functions.begin(), model_.functions.end(), is_called);
+  if (const SharedDefinition* given = conversion_.operators.find(conversion_.domain, op.name);
+      given != nullptr && (*given)->signature_at(conversion_.from) != nullptr) {
+    // A runtime's operator that ONNX has since adopted becomes the standard one, and is checked as that.
+    return (*given)->signature_at(conversion_.to) != nullptr || find_signature(op.name, conversion_.to) != nullptr;
   }
-  // On the way down even an unchanged operator may lose the node's element types.
-  return conversion_.to < conversion_.from ? source->since <= conversion_.to
-                                           : is_unchanged(op.name, conversion_.from, conversion_.to);
+  if (find_signature(op.name, conversion_.from) != nullptr)
+    return stays_as_it_is(op.name, conversion_.from, conversion_.to);
+  const auto is_called = [&](const FunctionData& function) { return function.op == id; };
+  return std::any_of(model_.functions.begin(), model_.functions.end(), is_called);
 }
 
 ONNXDET_API void NodeConverter::blame(NodeId node, ErrorCode code, std::string_view cause) const {
@@ -113,68 +114,48 @@ ONNXDET_API void NodeConverter::replace(NodeId node) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     types.push_back(facts[i].type ? &*facts[i].type : outputs[i] == ValueId::none ? nullptr : type(outputs[i]));
   }
-  take_over_outputs(outputs, adapt(*this, std::move(call), conversion_.from, types));
+  const std::vector<ValueId> results = adapt(*this, std::move(call), conversion_.from, types);
+  editor_.erase(node);
+  take_over_outputs(outputs, results);
   keep_needed();
   name_new_nodes();
 }
 
-ONNXDET_API void NodeConverter::take_over_outputs(std::span<const ValueId> outputs, std::vector<ValueId> results) {
-  // From each new value to the old one that takes its place.
-  std::vector<ValueId> heirs;
-  const auto heir_of = [&](ValueId value) -> ValueId& {
-    heirs.resize(model_.values.size() - first_new_value_, ValueId::none);
-    return heirs[index_of(value) - first_new_value_];
-  };
-  const auto is_new = [&](ValueId value) { return value != ValueId::none && index_of(value) >= first_new_value_; };
+ONNXDET_API void NodeConverter::take_over_outputs(std::span<const ValueId> outputs, std::span<const ValueId> results) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    ValueId& result = results[i];
     if (outputs[i] == ValueId::none) continue;
-    if (result == ValueId::none) {
+    if (results[i] == ValueId::none) {
       lost_outputs_.push_back({outputs[i], old_node_});
       continue;
     }
-    if (!is_new(result) || model_.values[result].kind != ValueKind::NodeOutput || heir_of(result) != ValueId::none) {
-      const ValueId copy = model_.values.add({});
-      emitted_.push_back(model_.add_node(graph_, model_.intern_operator("", "Identity"), {&result, 1}, {&copy, 1}, {}));
-      result = copy;
-    }
-    heir_of(result) = outputs[i];
-    model_.values[outputs[i]].producer = model_.values[result].producer;
-  }
-  for (const NodeId node : emitted_) {
-    for (const Run run : {model_.nodes[node].inputs, model_.nodes[node].outputs}) {
-      for (ValueId& slot : std::span(model_.slots.begin() + run.start, run.size)) {
-        if (is_new(slot) && heir_of(slot) != ValueId::none) slot = heir_of(slot);
-      }
+    const ValueId result = editor_.resolve(results[i]);
+    if (index_of(result) >= first_new_value_ && model_.values[result].kind == ValueKind::NodeOutput) {
+      editor_.define_as(outputs[i], result);
+    } else {
+      emitted_.push_back(editor_.add_identity(graph_, result, outputs[i]));
     }
   }
 }
 
 ONNXDET_API void NodeConverter::keep_needed() {
-  std::vector<std::uint8_t> is_read(model_.values.size() - first_new_value_, 0);
   const auto is_needed = [&](ValueId value) {
-    return value != ValueId::none &&
-           (index_of(value) < first_new_value_ || is_read[index_of(value) - first_new_value_] != 0);
+    return value != ValueId::none && (index_of(value) < first_new_value_ || editor_.is_used(value));
   };
-  std::vector<NodeId> kept;
   for (auto node = emitted_.rbegin(); node != emitted_.rend(); ++node) {
-    Run& run = model_.nodes[*node].outputs;
-    const std::span<ValueId> outputs = std::span(model_.slots.begin() + run.start, run.size);
-    if (std::none_of(outputs.begin(), outputs.end(), is_needed)) continue;
-    kept.push_back(*node);
-    for (const ValueId input : model_.inputs_of(*node)) {
-      if (input != ValueId::none && index_of(input) >= first_new_value_)
-        is_read[index_of(input) - first_new_value_] = 1;
+    const std::span<const ValueId> outputs = model_.outputs_of(*node);
+    if (std::none_of(outputs.begin(), outputs.end(), is_needed)) {
+      editor_.erase(*node);
+      continue;
     }
-    const std::string_view name = model_.operator_of(*node).name;
-    if (name == "BatchNormalization") continue;  // Training needs all its outputs.
-    const std::span<const Parameter> parameters = versions_of(name).back().outputs;
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      if (!is_needed(outputs[i]) && converting::is_optional(parameters, i)) outputs[i] = ValueId::none;
+    const OperatorDefinition& definition = *find_standard(model_.operator_of(*node).name);
+    const NodeOutline outline{model_, model_.inputs_of(*node), model_.attributes_of(*node), conversion_.to};
+    for (std::size_t i = outputs.size(); i-- > 0;) {
+      const bool may_go = converting::is_optional(definition.versions.back().outputs, i) &&
+                          !(definition.traits.needs_output != nullptr && definition.traits.needs_output(outline, i));
+      if (may_go && outputs[i] != ValueId::none && !is_needed(outputs[i])) editor_.drop_output(*node, i);
     }
-    while (outputs[run.size - 1] == ValueId::none) --run.size;
   }
-  emitted_.assign(kept.rbegin(), kept.rend());
+  std::erase_if(emitted_, [&](NodeId node) { return editor_.is_erased(node); });
 }
 
 ONNXDET_API void NodeConverter::name_new_nodes() {
@@ -185,123 +166,93 @@ ONNXDET_API void NodeConverter::name_new_nodes() {
     return model_.operator_of(node).name.view() == model_.operators[old.op].name.view();
   });
   const NodeId heir = namesake != emitted_.end() ? *namesake : emitted_.back();
-  model_.nodes[heir].name = old.name;
-  model_.nodes[heir].notes = old.notes;
+  editor_.inherit(heir, old_node_);
 
   for (const NodeId node : emitted_) {
     const std::string_view word = model_.operator_of(node).name;
-    if (node != heir && !old.name.empty())
-      model_.nodes[node].name = conversion_.new_name(text({old.name.view(), "/", word}));
+    if (node != heir && !old.name.empty()) editor_.rename(node, new_name({old.name.view(), "/", word}));
     for (const ValueId input : model_.inputs_of(node)) {
       if (input == ValueId::none || index_of(input) < old_value_count_ || !model_.values[input].name.empty()) continue;
+      // A literal is listed only now that it is known to be needed.
       name_value(input, "literal");
-      model_.graphs[graph_].initializers.push_back(input);
+      editor_.define_as_constant(input, graph_, *constant(input));
     }
     for (const ValueId output : model_.outputs_of(node)) {
       if (output == ValueId::none || index_of(output) < first_new_value_) continue;
       name_value(output, word);
-      if (is_typed_ && model_.type_of(output) != nullptr) model_.graphs[graph_].described.push_back(output);
+      if (is_typed_ && model_.type_of(output) != nullptr) editor_.describe(output);
     }
   }
+}
+
+ONNXDET_API Name NodeConverter::new_name(Pieces stem) {
+  return editor_.fresh_name(text(stem).append(conversion_.name_suffix));
 }
 
 ONNXDET_API void NodeConverter::name_value(ValueId value, std::string_view word) {
-  model_.values[value].name = conversion_.new_name(text({stem_, "/", word}));
+  editor_.rename(value, new_name({stem_, "/", word}));
 }
 
-ONNXDET_API void NodeConverter::drop_leftovers(GraphId root) {
-  const std::vector<GraphId> graphs = graphs_under(model_, root);
-  std::vector<ValueId> read;
-  for (const GraphId graph : graphs) {
-    read.insert(read.end(), model_.graphs[graph].outputs.begin(), model_.graphs[graph].outputs.end());
-    for (const NodeId node : model_.graphs[graph].nodes) {
-      read.insert(read.end(), model_.inputs_of(node).begin(), model_.inputs_of(node).end());
-    }
-  }
-  std::sort(read.begin(), read.end());
-  const auto is_read = [&](ValueId value) { return std::binary_search(read.begin(), read.end(), value); };
-
-  std::vector<ValueId> unneeded;
+ONNXDET_API void NodeConverter::drop_leftovers() {
   for (const LostOutput& lost : lost_outputs_) {
-    if (is_read(lost.value)) {
-      blame(lost.node, ErrorCode::UnsupportedOpset,
-            text({describe_opset(conversion_.domain, conversion_.to), " has nothing for its output ",
-                  quote(model_.values[lost.value].name)}));
-    }
-    unneeded.push_back(lost.value);
+    if (!editor_.is_used(lost.value)) continue;
+    blame(lost.node, ErrorCode::UnsupportedOpset,
+          text({describe_opset(conversion_.domain, conversion_.to), " has nothing for its output ",
+                quote(model_.values[lost.value].name)}));
   }
-  for (const ValueId input : old_inputs_) {
-    if (input == ValueId::none || is_read(input)) continue;
-    const ValueData& value = model_.values[input];
-    if (value.kind == ValueKind::Initializer ||
-        (value.kind == ValueKind::NodeOutput && converting::is_constant_node(model_, value.producer))) {
-      unneeded.push_back(input);
-    }
-  }
-  std::sort(unneeded.begin(), unneeded.end());
-  const auto is_unneeded = [&](ValueId value) { return std::binary_search(unneeded.begin(), unneeded.end(), value); };
-  for (const GraphId id : graphs) {
-    GraphData& graph = model_.graphs[id];
-    for (auto* list : {&graph.inputs, &graph.initializers, &graph.described}) std::erase_if(*list, is_unneeded);
-    std::erase_if(graph.nodes, [&](NodeId node) {
-      return converting::is_constant_node(model_, node) && is_unneeded(model_.outputs_of(node)[0]);
-    });
-  }
+  for (const ValueId input : old_inputs_) editor_.erase_if_unused(input);
 }
 
 // An adapter writes only operators of the domain that it converts.
 ONNXDET_API int NodeConverter::opset(std::string_view /*domain*/) { return conversion_.to; }
 
+ONNXDET_API InputFacts NodeConverter::inferred(ValueId value) const {
+  if (index_of(value) >= old_value_count_ || !conversion_.inferred) return {};
+  const InferredModel& source = conversion_.inferred();
+  return source.values.size() > 0 ? source.values[value].facts(source.types) : InputFacts{};
+}
+
+ONNXDET_API const Tensor* NodeConverter::known(ValueId value) {
+  if (const Tensor* held = constant(value)) return held;
+  last_known_ = known_tensor(inferred(value));
+  return last_known_ ? &*last_known_ : nullptr;
+}
+
 ONNXDET_API const Type* NodeConverter::type(ValueId value) {
   if (value == ValueId::none) return nullptr;
-  const bool is_old = index_of(value) < old_value_count_;
-  const Type* known = is_old && conversion_.type_of ? conversion_.type_of(value) : model_.type_of(value);
-  const Tensor* held = known == nullptr ? constant(value) : nullptr;
-  return held != nullptr ? &held->type() : known;
+  if (const Type* found = inferred(value).type) return found;
+  if (const Type* declared = model_.type_of(value)) return declared;
+  const Tensor* held = constant(value);
+  return held != nullptr ? &held->type() : nullptr;
 }
 
 ONNXDET_API const Tensor* NodeConverter::constant(ValueId value) {
-  const ValueData& data = model_.values[value];
-  if (data.kind == ValueKind::Initializer) return &model_.tensors[data.tensor];
-  if (data.kind != ValueKind::NodeOutput || !converting::is_constant_node(model_, data.producer)) return nullptr;
-  const std::uint64_t hash = mix(0, index_of(value));
-  const std::uint32_t found = constant_index_.find(hash, [&](std::uint32_t i) { return constants_[i].first == value; });
-  if (found != HashIndex::missing) return constants_[found].second.get();
-
-  const std::span<const Attribute> attributes = model_.attributes_of(data.producer);
-  const Call call{"Constant", {}, {attributes.begin(), attributes.end()}};
-  const std::optional<Tensor> held =
-      predict_outputs(*this, versions_of("Constant").back(), call, Scrutiny::SignatureOnly)[0].constant;
-  constant_index_.insert(hash, static_cast<std::uint32_t>(constants_.size()));
-  constants_.emplace_back(value, held ? std::make_shared<const Tensor>(*held) : nullptr);
-  return constants_.back().second.get();
+  const auto read = [&] {
+    const std::optional<Tensor> held = constant_of(model_, value);
+    return held ? std::make_shared<const Tensor>(*held) : nullptr;
+  };
+  return constants_.find_or_add(value, read).get();
 }
 
 ONNXDET_API ValueId NodeConverter::literal(const Tensor& tensor) {
-  const TypeId type = model_.types.intern(tensor.type());
   if (!conversion_.has_initializers) {
-    const ValueId value = model_.values.add({.type = type});
+    const ValueId value = editor_.add_value({}, &tensor.type());
     const Attribute held("value", tensor);
-    emitted_.push_back(model_.add_node(graph_, model_.intern_operator("", "Constant"), {}, {&value, 1}, {&held, 1}));
+    emitted_.push_back(editor_.add_node(graph_, editor_.intern_operator("", "Constant"), {}, {&value, 1}, {&held, 1}));
     return value;
   }
   // Shared within one graph only: onnx's inference does not read an outer graph's initializers.
-  const std::uint64_t hash = mix(data_digest(tensor).low, index_of(graph_));
-  const std::uint32_t found = literals_.find(hash, [&](std::uint32_t i) {
-    const ValueData& value = model_.values[ValueId{i}];
-    return value.graph == graph_ && model_.tensors[value.tensor] == tensor;
+  return literals_.find_or_add({graph_, hash128(text({tensor.type(), data_digest(tensor)}))}, [&] {
+    const ValueId value = editor_.add_value({}, &tensor.type());
+    constants_[value] = std::make_shared<const Tensor>(tensor);
+    return value;
   });
-  if (found != HashIndex::missing) return ValueId{found};
-  const ValueId value = model_.values.add(
-      {.type = type, .graph = graph_, .tensor = model_.tensors.add(tensor), .kind = ValueKind::Initializer});
-  literals_.insert(hash, index_of(value));
-  return value;
 }
 
 ONNXDET_API std::vector<ValueId> NodeConverter::emit(std::string_view name, std::span<const ValueId> inputs,
                                                      std::span<const Attribute> attributes, std::size_t output_count) {
   // Where a call leaves the attribute out, the old node had a default, but the Constant would be empty.
-  if (name == "Constant" && !converting::is_constant_node(model_, old_node_) && attributes[0].is_reference() &&
+  if (name == "Constant" && !is_constant_node(model_, old_node_) && attributes[0].is_reference() &&
       !(conversion_.is_always_given && conversion_.is_always_given(attributes[0].reference()))) {
     fail(ErrorCode::UnsupportedOpset, {"attribute ", quote(attributes[0].reference()),
                                        " of the function would become an input, but a call may leave it out"});
@@ -310,28 +261,28 @@ ONNXDET_API std::vector<ValueId> NodeConverter::emit(std::string_view name, std:
   const Call call{name, {inputs.begin(), inputs.end()}, {attributes.begin(), attributes.end()}, output_count};
   std::vector<ValueId> outputs;
   for (const OutputFacts& facts : predict_outputs(*this, signature, call, Scrutiny::SignatureOnly)) {
-    outputs.push_back(model_.values.add({.type = facts.type ? model_.types.intern(*facts.type) : TypeId::none}));
+    outputs.push_back(editor_.add_value({}, facts.type ? &*facts.type : nullptr));
   }
   emitted_.push_back(
-      model_.add_node(graph_, model_.intern_operator(signature.domain, name), inputs, outputs, attributes));
+      editor_.add_node(graph_, editor_.intern_operator(signature.domain, name), inputs, outputs, attributes));
   return outputs;
 }
 
 ONNXDET_API Subgraph NodeConverter::subgraph(std::size_t input_count, const Body& body) {
-  const GraphId graph = model_.graphs.add({.name = model_.text.store("body")});
+  const GraphId graph = editor_.add_graph("body");
   const GraphId outer = std::exchange(graph_, graph);
   std::vector<NodeId> outer_nodes = std::exchange(emitted_, {});
-  GraphData data = model_.graphs[graph];
+  std::vector<ValueId> inputs;
   for (std::size_t i = 0; i < input_count; ++i) {
-    data.inputs.push_back(model_.values.add({.graph = graph, .kind = ValueKind::Input}));
-    name_value(data.inputs.back(), "slice");
+    inputs.push_back(editor_.add_value(new_name({stem_, "/slice"}), nullptr));
+    editor_.define_as_input(inputs.back(), graph);
   }
-  data.outputs = body(data.inputs);
-  data.nodes = std::exchange(emitted_, std::move(outer_nodes));
-  for (const NodeId node : data.nodes) {
+  editor_.set_inputs(graph, inputs);
+  editor_.set_outputs(graph, body(inputs));
+  for (const NodeId node : emitted_) {
     for (const ValueId output : model_.outputs_of(node)) name_value(output, model_.operator_of(node).name);
   }
-  model_.graphs[graph] = std::move(data);
+  editor_.set_nodes(graph, std::exchange(emitted_, std::move(outer_nodes)));
   graph_ = outer;
   return {graph, nullptr};
 }

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+
+#include "onnxdet/io/field_numbers.hpp"
+#include "onnxdet/io/training_info.hpp"
+#include "onnxdet/io/wire.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace training {
+
+enum { InfoField = 20, Initialization = 1, Algorithm = 2, InitializationBinding = 3, UpdateBinding = 4 };
+
+/// The contents of the given fields in each of `messages`.
+inline std::vector<std::string_view> fields(const std::vector<std::string_view>& messages,
+                                            std::initializer_list<int> numbers) {
+  std::vector<std::string_view> found;
+  for (const std::string_view message : messages) {
+    for (const int number : numbers) wire::append_contents(found, message, number);
+  }
+  return found;
+}
+
+inline std::vector<std::string_view> infos(const ModelData& model) {
+  if (model.model_notes == NotesId::none) return {};
+  return fields({model.notes[model.model_notes].unmodelled_fields}, {InfoField});
+}
+
+}  // namespace training
+
+ONNXDET_API std::vector<TrainingNode> training_nodes(const ModelData& model) {
+  using namespace training;
+  std::vector<TrainingNode> found;
+  for (auto graphs = fields(infos(model), {Initialization, Algorithm}); !graphs.empty();) {
+    const std::vector<std::string_view> nodes = fields(graphs, {GraphField::Node});
+    for (const std::string_view node : nodes) {
+      const auto text_of = [&](int field) {
+        const std::vector<std::string_view> texts = fields({node}, {field});
+        return texts.empty() ? std::string_view() : texts.back();
+      };
+      found.push_back({text_of(NodeField::Domain), text_of(NodeField::OpType), fields({node}, {NodeField::Input})});
+    }
+    graphs = fields(fields(nodes, {NodeField::Attribute}), {AttributeField::Graph, AttributeField::Graphs});
+  }
+  return found;
+}
+
+ONNXDET_API void pin_what_training_uses(ModelEditor& editor) {
+  using namespace training;
+  const ModelData& model = editor.model();
+  HashSet<std::string_view> names;
+  const std::vector<std::string_view> bindings = fields(infos(model), {InitializationBinding, UpdateBinding});
+  for (const std::string_view name : fields(bindings, {EntryField::Key, EntryField::Value})) names.insert(name);
+  for (const TrainingNode& node : training_nodes(model)) {
+    for (const std::string_view input : node.inputs) names.insert(input);
+  }
+  for (std::uint32_t i = 0; !names.empty() && i < model.values.size(); ++i) {
+    const ValueData& value = model.values[ValueId{i}];
+    if (value.graph == model.main && names.contains(value.name.view())) editor.pin(ValueId{i});
+  }
+}
+
+}  // namespace onnxdet::inline v1::detail
