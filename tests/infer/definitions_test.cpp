@@ -85,6 +85,20 @@ TEST_CASE("libraries add up, and the first of two namesakes counts") {
   CHECK(Value(g.call({"com.example", "C"}, {x})).shape() == Shape{4});
 }
 
+TEST_CASE("any list of operators serves as a library") {
+  GraphBuilder g("g");
+  g.import_domain("com.example", 1);
+  g.register_operator(sized("A", 1));
+  g.add_output("y", g.call({"com.example", "A"}, {g.add_input("x", {DataType::Float, {2}})}));
+  const Model model = g.finish();
+  const auto passed_on = [&](const ListView<CustomOperator>& operators) { return check(model, operators); };
+  const CustomOperator array[] = {sized("A", 1)};
+  CHECK(passed_on({sized("A", 1)}).empty());
+  CHECK(check(model, array).empty());
+  CHECK(check(model, {sized("A", 1)}).empty());
+  CHECK(check(model, {}).size() == 1);
+}
+
 TEST_CASE("a rule sees the version at which its domain is imported") {
   CustomOperator op = sized("Versioned", 0);
   op.rule = [](InferenceContext& node) { node.set_type(0, {DataType::Float, {node.version()}}); };

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "onnxdet/base/list_view.hpp"
 #include "onnxdet/infer/definition.hpp"
@@ -21,11 +22,15 @@ struct DefinitionIndex;
 class OperatorLibrary {
  public:
   OperatorLibrary() = default;
-  OperatorLibrary(const CustomOperator& op) : OperatorLibrary(of_custom({&op, 1})) {}
+  OperatorLibrary(const CustomOperator& op) : OperatorLibrary(std::span(&op, 1)) {}
   OperatorLibrary(std::initializer_list<CustomOperator> operators)
-      : OperatorLibrary(of_custom({operators.begin(), operators.size()})) {}
+      : OperatorLibrary(std::span(operators.begin(), operators.size())) {}
   template <detail::RangeOf<CustomOperator> Range>
-  OperatorLibrary(Range&& operators) : OperatorLibrary(of_custom(ListView<CustomOperator>(operators))) {}
+  OperatorLibrary(Range&& operators) {
+    std::vector<detail::SharedDefinition> defined;
+    for (auto&& op : operators) defined.push_back(detail::define_operator(op));
+    *this = of_definitions(defined);
+  }
 
   bool empty() const { return definitions().empty(); }
   bool contains(std::string_view domain, std::string_view name) const { return find(domain, name) != nullptr; }
@@ -48,7 +53,6 @@ class OperatorLibrary {
   ONNXDET_API std::span<const detail::SharedDefinition> definitions() const;
 
  private:
-  ONNXDET_API static OperatorLibrary of_custom(std::span<const CustomOperator> operators);
   ONNXDET_API OperatorLibrary followed_by(const OperatorLibrary& other) const;
 
   std::shared_ptr<const detail::DefinitionIndex> index_;

@@ -57,12 +57,6 @@ ONNXDET_API OperatorLibrary OperatorLibrary::of_tables(std::span<const detail::S
   return of_definitions(definitions);
 }
 
-ONNXDET_API OperatorLibrary OperatorLibrary::of_custom(std::span<const CustomOperator> operators) {
-  std::vector<detail::SharedDefinition> definitions;
-  for (const CustomOperator& op : operators) definitions.push_back(detail::define_operator(op));
-  return of_definitions(definitions);
-}
-
 ONNXDET_API OperatorLibrary OperatorLibrary::followed_by(const OperatorLibrary& other) const {
   std::vector<detail::SharedDefinition> both(definitions().begin(), definitions().end());
   both.insert(both.end(), other.definitions().begin(), other.definitions().end());
