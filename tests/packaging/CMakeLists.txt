@@ -55,4 +55,4 @@ add_test(NAME packaging.converter_compiles_no_rule
          COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -I${PROJECT_SOURCE_DIR}/include -idirafter ${ONNXDET_XXHASH_DIR}
                  -include onnxdet/onnxdet.hpp -S ${PROJECT_SOURCE_DIR}/benchmarks/compile/converter.cpp -o -)
 set_tests_properties(packaging.converter_compiles_no_rule PROPERTIES LABELS packaging COST 20
-                     PASS_REGULAR_EXPRESSION classify FAIL_REGULAR_EXPRESSION "OperatorCaller;InferenceContext")
+                     PASS_REGULAR_EXPRESSION classify FAIL_REGULAR_EXPRESSION "RequestHandler;InferenceContext")

@@ -223,7 +223,7 @@ def generate() -> dict[str, str]:
     )
     bodies = in_namespace(
         """
-        #include "onnxdet/calls/call.hpp"
+        #include "onnxdet/calls/request.hpp"
         #include "onnxdet/builder/graph_builder.hpp"
         #include "onnxdet/ops/generated/functions.hpp"
         """,

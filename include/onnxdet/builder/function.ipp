@@ -2,7 +2,7 @@
 
 #include "onnxdet/base/limits.hpp"
 #include "onnxdet/builder/function.hpp"
-#include "onnxdet/calls/call.hpp"
+#include "onnxdet/calls/request.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/symbols.hpp"

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "onnxdet/base/list_view.hpp"
-#include "onnxdet/calls/call.hpp"
+#include "onnxdet/calls/request.hpp"
 #include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/names/scope.hpp"
 #include "onnxdet/record/operator_name.hpp"

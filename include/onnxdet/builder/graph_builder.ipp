@@ -229,7 +229,7 @@ ONNXDET_API Values GraphBuilder::call(const OperatorName& op, const ListView<Ope
 
 ONNXDET_API Value GraphBuilder::value(const Operand& operand, std::optional<DataType> dtype, Location location) {
   detail::Recorder& r = recorder();
-  const detail::ValueId id = r.caller->value_of(*r.caller, operand, dtype, location);
+  const detail::ValueId id = r.requests->value_of(*r.requests, operand, dtype, location);
   return operand.value ? *operand.value : r.handle(id);
 }
 

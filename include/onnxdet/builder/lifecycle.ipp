@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "onnxdet/builder/lifecycle.hpp"
-#include "onnxdet/calls/operator_caller.hpp"
+#include "onnxdet/calls/request_handler.hpp"
 #include "onnxdet/record/add_node.hpp"
 #include "onnxdet/record/finish.hpp"
 #include "onnxdet/record/recorder.hpp"
@@ -25,7 +25,7 @@ ONNXDET_API GraphBuilder::GraphBuilder(std::string_view name, const BuilderOptio
           name, options.opset, options.seed,
           detail::Machinery{detail::find_signature, detail::resolve_operator, detail::record_node})) {
   recorder_->builder = this;
-  recorder_->caller = std::make_shared<detail::OperatorCaller>(*recorder_);
+  recorder_->requests = std::make_shared<detail::RequestHandler>(*recorder_);
   recorder_->attempt(location, [&] {
     detail::require_name(name, "a graph's name");
     if (options.opset < detail::oldest_opset || options.opset > detail::newest_opset) {

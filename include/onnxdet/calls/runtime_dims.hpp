@@ -14,15 +14,15 @@
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
-#include "onnxdet/calls/call.hpp"
-#include "onnxdet/calls/call_emitter.hpp"
+#include "onnxdet/calls/builder_emitter.hpp"
+#include "onnxdet/calls/request.hpp"
 #include "onnxdet/dims/expression.hpp"
 
 namespace onnxdet::inline v1::detail {
 
 class RuntimeDims {
  public:
-  RuntimeDims(Recorder& recorder, CallEmitter& emitter) : recorder_(recorder), emitter_(emitter) {}
+  RuntimeDims(Recorder& recorder, BuilderEmitter& emitter) : recorder_(recorder), emitter_(emitter) {}
 
   /// What a size is wanted for.
   struct Use {
@@ -59,7 +59,7 @@ class RuntimeDims {
                              std::vector<Attribute> attributes = {});
 
   Recorder& recorder_;
-  CallEmitter& emitter_;
+  BuilderEmitter& emitter_;
   HashMap<std::string, ValueId> nodes_;  ///< By operator, inputs and attributes, as text.
   HashMap<std::tuple<std::int64_t, bool>, ValueId> numbers_;
   HashMap<GraphId, InputSizes> input_sizes_;

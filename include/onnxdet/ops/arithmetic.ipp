@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onnxdet/calls/call.hpp"
+#include "onnxdet/calls/request.hpp"
 #include "onnxdet/ops/arithmetic.hpp"
 
 namespace onnxdet::inline v1 {

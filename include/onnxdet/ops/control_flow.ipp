@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "onnxdet/builder/graph_builder.hpp"
-#include "onnxdet/calls/call.hpp"
 #include "onnxdet/calls/literals.hpp"
+#include "onnxdet/calls/request.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/ops/control_flow.hpp"
 #include "onnxdet/record/recorder.hpp"

@@ -77,7 +77,7 @@ struct ResolvedOperator {
   bool stale = false;  ///< What it was resolved against has changed: call `resolve` again.
 };
 
-struct Caller;
+struct RequestEntry;
 class Recorder;
 
 /// The parts that take long to compile. Only a builder's constructor names them, so a file that is handed a builder
@@ -194,7 +194,7 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   ONNXDET_API bool was_missed(std::string_view size) const;
 
   Machinery machinery;
-  std::shared_ptr<Caller> caller;  ///< Like the machinery, named only by a builder's constructor.
+  std::shared_ptr<RequestEntry> requests;  ///< Like the machinery, named only by a builder's constructor.
   GraphBuilder* builder = nullptr;
   const Recorder* enclosing = nullptr;        ///< Set while this records the body of a function.
   std::vector<Attribute> attribute_examples;  ///< What inference takes a function's attribute references to be.

@@ -10,15 +10,15 @@
 #include "onnxdet/base/limits.hpp"
 #include "onnxdet/calls/call_outputs.hpp"
 #include "onnxdet/calls/literals.hpp"
-#include "onnxdet/calls/operator_caller.hpp"
+#include "onnxdet/calls/request_handler.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1::detail {
-namespace operator_caller {
+namespace request_handler {
 
 /// Whether a single number can only mean a list of one, as in `TopK(x, 3)`.
-inline bool wants_list(const CallPlan& plan, std::size_t input) {
+inline bool wants_list(const OperatorPlan& plan, std::size_t input) {
   if (plan.traits().list_inputs.contains(input)) return true;
   if (!plan.signature->domain.empty()) return false;
   // ONNX gives such inputs the same names in all its operators.
@@ -27,7 +27,8 @@ inline bool wants_list(const CallPlan& plan, std::size_t input) {
   return std::find(std::begin(lists), std::end(lists), name) != std::end(lists);
 }
 
-/// The check of a node would blame the builder's opset, which has no say in the form of a call.
+/// Refuses an attribute that is an input in the newest version. The check of the node would blame the builder's opset,
+/// but a call has the same form at every opset.
 inline void refuse_older_form(const Signature& signature, std::span<const Attribute> attributes) {
   for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
     const std::string_view name = signature.inputs[i].name;
@@ -54,7 +55,7 @@ inline std::optional<DataType> preferred_type(const Request& request, const Trai
 }
 
 /// The element type for the literals at one input.
-inline DataType element_type(const Request& request, const CallPlan& plan, const Call& call, std::size_t input) {
+inline DataType element_type(const Request& request, const OperatorPlan& plan, const Call& call, std::size_t input) {
   const Signature* signature = plan.signature;
   ElementTypeChoice choice;
   choice.consider(request.operand(input));
@@ -67,10 +68,10 @@ inline DataType element_type(const Request& request, const CallPlan& plan, const
   return choice.decide(parameter.types, preferred_type(request, plan.traits(), call, input));
 }
 
-}  // namespace operator_caller
+}  // namespace request_handler
 
-ONNXDET_API ValueId OperatorCaller::carry_out(const Request& request, Values* outputs) {
-  const CallPlan plan =
+ONNXDET_API ValueId RequestHandler::carry_out(const Request& request, Values* outputs) {
+  const OperatorPlan plan =
       request.library != nullptr ? emitter_.plan(request.op, *request.library) : emitter_.plan(request.op);
   if (const ValueId direct = outputs == nullptr ? try_direct(request, plan) : ValueId::none; direct != ValueId::none) {
     return direct;
@@ -89,7 +90,7 @@ ONNXDET_API ValueId OperatorCaller::carry_out(const Request& request, Values* ou
   return results.front();
 }
 
-ONNXDET_API ValueId OperatorCaller::try_direct(const Request& request, const CallPlan& plan) {
+ONNXDET_API ValueId RequestHandler::try_direct(const Request& request, const OperatorPlan& plan) {
   ValueId inputs[9];
   if (plan.direct == nullptr || request.operand_count() > std::size(inputs)) return ValueId::none;
   if (plan.traits().complete_attributes != nullptr) return ValueId::none;
@@ -106,7 +107,7 @@ ONNXDET_API ValueId OperatorCaller::try_direct(const Request& request, const Cal
   return recorder_.model.outputs_of(recorder_.emit(*plan.direct, {inputs, count}, request.attributes)).front();
 }
 
-ONNXDET_API Call OperatorCaller::prepare(const Request& request, const CallPlan& plan) {
+ONNXDET_API Call RequestHandler::prepare(const Request& request, const OperatorPlan& plan) {
   const Signature* signature = plan.signature;
   const Traits& traits = plan.traits();
   Call call{request.op.name};
@@ -121,7 +122,7 @@ ONNXDET_API Call OperatorCaller::prepare(const Request& request, const CallPlan&
     }
     setting = nullptr;
     normalize_attributes(signature, call.attributes);
-    if (signature != nullptr) operator_caller::refuse_older_form(*signature, call.attributes);
+    if (signature != nullptr) request_handler::refuse_older_form(*signature, call.attributes);
     if (traits.complete_attributes != nullptr) traits.complete_attributes(call.attributes);
     for (input = 0; *input < request.operand_count(); ++*input) check_readable(request.operand(*input));
 
@@ -133,10 +134,10 @@ ONNXDET_API Call OperatorCaller::prepare(const Request& request, const CallPlan&
       const Parameter* parameter = described ? &parameter_at(signature->inputs, *input) : nullptr;
       const bool needs_type = !operand.value && operand.kind != Argument::Kind::Absent;
       if (needs_type && (!described || parameter != decided || parameter->type_variable.empty())) {
-        dtype = operator_caller::element_type(request, plan, call, *input);
+        dtype = request_handler::element_type(request, plan, call, *input);
         decided = parameter;
       }
-      const bool wants_list = needs_type && described && operator_caller::wants_list(plan, *input);
+      const bool wants_list = needs_type && described && request_handler::wants_list(plan, *input);
       call.inputs.push_back(input_of(operand, request, dtype, wants_list));
     }
     input.reset();
@@ -163,13 +164,13 @@ ONNXDET_API Call OperatorCaller::prepare(const Request& request, const CallPlan&
   }
 }
 
-ONNXDET_API void OperatorCaller::check_readable(const Argument& operand) const {
+ONNXDET_API void RequestHandler::check_readable(const Argument& operand) const {
   if (operand.value) recorder_.readable(*operand.value);
   if (operand.kind != Argument::Kind::List) return;
   for (const Argument& item : operand.held<std::vector<Argument>>()) check_readable(item);
 }
 
-ONNXDET_API ValueId OperatorCaller::input_of(const Argument& operand, const Request& request, DataType dtype,
+ONNXDET_API ValueId RequestHandler::input_of(const Argument& operand, const Request& request, DataType dtype,
                                              bool wants_list) {
   if (is_literal(operand, dtype)) {
     const bool wrap = wants_list && operand.kind == Argument::Kind::Number;
@@ -184,7 +185,7 @@ ONNXDET_API ValueId OperatorCaller::input_of(const Argument& operand, const Requ
   }
 }
 
-ONNXDET_API std::vector<ValueId> OperatorCaller::lower(const CallPlan& plan, Call call, std::size_t implied) {
+ONNXDET_API std::vector<ValueId> RequestHandler::lower(const OperatorPlan& plan, Call call, std::size_t implied) {
   const std::size_t wanted = call.output_count;
   std::optional<Error> reason;
   if (plan.signature != nullptr && implied < wanted && wanted <= plan.signature->outputs.size()) {
@@ -205,7 +206,7 @@ ONNXDET_API std::vector<ValueId> OperatorCaller::lower(const CallPlan& plan, Cal
   return results;
 }
 
-ONNXDET_API ValueId OperatorCaller::lone_value(const Operand& operand, std::optional<DataType> dtype,
+ONNXDET_API ValueId RequestHandler::lone_value(const Operand& operand, std::optional<DataType> dtype,
                                                SourceLocation location) {
   if (operand.kind == Argument::Kind::Absent) fail(ErrorCode::InvalidArgument, {"expected a value, but it is absent"});
   check_readable(operand);

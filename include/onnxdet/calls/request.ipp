@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onnxdet/calls/call.hpp"
+#include "onnxdet/calls/request.hpp"
 #include "onnxdet/record/recorder.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -22,13 +22,13 @@ ONNXDET_API Recorder& recorder_for(const Request& request) {
 
 ONNXDET_API Value call_for_value(const Request& request) {
   Recorder& recorder = recorder_for(request);
-  return Handles::value(recorder, recorder.caller->call(*recorder.caller, request, nullptr));
+  return Handles::value(recorder, recorder.requests->call(*recorder.requests, request, nullptr));
 }
 
 ONNXDET_API Values call_for_values(const Request& request) {
   Values outputs(std::initializer_list<Value>{}, request.location);
-  Caller& caller = *recorder_for(request).caller;
-  caller.call(caller, request, &outputs);
+  RequestEntry& entry = *recorder_for(request).requests;
+  entry.call(entry, request, &outputs);
   return outputs;
 }
 

@@ -8,13 +8,14 @@
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/opset/emitter.hpp"
 #include "onnxdet/record/recorder.hpp"
 
 namespace onnxdet::inline v1::detail {
 
 /// How a builder writes the calls of one operator.
-struct CallPlan {
+struct OperatorPlan {
   const OperatorDefinition* definition;      ///< Null for an operator that is neither standard nor registered.
   const Signature* signature;                ///< What a call must fit; null likewise.
   const ResolvedOperator* direct = nullptr;  ///< Set if a call is written as it is,
@@ -27,16 +28,16 @@ struct CallPlan {
   }
 };
 
-class CallEmitter final : public Emitter {
+class BuilderEmitter final : public Emitter {
  public:
-  explicit CallEmitter(Recorder& recorder) : recorder_(recorder) {}
+  explicit BuilderEmitter(Recorder& recorder) : recorder_(recorder) {}
 
   /// Worked out once for each standard operator.
-  ONNXDET_API CallPlan plan(const OperatorName& op);
+  ONNXDET_API OperatorPlan plan(const OperatorName& op);
   /// For an operator of `library`, which it registers with the builder.
-  ONNXDET_API CallPlan plan(const OperatorName& op, const OperatorLibrary& library);
+  ONNXDET_API OperatorPlan plan(const OperatorName& op, const OperatorLibrary& library);
   /// Returns a value for each output. Optional ones are left out of the model if nothing uses them.
-  ONNXDET_API std::vector<ValueId> lower(const CallPlan& plan, Call call);
+  ONNXDET_API std::vector<ValueId> lower(const OperatorPlan& plan, Call call);
 
   int opset(std::string_view domain) override { return recorder_.use_domain(domain); }
   const Type* type(ValueId value) override { return recorder_.model.type_of(value); }
@@ -49,17 +50,17 @@ class CallEmitter final : public Emitter {
   }
 
  private:
-  ONNXDET_API CallPlan plan_as_written(const OperatorName& op);
+  ONNXDET_API OperatorPlan plan_as_written(const OperatorName& op);
   ONNXDET_API std::vector<ValueId> record(const ResolvedOperator& op, std::span<const ValueId> inputs,
                                           std::span<const Attribute> attributes, std::size_t output_count);
 
   Recorder& recorder_;
-  HashMap<std::string_view, CallPlan> standard_plans_;
+  HashMap<std::string_view, OperatorPlan> standard_plans_;
   HashMap<ValueId, std::unique_ptr<const Tensor>> known_tensors_;  ///< Null where the elements are not all known.
 };
 
 }  // namespace onnxdet::inline v1::detail
 
 #if ONNXDET_WITH_BODIES
-#include "onnxdet/calls/call_emitter.ipp"
+#include "onnxdet/calls/builder_emitter.ipp"
 #endif

@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "onnxdet/calls/call_emitter.hpp"
+#include "onnxdet/calls/builder_emitter.hpp"
 #include "onnxdet/calls/call_outputs.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
 #include "onnxdet/infer/lookup.hpp"
@@ -14,8 +14,8 @@
 
 namespace onnxdet::inline v1::detail {
 
-ONNXDET_API CallPlan CallEmitter::plan(const OperatorName& op) {
-  CallPlan* known = standard_plans_.find(op.name);
+ONNXDET_API OperatorPlan BuilderEmitter::plan(const OperatorName& op) {
+  OperatorPlan* known = standard_plans_.find(op.name);
   if (known == nullptr) {
     const OperatorDefinition* standard = find_standard(op.name);
     if (standard == nullptr) return plan_as_written(op);
@@ -24,7 +24,7 @@ ONNXDET_API CallPlan CallEmitter::plan(const OperatorName& op) {
       if (!version.deprecated) newest = &version;
     }
     if (newest == nullptr) return plan_as_written(op);
-    known = &standard_plans_.find_or_add(standard->name, [&] { return CallPlan{standard, newest}; });
+    known = &standard_plans_.find_or_add(standard->name, [&] { return OperatorPlan{standard, newest}; });
   }
   const std::string_view domain = known->signature->domain;
   if (!op.domain.empty() && canonical_domain(op.domain) != domain) return plan_as_written(op);
@@ -39,17 +39,17 @@ ONNXDET_API CallPlan CallEmitter::plan(const OperatorName& op) {
   return *known;
 }
 
-ONNXDET_API CallPlan CallEmitter::plan(const OperatorName& op, const OperatorLibrary& library) {
+ONNXDET_API OperatorPlan BuilderEmitter::plan(const OperatorName& op, const OperatorLibrary& library) {
   register_definition(recorder_, *library.find(op.domain, op.name));
   return plan_as_written(op);
 }
 
-ONNXDET_API CallPlan CallEmitter::plan_as_written(const OperatorName& op) {
+ONNXDET_API OperatorPlan BuilderEmitter::plan_as_written(const OperatorName& op) {
   const ResolvedOperator& resolved = recorder_.resolve(op);
   return {resolved.definition.get(), resolved.signature, &resolved, nullptr, resolved.opset};
 }
 
-ONNXDET_API std::vector<ValueId> CallEmitter::lower(const CallPlan& plan, Call call) {
+ONNXDET_API std::vector<ValueId> BuilderEmitter::lower(const OperatorPlan& plan, Call call) {
   if (plan.direct != nullptr) return record(*plan.direct, call.inputs, call.attributes, call.output_count);
   const auto naming_the_call = [&](const Error& error) {
     return Error(error.code(), text({plan.signature->name, " (", describe_opset(plan.signature->domain, plan.opset),
@@ -65,7 +65,7 @@ ONNXDET_API std::vector<ValueId> CallEmitter::lower(const CallPlan& plan, Call c
   }
 }
 
-ONNXDET_API const Tensor* CallEmitter::known(ValueId value) {
+ONNXDET_API const Tensor* BuilderEmitter::known(ValueId value) {
   if (const Tensor* tensor = constant(value)) return tensor;
   const auto make = [&] {
     std::optional<Tensor> tensor = known_tensor(recorder_.facts_of(value));
@@ -74,8 +74,9 @@ ONNXDET_API const Tensor* CallEmitter::known(ValueId value) {
   return known_tensors_.find_or_add(value, make).get();
 }
 
-ONNXDET_API std::vector<ValueId> CallEmitter::record(const ResolvedOperator& op, std::span<const ValueId> inputs,
-                                                     std::span<const Attribute> attributes, std::size_t output_count) {
+ONNXDET_API std::vector<ValueId> BuilderEmitter::record(const ResolvedOperator& op, std::span<const ValueId> inputs,
+                                                        std::span<const Attribute> attributes,
+                                                        std::size_t output_count) {
   const std::span<const ValueId> outputs =
       recorder_.model.outputs_of(recorder_.emit(op, inputs, attributes, output_count));
   for (std::size_t i = 0; i < outputs.size() && output_count > 1 && op.signature != nullptr; ++i) {

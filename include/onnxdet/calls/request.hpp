@@ -1,7 +1,7 @@
-// The one call behind every typed function and `GraphBuilder::call`.
+// What every typed function and `GraphBuilder::call` hand to a builder.
 //
-// The work is done by a `Caller`, which only the builder's constructor names. So a file that merely uses operators
-// compiles neither the adapters nor the handling of literals.
+// The work is done by a `RequestHandler`, which only the builder's constructor names. So a file that merely uses
+// operators compiles neither the adapters nor the handling of literals.
 #pragma once
 
 #include <cstddef>
@@ -39,13 +39,14 @@ struct Request {
   }
 };
 
-/// The ways into an `OperatorCaller`. Not virtual functions: GCC guesses the target of a virtual call, and would then
+/// The ways into a `RequestHandler`. Not virtual functions: GCC guesses the target of a virtual call, and would then
 /// compile it, with every rule and adapter behind it, in each file that uses an operator.
-struct Caller {
+struct RequestEntry {
   /// Returns the first output, and appends all of them to `outputs` unless that is null.
-  ValueId (*call)(Caller& self, const Request& request, Values* outputs);
+  ValueId (*call)(RequestEntry& self, const Request& request, Values* outputs);
   /// An operand on its own. A literal gets `dtype`, or else its default.
-  ValueId (*value_of)(Caller& self, const Operand& operand, std::optional<DataType> dtype, SourceLocation location);
+  ValueId (*value_of)(RequestEntry& self, const Operand& operand, std::optional<DataType> dtype,
+                      SourceLocation location);
 };
 
 ONNXDET_API Recorder& recorder_for(const Request& request);
@@ -55,5 +56,5 @@ ONNXDET_API Values call_for_values(const Request& request);
 }  // namespace onnxdet::inline v1::detail
 
 #if ONNXDET_WITH_BODIES
-#include "onnxdet/calls/call.ipp"
+#include "onnxdet/calls/request.ipp"
 #endif
