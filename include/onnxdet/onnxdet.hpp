@@ -16,6 +16,7 @@
 #include "onnxdet/inspect/diff.hpp"
 #include "onnxdet/inspect/draw.hpp"
 #include "onnxdet/inspect/fingerprint.hpp"
+#include "onnxdet/inspect/model_files.hpp"
 #include "onnxdet/inspect/print.hpp"
 #include "onnxdet/names/name_generator.hpp"
 #include "onnxdet/ops/operators.hpp"

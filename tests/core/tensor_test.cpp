@@ -167,4 +167,47 @@ TEST_CASE("a sparse tensor is checked, and can be made dense") {
   CHECK_THROWS_WITH(SparseTensor(values, Tensor::of({1, 4}), {2, 3}), Contains("int64[2] or int64[2,2]"));
 }
 
+TEST_CASE("strings are rearranged as numbers are") {
+  const Tensor words = Tensor::of({"a", "b", "c", "d", "e", "f"}, {2, 3});
+  CHECK(words.transpose() == Tensor::of({"a", "d", "b", "e", "c", "f"}, {3, 2}));
+  CHECK(words.slice(-1, 2, -9, -2) == Tensor::of({"c", "a", "f", "d"}, {2, 2}));
+  CHECK(Tensor::concat({words.slice(1, 2, 3), words.slice(1, 0, 0), words.slice(1, 0, 1)}, 1) ==
+        Tensor::of({"c", "a", "f", "d"}, {2, 2}));
+}
+
+TEST_CASE("a rearrangement that makes no sense is refused") {
+  const Tensor matrix = Tensor::of({1, 2, 3, 4, 5, 6}, {2, 3});
+  CHECK_THROWS_WITH(matrix.transpose({0}), Contains("takes 2 axes, not 1"));
+  CHECK_THROWS_WITH(matrix.transpose({1, -1}), Contains("axis 1 is given twice"));
+  CHECK_THROWS_WITH(matrix.slice(2, 0, 1), Contains("int32[2,3] has no axis 2"));
+  CHECK_THROWS_WITH(matrix.slice(0, 0, 1, 0), Contains("step"));
+  CHECK_THROWS_WITH(Tensor::concat({}, 0), Contains("no tensors"));
+  CHECK_THROWS_WITH(Tensor::concat({matrix, matrix.transpose()}, 0), Contains("part 1 is int32[3,2]"));
+  CHECK_THROWS_WITH(Tensor::concat({matrix, matrix.reshape({6})}, 0), Contains("part 1 is int32[6]"));
+  CHECK_THROWS_WITH(Tensor::concat({matrix, matrix.cast(DataType::Float)}, 0), Contains("part 1 is float[2,3]"));
+}
+
+TEST_CASE("a rearranged tensor reads its sources only when it is read, and each once") {
+  int calls = 0;
+  const Tensor lazy = Tensor::on_demand(DataType::Int32, {300, 500}, [&] {
+    ++calls;
+    return Tensor::of(std::vector<std::int32_t>(150'000, 7), {300, 500});
+  });
+  const Tensor derived = Tensor::concat({lazy.transpose(), lazy.reshape({500, 300})}, 1).slice(0, -1, 0, -2);
+  CHECK(calls == 0);
+  CHECK(derived == Tensor::of(std::vector<std::int32_t>(150'000, 7), {250, 600}));
+  CHECK(calls == 2);
+}
+
+TEST_CASE("rearranging holds no more of its source than it needs") {
+  // Reading all of this, or holding it, would never end.
+  const Tensor vast =
+      SparseTensor(Tensor::of({1, 2}), Tensor::of<std::int64_t>({1, (1LL << 50) - 2}), {1LL << 46, 4, 4}).to_dense();
+  const Tensor ends = Tensor::concat({vast, vast}, 0).transpose({0, 2, 1}).slice(0, (1LL << 46) - 1, (1LL << 46) + 1);
+  std::vector<std::int32_t> expected(32);
+  expected[11] = 2;
+  expected[16 + 4] = 1;
+  CHECK(ends.values<std::int32_t>() == expected);
+}
+
 }  // namespace tensor_test

@@ -199,6 +199,8 @@ TEST_CASE("external data is checked when it is loaded, and read later") {
   CHECK_THROWS_WITH(tensor({}), Contains("tensor 'w'") && Contains("empty"));
   CHECK_THROWS_WITH(tensor({{"location", (folder / "outside").string()}}), Contains("absolute"));
   CHECK_THROWS_WITH(tensor({{"location", "../outside"}}), Contains("leaves the model's folder"));
+  CHECK_THROWS_WITH(tensor({{"location", "sub/../../model/d"}}), Contains("leaves the model's folder"));
+  CHECK(tensor({{"location", "sub/../d"}, {"offset", "8"}, {"length", "0"}, {"prepacked_0", "MatMul|0;8"}}) == loaded);
   CHECK_THROWS_WITH(tensor({{"location", "gone"}}), Contains("gone") && Contains("No such file"));
   CHECK_THROWS_WITH(tensor({{"location", "d"}, {"offset", "9"}}), Contains("past the end"));
   CHECK_THROWS_WITH(tensor({{"location", "d"}, {"offset", "-1"}}), Contains("not a number"));
@@ -209,6 +211,7 @@ TEST_CASE("external data is checked when it is loaded, and read later") {
 #ifndef _WIN32
   fs::create_symlink("../outside", folder / "model/link");
   CHECK_THROWS_WITH(tensor({{"location", "link"}}), Contains("symbolic link"));
+  CHECK_THROWS_WITH(tensor({{"location", "missing/../link"}}), Contains("symbolic link"));
 #endif
   fs::remove(folder / "model/d");
   CHECK(loaded == Tensor::of<std::uint8_t>({'8', '9'}));

@@ -2,7 +2,11 @@
 
 import os
 import pty
+import resource
+import shutil
+import signal
 import subprocess
+import time
 
 import numpy as np
 import onnx
@@ -12,6 +16,7 @@ from support import check, evaluate, run
 
 WEIGHT = np.arange(4096, dtype=np.float32).reshape(4, 1024)
 FEED = {"x": np.ones((2, 4), np.float32)}
+WRITING_VERBS = [["infer"], ["inline"], ["convert", "--opset", "18"], ["canonicalize"]]
 
 
 @pytest.fixture
@@ -123,6 +128,129 @@ def test_external_data_stays_external(onnxdet, tmp_path):
     np.testing.assert_array_equal(evaluate(out, FEED), evaluate(path, FEED))
     (tmp_path / "weights.bin").unlink()
     assert "weights.bin" in run(onnxdet, "check", path, status=2).stderr
+
+
+def with_data(path, location, **options):
+    """Its data file starts with a weight that nothing reads, so a save lays the file out anew."""
+    model = layer()
+    model.graph.initializer.insert(0, numpy_helper.from_array(np.full(300, 7, np.float32), "first"))
+    return saved(model, path, save_as_external_data=True, location=location, **options)
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+@pytest.mark.parametrize("verb", WRITING_VERBS, ids=lambda verb: verb[0])
+@pytest.mark.parametrize("copy", [shutil.copy, os.link])
+@pytest.mark.parametrize("piped", [False, True])
+def test_the_input_keeps_its_data(onnxdet, tmp_path, verb, copy, piped):
+    path = with_data(tmp_path / "model.onnx", "model.onnx.data")
+    copy(path, tmp_path / "orig.onnx")
+    data = (tmp_path / "model.onnx.data").read_bytes()
+
+    def write(output, status):
+        with open(tmp_path / "orig.onnx", "rb") as source:
+            return run(onnxdet, *verb, "-" if piped else "orig.onnx", output, cwd=tmp_path, stdin=source, status=status)
+
+    assert "weights of the input" in write("model.onnx.data", 2).stderr
+    assert ("model.onnx.data1" in write("model.onnx", 0).stderr) == (verb != ["canonicalize"])
+    assert (tmp_path / "model.onnx.data").read_bytes() == data
+    np.testing.assert_array_equal(evaluate(path, FEED), evaluate(layer(), FEED))
+
+
+def test_an_input_that_is_named_like_the_data_file_stays(onnxdet, tmp_path):
+    path = with_data(tmp_path / "out.onnx.data", "weights.bin")
+    before = contents(tmp_path)
+    run(onnxdet, "infer", path, tmp_path / "out.onnx")
+    assert contents(tmp_path).items() >= before.items()
+
+
+def test_in_place_the_mode_is_kept_and_an_orphan_is_named(onnxdet, tmp_path):
+    path = with_data(tmp_path / "model.onnx", "weights.bin")
+    (tmp_path / "weights.bin").chmod(0o600)
+    assert "weights.bin" in run(onnxdet, "infer", path, path).stderr
+    assert (tmp_path / "model.onnx.data").stat().st_mode & 0o777 == 0o600
+    assert not run(onnxdet, "infer", path, path).stderr
+    assert "model.onnx.data" in run(onnxdet, "canonicalize", path, path).stderr
+
+
+def test_a_download_cache_of_links(onnxdet, tmp_path):
+    snapshot, blobs = tmp_path / "snapshots/main", tmp_path / "blobs"
+    snapshot.mkdir(parents=True)
+    blobs.mkdir()
+    path = with_data(snapshot / "model.onnx", "model.onnx_data")
+    for i, file in enumerate(list(snapshot.iterdir())):
+        file.rename(blobs / str(i))
+        file.symlink_to(f"../../blobs/{i}")
+    run(onnxdet, "infer", path, tmp_path / "out.onnx")
+    np.testing.assert_array_equal(evaluate(tmp_path / "out.onnx", FEED), evaluate(path, FEED))
+
+
+def test_a_dash_is_standard_input_or_output(onnxdet, tmp_path):
+    path = saved(layer(), tmp_path / "model.onnx")
+    piped = {"input": path.read_bytes(), "encoding": None, "cwd": tmp_path}
+    for verb in WRITING_VERBS:
+        run(onnxdet, *verb, path, tmp_path / "out.onnx")
+        assert run(onnxdet, *verb, "-", "-", **piped).stdout == (tmp_path / "out.onnx").read_bytes()
+    for verb in (
+        ["check"],
+        ["print"],
+        ["draw"],
+        ["draw", path],
+        ["diff", path],
+        ["fingerprint"],
+        ["fingerprint", "--bytes"],
+    ):
+        expected = run(onnxdet, *verb, path).stdout.replace(str(path), "-")
+        assert run(onnxdet, *verb, "-", **piped).stdout.decode() == expected
+    assert b"only once" in run(onnxdet, "diff", "-", "-", status=2, **piped).stderr
+    assert "standard input" in run(onnxdet, "check", "-", input="", status=2).stderr
+    assert not (tmp_path / "-").exists()
+    inlined = run(onnxdet, "infer", with_data(path, "weights.bin"), "-", encoding=None).stdout
+    np.testing.assert_array_equal(evaluate(inlined, FEED), evaluate(path, FEED))
+
+
+def test_diff_with_a_file_for_each_tensor_and_few_descriptors(onnxdet, tmp_path):
+    names = [f"w{i}" for i in range(100)]
+    for side in "ab":
+        (tmp_path / side).mkdir()
+        model = layer([helper.make_node("Sum", ["w", *names], ["t"]), helper.make_node("MatMul", ["x", "t"], ["y"])])
+        model.graph.initializer.extend(numpy_helper.from_array(WEIGHT[0] + i, name) for i, name in enumerate(names))
+        saved(model, tmp_path / side / "m.onnx", save_as_external_data=True, all_tensors_to_one_file=False)
+    few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)), "cwd": tmp_path}
+    run(onnxdet, "diff", "a/m.onnx", "b/m.onnx", **few)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_during_a_save_leaves_nothing_behind(onnxdet, tmp_path, stop):
+    size = 4 << 30
+    model = layer()
+    large = model.graph.initializer.add(name="large", data_type=TensorProto.UINT8, dims=[size])
+    large.data_location = TensorProto.EXTERNAL
+    large.external_data.add(key="location", value="zeros")
+    (tmp_path / "m.onnx").write_bytes(model.SerializeToString())
+    with open(tmp_path / "zeros", "wb") as file:
+        file.truncate(size)
+    command = [onnxdet, "infer", "m.onnx", "out.onnx"]
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL)) as process:
+        while process.poll() is None and not (tmp_path / "out.onnx.data.partial").exists():
+            time.sleep(0.001)
+        process.send_signal(stop)
+    assert process.returncode == -stop
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["m.onnx", "zeros"]
+
+
+def test_text_that_is_not_utf8_still_loads(onnxdet, tmp_path):
+    model = layer()
+    for info in (model.graph.input[0], model.graph.output[0]):
+        info.type.tensor_type.shape.dim[0].dim_param = "cafe"
+    model.graph.node[0].name = "cafe"
+    path = tmp_path / "model.onnx"
+    path.write_bytes(model.SerializeToString().replace(b"cafe", b"caf\xe9"))
+    for verb in WRITING_VERBS:
+        run(onnxdet, *verb, path, tmp_path / "out.onnx")
+        assert b"caf\xe9" in (tmp_path / "out.onnx").read_bytes()
 
 
 def test_unwritable_output(onnxdet, tmp_path):

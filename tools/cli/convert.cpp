@@ -1,14 +1,41 @@
 // `onnxdet convert`: a model at another opset.
-#include "onnxdet/transform/convert.hpp"
+#include <iostream>
 
 #include "files.hpp"
-#include "verbs.hpp"
 
 namespace onnxdet::cli {
+namespace {
 
-Status run(const ConvertOptions& options) {
-  write_model(convert_opset(read_model(options.input), options.opset, options.domain), options.output);
-  return Status::Fine;
-}
+class ConvertVerb final : public Verb {
+ public:
+  Arguments arguments() override {
+    return {input_argument(input_),
+            output_argument(output_),
+            {.name = "--opset",
+             .target = &options_.opset,
+             .help = "The version to convert to",
+             .required = true,
+             .range = {1, limits::newest_opset}},
+            {.name = "--domain",
+             .target = &options_.domain,
+             .help = "A standard domain other than the default one: ai.onnx.ml"}};
+  }
 
+  Status run() override {
+    const Input input(input_);
+    const ConvertResult result = convert(input.model, options_);
+    write_model(result.model, input, output_);
+    for (const std::string& note : result.notes) std::cerr << "warning: " << note << '\n';
+    return Status::Fine;
+  }
+
+ private:
+  std::string input_;
+  std::string output_;
+  ConvertOptions options_;
+};
+
+const Listed<ConvertVerb> convert_listing("convert", "Rewrite a model for another opset");
+
+}  // namespace
 }  // namespace onnxdet::cli

@@ -5,108 +5,158 @@
 #include <cstdio>
 #include <filesystem>
 #include <iostream>
-#include <memory>
+#include <onnxdet/proto.hpp>
 #include <utility>
-
-#include "onnxdet/core/source_file.hpp"
-#include "onnxdet/core/tensor_data.hpp"
-#include "onnxdet/proto/load.hpp"
+#include <vector>
 
 #ifdef _WIN32
+#include <fcntl.h>
 #include <io.h>
-#else
-#include <unistd.h>
 #endif
 
 namespace onnxdet::cli {
 namespace {
 
-/// A percentage on standard error, wiped when the work ends.
-class ProgressLine {
- public:
-  explicit ProgressLine(const char* activity) : activity_(activity) {}
-  ~ProgressLine() {
-    if (shown_ >= 0) std::cerr << "\r            \r";
-  }
+namespace fs = std::filesystem;
 
-  void show(std::uint64_t written, std::uint64_t total) {
-    if (total < worth_showing) return;
-    const auto percent = static_cast<int>(written / (total / 100));
-    if (std::exchange(shown_, percent) != percent) std::cerr << '\r' << activity_ << ' ' << percent << '%';
+void make_binary([[maybe_unused]] std::FILE* stream) {
+#ifdef _WIN32
+  _setmode(_fileno(stream), _O_BINARY);
+#endif
+}
+
+/// Stops once past the limit for a model, which `deserialize` then reports.
+std::string all_of(std::istream& stream) {
+  std::string bytes;
+  std::string piece(std::size_t{1} << 16U, '\0');
+  while (bytes.size() <= limits::model_bytes &&
+         stream.read(piece.data(), static_cast<std::streamsize>(piece.size())).gcount() > 0) {
+    bytes.append(piece, 0, static_cast<std::size_t>(stream.gcount()));
+  }
+  return bytes;
+}
+
+Model load_or_refuse(const std::string& path, const LoadOptions& options) {
+  try {
+    return is_standard_stream(path) ? deserialize(all_of(standard_input()), ".") : load(path, options);
+  } catch (const Error& error) {
+    throw Unusable(is_standard_stream(path) ? std::string("standard input: ") + error.what() : error.what());
+  }
+}
+
+void write_to_standard_output(const Model& model) {
+  if (is_terminal(stdout)) throw Unusable("a model is binary, so it is not written to a terminal");
+  make_binary(stdout);
+  try {
+    std::cout << model.serialize();
+  } catch (const Error& error) {
+    throw Unusable(std::string("cannot write to standard output: ") + error.what());
+  }
+}
+
+/// Equal for two paths that lead to one file, but not for two hard links, which a save replaces separately.
+fs::path resolved(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+}
+
+/// One save to a file, and what it means for the input's files.
+class Saver {
+ public:
+  Saver(const Input& input, fs::path path)
+      : path_(std::move(path)),
+        input_(is_standard_stream(input.path) ? "" : resolved(input.path)),
+        input_data_(data_files_of(input.model)) {}
+
+  void save(const Model& model, Weights weights) const {
+    if (is_needed_by_input(path_)) {
+      throw Unusable("cannot write " + in_quotes(path_.string()) + ": it holds the weights of the input");
+    }
+    const bool is_inline = (weights == Weights::Inline || input_data_.empty()) && try_save(model, {});
+    const fs::path data = is_inline ? fs::path() : free_data_path();
+    if (!is_inline) try_save(model, data);
+    report_data_files(data);
   }
 
  private:
-  static constexpr std::uint64_t worth_showing = std::uint64_t{32} << 20U;
+  bool replaces_input() const { return !input_.empty() && resolved(path_) == input_; }
 
-  const char* activity_;
-  int shown_ = -1;
+  bool is_needed_by_input(const fs::path& file) const {
+    const fs::path real = resolved(file);
+    return !replaces_input() && (real == input_ || std::binary_search(input_data_.begin(), input_data_.end(), real));
+  }
+
+  /// `model.onnx.data`, then `model.onnx.data1` and so on.
+  fs::path data_path(int number) const {
+    return fs::path(path_) += number == 0 ? ".data" : ".data" + std::to_string(number);
+  }
+
+  fs::path free_data_path() const {
+    if (!is_needed_by_input(data_path(0))) return data_path(0);
+    int number = 1;
+    while (fs::exists(fs::symlink_status(data_path(number)))) ++number;
+    return data_path(number);
+  }
+
+  /// False if the model is too large to do without `data`, which shows before any byte is written.
+  bool try_save(const Model& model, const fs::path& data) const {
+    const DeferredSignals signals;
+    ProgressLine line("saving");
+    const auto progress = [&](std::uint64_t written, std::uint64_t total) {
+      if (signals.any_came()) throw Unusable("interrupted");
+      line.show(written, total);
+    };
+    try {
+      model.save(path_, {.external_data = data.filename().string(), .progress = progress});
+      return true;
+    } catch (const Error& error) {
+      if (data.empty() && error.code() == ErrorCode::LimitExceeded) return false;
+      throw Unusable(error.what());
+    }
+  }
+
+  /// Old data files are never removed, because another model may read them.
+  void report_data_files(const fs::path& written) const {
+    if (!written.empty() && written != data_path(0)) {
+      std::cerr << "note: the input still needs " << in_quotes(data_path(0).string()) << ", so the weights went to "
+                << in_quotes(written.string()) << '\n';
+    }
+    std::vector<fs::path> unused = replaces_input() ? input_data_ : std::vector<fs::path>();
+    const fs::path usual = resolved(data_path(0));
+    std::error_code ignored;
+    const bool is_listed = std::binary_search(unused.begin(), unused.end(), usual);
+    if (!is_listed && fs::is_regular_file(usual, ignored) && !is_needed_by_input(usual)) unused.push_back(usual);
+    if (!written.empty()) std::erase(unused, resolved(written));
+    for (const fs::path& file : unused) {
+      std::cerr << "note: " << in_quotes(path_.string()) << " no longer uses " << in_quotes(file.string())
+                << "; remove it if no other model does\n";
+    }
+  }
+
+  fs::path path_;
+  fs::path input_;  ///< Empty for standard input.
+  std::vector<fs::path> input_data_;
 };
-
-/// Loading leaves external data on disk, and nothing else.
-bool is_external(const Tensor& tensor) { return detail::source_file_of(tensor) != nullptr; }
-
-bool has_external_data(const Model& model) {
-  const auto& tensors = model.data().tensors;
-  return std::any_of(tensors.begin(), tensors.end(), is_external);
-}
-
-void save(const Model& model, const std::filesystem::path& path, bool external) {
-  ProgressLine line("saving");
-  SaveOptions options;
-  if (external) options.external_data = path.filename().string() + ".data";
-  if (is_terminal(stderr)) {
-    options.progress = [&](std::uint64_t written, std::uint64_t total) { line.show(written, total); };
-  }
-  try {
-    model.save(path, options);
-  } catch (const Error& error) {
-    // A model that is too large for one file is refused before any byte is written.
-    if (external || error.code() != ErrorCode::LimitExceeded) throw Unusable(error.what());
-    save(model, path, true);
-  }
-}
 
 }  // namespace
 
-bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
-
-Model read_model(const std::string& path) {
-  try {
-    return load(path);
-  } catch (const Error& error) {
-    throw Unusable(error.what());
-  }
+std::istream& standard_input() {
+  static bool was_read = false;
+  if (std::exchange(was_read, true)) throw Unusable("standard input can be read only once");
+  make_binary(stdin);
+  return std::cin;
 }
 
-Model read_model_with_progress(const std::string& path) {
-  Model model = read_model(path);
-  if (!is_terminal(stderr) || !has_external_data(model)) return model;
+Model read_model(const std::string& path) { return load_or_refuse(path, {}); }
 
-  struct Count {
-    std::uint64_t read = 0;
-    std::uint64_t total = 0;
-  };
-  const auto count = std::make_shared<Count>();
-  detail::ModelData data = model.data();
-  for (Tensor& tensor : data.tensors) {
-    if (!is_external(tensor)) continue;
-    count->total += tensor.byte_count();
-    detail::TensorExtras extras = *detail::TensorData::of(tensor).extras;
-    extras.source = [count, source = extras.source](const detail::ByteSink& sink) {
-      ProgressLine line("reading");
-      source([&](std::string_view piece) {
-        line.show(count->read % count->total, count->total);
-        count->read += piece.size();
-        sink(piece);
-      });
-    };
-    tensor = detail::TensorData::with_extras(tensor.type(), nullptr, std::move(extras));
-  }
-  return Model(std::move(data));
+Model read_model(const std::string& path, ProgressLine& line) {
+  const auto show = [&line](std::uint64_t read, std::uint64_t total) { line.show(read % total, total); };
+  return load_or_refuse(path, {.progress = show});
 }
 
-void write_model(const Model& model, const std::string& path) { save(model, path, has_external_data(model)); }
-
-void write_model_inline(const Model& model, const std::string& path) { save(model, path, false); }
+void write_model(const Model& result, const Input& input, const std::string& path, Weights weights) {
+  if (is_standard_stream(path)) return write_to_standard_output(result);
+  Saver(input, path).save(result, weights);
+}
 
 }  // namespace onnxdet::cli

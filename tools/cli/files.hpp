@@ -1,30 +1,40 @@
-// How every verb reads and writes models.
+// How every verb reads and writes models. The path `-` is standard input or output.
 #pragma once
 
-#include <cstdio>
-#include <stdexcept>
+#include <istream>
+#include <onnxdet/onnxdet.hpp>
 #include <string>
 
-#include "onnxdet/model/model.hpp"
+#include "terminal.hpp"
+#include "verb.hpp"
 
 namespace onnxdet::cli {
 
-/// Ends the command with `Status::Unusable`.
-struct Unusable : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+inline bool is_standard_stream(const std::string& path) { return path == "-"; }
 
-bool is_terminal(std::FILE* stream);
+/// In binary mode. It can be read only once, so asking again is wrong usage.
+std::istream& standard_input();
 
 Model read_model(const std::string& path);
-/// For a verb that goes through all the weights: a terminal shows how much of the external data it has read.
-Model read_model_with_progress(const std::string& path);
+/// For a verb that goes through all the weights. `line` shows how far it has got, and must outlive the model.
+Model read_model(const std::string& path, ProgressLine& line);
 
-/// If the model has external data or is too large for one file, its weights go to `<path>.data`. A long save shows its
-/// progress on a terminal.
-void write_model(const Model& model, const std::string& path);
+/// The model that a verb makes its result from, which writing that result must not harm.
+struct Input {
+  explicit Input(const std::string& file) : path(file), model(read_model(file)) {}
 
-/// Likewise, but wherever its weights came from, only a model that is too large gets a data file.
-void write_model_inline(const Model& model, const std::string& path);
+  std::string path;
+  Model model;
+};
+
+enum class Weights {
+  LikeInput,  ///< In a data file if the input has one.
+  Inline,
+};
+
+/// A model that is too large for one file always gets a data file. Data files that are named unexpectedly or are no
+/// longer used are mentioned on standard error.
+void write_model(const Model& result, const Input& input, const std::string& path,
+                 Weights weights = Weights::LikeInput);
 
 }  // namespace onnxdet::cli

@@ -1,22 +1,46 @@
 // `onnxdet inline`: a model with its functions' bodies in place of their calls.
-#include "onnxdet/transform/inline.hpp"
-
 #include <iostream>
 
 #include "files.hpp"
-#include "verbs.hpp"
 
 namespace onnxdet::cli {
+namespace {
 
-Status run(const InlineVerbOptions& options) {
-  InlineOptions selection{.except = options.except, .node_limit = options.node_limit};
-  if (!options.only.empty()) selection.only = options.only;
-  const InlineResult result = inline_functions(read_model(options.input), selection);
-  write_model(result.model, options.output);
-  for (const KeptFunction& kept : result.kept) {
-    std::cerr << detail::text({"warning: function ", detail::quote(kept.name), " stays: ", kept.reason, "\n"});
+class InlineVerb final : public Verb {
+ public:
+  Arguments arguments() override {
+    return {input_argument(input_),
+            output_argument(output_),
+            {.name = "--only",
+             .target = &only_,
+             .help = "Inline just these functions: Name or domain.Name",
+             .comma_separated = true},
+            {.name = "--except", .target = &options_.except, .help = "Keep these functions", .comma_separated = true},
+            {.name = "--node-limit",
+             .target = &options_.node_limit,
+             .help = "Refuse a result with more nodes",
+             .shows_default = true}};
   }
-  return Status::Fine;
-}
 
+  Status run() override {
+    if (!only_.empty()) options_.only = only_;
+    const Input input(input_);
+    const InlineResult result = inline_functions(input.model, options_);
+    write_model(result.model, input, output_);
+    for (const KeptFunction& kept : result.kept) {
+      std::cerr << "warning: function " << in_quotes(kept.name) << " stays: " << kept.reason << '\n';
+    }
+    return Status::Fine;
+  }
+
+ private:
+  std::string input_;
+  std::string output_;
+  std::vector<std::string> only_;
+  InlineOptions options_;
+};
+
+const Listed<InlineVerb> inline_listing("inline", "Replace calls of local functions by their bodies");
+
+}  // namespace
 }  // namespace onnxdet::cli

@@ -114,13 +114,10 @@ ONNXDET_API SparseTensor with_positions(const SparseTensor& tensor) {
 }
 
 ONNXDET_API std::vector<const Attribute*> attributes_by_name(std::span<const Attribute> attributes) {
+  if (const auto fault = repetition_among(attributes)) fail(ErrorCode::InvalidModel, {*fault});
   std::vector<const Attribute*> sorted;
   for (const Attribute& attribute : attributes) sorted.push_back(&attribute);
   std::sort(sorted.begin(), sorted.end(), [](const Attribute* a, const Attribute* b) { return a->name() < b->name(); });
-  for (std::size_t i = 1; i < sorted.size(); ++i) {
-    if (sorted[i - 1]->name() == sorted[i]->name())
-      fail(ErrorCode::InvalidModel, {"the attribute ", quote(sorted[i]->name()), " is given twice"});
-  }
   std::erase_if(sorted, [](const Attribute* attribute) { return is_left_out(*attribute); });
   return sorted;
 }

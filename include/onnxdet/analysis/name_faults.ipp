@@ -69,14 +69,8 @@ class Checker {
   }
 
   void check_attribute_names(NodeId node) {
-    if (model_.attributes_of(node).size() < 2) return;
-    NameTable names;
-    for (const Attribute& attribute : model_.attributes_of(node)) {
-      if (names.contains(attribute.name())) {
-        add(ErrorCode::InvalidAttribute, describe_node(model_, node),
-            {"attribute ", quote(attribute.name()), " is given twice"});
-      }
-      names.reserve(attribute.name());
+    if (const auto fault = repetition_among(model_.attributes_of(node))) {
+      add(ErrorCode::InvalidAttribute, describe_node(model_, node), {*fault});
     }
   }
 

@@ -61,6 +61,12 @@ namespace detail {
 /// `fail(ErrorCode::ShapeMismatch, {"expected ", shape, " for ", quote(name)})`
 [[noreturn, gnu::cold]] ONNXDET_API void fail(ErrorCode code, Pieces message);
 
+/// Protobuf allows only UTF-8 in a name, a doc string or metadata. `what` starts the message, as in "a doc string".
+ONNXDET_API void require_utf8(std::string_view text, const char* what, ErrorCode code = ErrorCode::InvalidArgument);
+
+/// `what` is the class, such as "Tensor".
+[[noreturn, gnu::cold]] ONNXDET_API void refuse_moved_from(const char* what);
+
 }  // namespace detail
 }  // namespace onnxdet::inline v1
 

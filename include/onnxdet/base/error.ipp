@@ -20,4 +20,12 @@ ONNXDET_API void append_text(std::string& out, SourceLocation location) {
 
 ONNXDET_API void detail::fail(ErrorCode code, Pieces message) { throw Error(code, text(message)); }
 
+ONNXDET_API void detail::require_utf8(std::string_view text, const char* what, ErrorCode code) {
+  if (!is_utf8(text)) fail(code, {what, " must be UTF-8, but ", quote(text), " is not"});
+}
+
+ONNXDET_API void detail::refuse_moved_from(const char* what) {
+  fail(ErrorCode::InvalidArgument, {"this ", what, " was moved from, and holds nothing until it is assigned to"});
+}
+
 }  // namespace onnxdet::inline v1

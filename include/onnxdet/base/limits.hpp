@@ -6,6 +6,9 @@
 
 namespace onnxdet::inline v1::limits {
 
+/// The highest version of the default domain that the library knows.
+inline constexpr int newest_opset = 27;
+
 /// Levels of subgraph below the main graph. Protobuf cannot parse a model that nests deeper.
 inline constexpr int subgraph_depth = 30;
 /// Levels of function calls and subgraphs, taken together, that inference and inlining follow.

@@ -22,6 +22,8 @@ struct Quoted {
 
 inline Quoted quote(std::string_view text) { return {text}; }
 
+ONNXDET_API bool is_utf8(std::string_view text);
+
 /// Escapes backslashes, `delimiter`, control characters and bytes that are not UTF-8.
 ONNXDET_API void append_escaped(std::string& out, std::string_view text, char delimiter);
 ONNXDET_API void append_text(std::string& out, Quoted quoted);
@@ -95,6 +97,10 @@ class NearestWord {
 }  // namespace onnxdet::inline v1::detail
 
 namespace onnxdet::inline v1 {
+
+/// A name from a model or a user, made safe to print on one line: backslashes are doubled, and control characters and
+/// bytes that are not UTF-8 become `\n` or `\x1b`.
+ONNXDET_API std::string escape_text(std::string_view text);
 
 /// The text of a data type, dimension, shape, type or value.
 template <detail::Printable T>

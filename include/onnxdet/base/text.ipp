@@ -10,21 +10,32 @@ namespace onnxdet::inline v1::detail {
 
 namespace texts {
 
-/// The length of the printable UTF-8 character that starts `text`; 0 if there is none.
-inline std::size_t printable_length(std::string_view text) {
+struct Character {
+  std::size_t length = 0;  ///< 0 if the bytes are not UTF-8.
+  unsigned code = 0;
+};
+
+inline Character first_character(std::string_view text) {
   const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
   const unsigned lead = byte(0);
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
+  if (lead < 0x80) return {1, lead};
+  if (lead < 0xC2 || lead > 0xF4) return {};
   const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
   unsigned code = lead & (0x7FU >> length);
   for (std::size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0U) != 0x80) return 0;
+    if ((byte(i) & 0xC0U) != 0x80) return {};
     code = (code << 6U) | (byte(i) & 0x3FU);
   }
-  const unsigned least = length == 2 ? 0xA0 : length == 3 ? 0x800 : 0x10000;  // below 0xA0: terminal controls
+  const bool overlong = code < (length == 2 ? 0x80U : length == 3 ? 0x800U : 0x10000U);
   const bool surrogate = code >= 0xD800 && code < 0xE000;
-  return code >= least && code <= 0x10FFFF && !surrogate ? length : 0;
+  return overlong || surrogate || code > 0x10FFFF ? Character{} : Character{length, code};
+}
+
+/// The length of the printable UTF-8 character that starts `text`; 0 if there is none.
+inline std::size_t printable_length(std::string_view text) {
+  const auto [length, code] = first_character(text);
+  const bool is_control = code < 0x20 || (code >= 0x7F && code < 0xA0);
+  return is_control ? 0 : length;
 }
 
 inline char lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
@@ -45,6 +56,18 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 }  // namespace texts
+
+ONNXDET_API bool is_utf8(std::string_view text) {
+  unsigned all_bits = 0;
+  for (const char c : text) all_bits |= static_cast<unsigned char>(c);
+  if (all_bits < 0x80) return true;
+  while (!text.empty()) {
+    const std::size_t length = texts::first_character(text).length;
+    if (length == 0) return false;
+    text.remove_prefix(length);
+  }
+  return true;
+}
 
 ONNXDET_API void append_escaped(std::string& out, std::string_view text, char delimiter) {
   while (!text.empty()) {
@@ -89,3 +112,13 @@ ONNXDET_API std::string NearestWord::suggestion() const {
 }
 
 }  // namespace onnxdet::inline v1::detail
+
+namespace onnxdet::inline v1 {
+
+ONNXDET_API std::string escape_text(std::string_view text) {
+  std::string escaped;
+  detail::append_escaped(escaped, text, '\\');
+  return escaped;
+}
+
+}  // namespace onnxdet::inline v1

@@ -166,7 +166,7 @@ ONNXDET_API ValueId RuntimeDims::source_of(const Dim& dim, const Request& reques
   // Computing is preferred, since it gives the same nodes whatever inputs are declared later.
   bool computable = !dim.is_symbol();
   if (computable) {
-    for (const std::string& symbol : dim.symbols()) computable &= input_of(Dim(symbol).expression()) != ValueId::none;
+    for (const std::string& symbol : dim.symbols()) computable &= input_of(symbol) != ValueId::none;
   }
   if (computable) return ValueId::none;
   if (const ValueId input = input_of(dim.expression()); input != ValueId::none) return input;

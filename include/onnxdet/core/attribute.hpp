@@ -194,6 +194,11 @@ class Attribute {
   template <class Item>
   std::span<const Item> items(AttributeKind kind, AttributeKind also) const {
     require(kind, also);
+    return held<Item>();
+  }
+  template <class Item>
+  const std::vector<Item>& held() const {
+    if (!items_) detail::refuse_moved_from("Attribute");
     return *static_cast<const std::vector<Item>*>(items_.get());
   }
 
@@ -245,6 +250,12 @@ struct AttributeAccess {
 inline bool is_left_out(const Attribute& attribute) {
   return attribute.kind() == AttributeKind::Absent && !attribute.is_reference();
 }
+
+/// The length of a list. Any other attribute, and a reference, counts as one item.
+ONNXDET_API std::size_t item_count(const Attribute& attribute);
+
+/// "attribute 'axis' is given twice", or nothing if all names differ. Quickest for attributes sorted by name.
+ONNXDET_API std::optional<std::string> repetition_among(std::span<const Attribute> attributes);
 
 /// Null if there is none of that name.
 ONNXDET_API const Attribute* find_attribute(std::span<const Attribute> attributes, std::string_view name);

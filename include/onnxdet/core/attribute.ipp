@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/core/attribute.hpp"
 
 namespace onnxdet::inline v1 {
@@ -88,7 +89,7 @@ ONNXDET_API void Attribute::require(AttributeKind kind, AttributeKind also) cons
 ONNXDET_API const std::string& Attribute::reference() const {
   if (!is_reference_)
     detail::fail(ErrorCode::InvalidAttribute, {"attribute ", detail::quote(name_), " is not a reference"});
-  return static_cast<const std::vector<std::string>*>(items_.get())->front();
+  return held<std::string>().front();
 }
 
 ONNXDET_API std::int64_t Attribute::as_int() const {
@@ -205,6 +206,30 @@ ONNXDET_API std::string_view AttributeAccess::unmodelled_fields(const Attribute&
 
 ONNXDET_API void AttributeAccess::set_unmodelled_fields(Attribute& attribute, std::string fields) {
   attribute.unmodelled_fields_ = fields.empty() ? nullptr : std::make_shared<std::string>(std::move(fields));
+}
+
+ONNXDET_API std::size_t item_count(const Attribute& attribute) {
+  if (attribute.is_reference()) return 1;
+  switch (attribute.kind()) {
+    case AttributeKind::Floats: return attribute.as_floats().size();
+    case AttributeKind::Ints: return attribute.as_ints().size();
+    case AttributeKind::Strings: return attribute.as_strings().size();
+    case AttributeKind::Tensors: return attribute.as_tensors().size();
+    case AttributeKind::Graphs: return attribute.subgraphs().size();
+    case AttributeKind::SparseTensors: return attribute.as_sparse_tensors().size();
+    case AttributeKind::Types: return attribute.as_types().size();
+    default: return 1;
+  }
+}
+
+ONNXDET_API std::optional<std::string> repetition_among(std::span<const Attribute> attributes) {
+  const auto out_of_order = [](const Attribute& a, const Attribute& b) { return a.name() >= b.name(); };
+  if (std::adjacent_find(attributes.begin(), attributes.end(), out_of_order) == attributes.end()) return std::nullopt;
+  HashSet<std::string_view> names;
+  for (const Attribute& attribute : attributes) {
+    if (!names.insert(attribute.name())) return text({"attribute ", quote(attribute.name()), " is given twice"});
+  }
+  return std::nullopt;
 }
 
 ONNXDET_API const Attribute* find_attribute(std::span<const Attribute> attributes, std::string_view name) {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "onnxdet/dims/dim.hpp"
@@ -23,19 +25,34 @@ class Shape {
     validate();
   }
 
+  // A moved-from shape must not pass for a scalar's, so it is marked, and using it is an error.
+  Shape(Shape&& other) noexcept
+      : dims_(std::move(other.dims_)), state_(std::exchange(other.state_, State::MovedFrom)) {}
+  Shape& operator=(Shape&& other) noexcept {
+    dims_ = std::move(other.dims_);
+    state_ = other.state_;
+    other.state_ = State::MovedFrom;
+    return *this;
+  }
+  Shape(const Shape&) = default;
+  Shape& operator=(const Shape&) = default;
+
   /// A shape of which not even the rank is known.
   ONNXDET_API static Shape unranked();
   /// A shape of `rank` unknown dimensions.
   ONNXDET_API static Shape of_rank(std::size_t rank);
 
-  bool is_ranked() const { return ranked_; }
+  bool is_ranked() const {
+    if (state_ == State::MovedFrom) detail::refuse_moved_from("Shape");
+    return state_ == State::Ranked;
+  }
   /// Whether the rank and every size are plain numbers.
   ONNXDET_API bool is_static() const;
 
   /// An error if the shape is unranked, as are `dims()`, indexing and iteration.
   std::size_t rank() const { return dims().size(); }
   const std::vector<Dim>& dims() const {
-    if (!ranked_) refuse_unranked();
+    if (state_ != State::Ranked) refuse_unranked();
     return dims_;
   }
   /// A negative axis counts from the end. One out of range is an error.
@@ -52,12 +69,16 @@ class Shape {
   friend bool operator==(const Shape&, const Shape&) = default;
 
  private:
+  friend class Type;
+
+  enum class State : std::uint8_t { Ranked, Unranked, MovedFrom };
+
   ONNXDET_API const Dim& at(std::int64_t axis) const;
   ONNXDET_API void validate() const;
-  [[noreturn]] ONNXDET_API static void refuse_unranked();
+  [[noreturn]] ONNXDET_API void refuse_unranked() const;
 
   std::vector<Dim> dims_;
-  bool ranked_ = true;
+  State state_ = State::Ranked;
 };
 
 /// `[N,3]`, `[]` for a scalar, `[...]` if unranked.

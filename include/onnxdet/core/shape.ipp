@@ -18,7 +18,7 @@ ONNXDET_API Shape::Shape(std::vector<Dim> dims) : dims_(std::move(dims)) { valid
 
 ONNXDET_API Shape Shape::unranked() {
   Shape shape{};
-  shape.ranked_ = false;
+  shape.state_ = State::Unranked;
   return shape;
 }
 
@@ -31,11 +31,11 @@ ONNXDET_API bool Shape::is_static() const {
   for (const Dim& dim : dims_) {
     if (!dim.is_static()) return false;
   }
-  return ranked_;
+  return is_ranked();
 }
 
 ONNXDET_API Dim Shape::element_count() const {
-  if (!ranked_) return Dim::unknown();
+  if (!is_ranked()) return Dim::unknown();
   Dim count = 1;
   for (const Dim& dim : dims_) count = count * dim;
   return count;
@@ -50,12 +50,14 @@ ONNXDET_API const Dim& Shape::at(std::int64_t axis) const {
 ONNXDET_API void Shape::validate() const {
   detail::shapes::check_rank(dims_.size());
   for (const Dim& dim : dims_) {
+    dim.require_intact();
     if (dim.is_static() && dim.size() < 0)
       detail::fail(ErrorCode::ShapeMismatch, {"shape ", *this, " has a negative size"});
   }
 }
 
-ONNXDET_API void Shape::refuse_unranked() {
+ONNXDET_API void Shape::refuse_unranked() const {
+  if (state_ == State::MovedFrom) detail::refuse_moved_from("Shape");
   detail::fail(ErrorCode::ShapeMismatch, {"the shape is unranked, so it has no dimensions to read"});
 }
 

@@ -31,36 +31,16 @@ inline std::vector<std::uint64_t> positions_of(const Tensor& indices, const Shap
   return positions;
 }
 
-/// Copies element `from` of `source` to element `to` of `target`, where it was zero.
-inline void copy_element(std::size_t width, const char* source, std::size_t from, char* target, std::size_t to) {
-  if (width >= 8) {
-    std::copy_n(source + from * (width / 8), width / 8, target + to * (width / 8));
-    return;
-  }
-  const std::size_t per_byte = 8 / width;
-  const unsigned byte = static_cast<unsigned char>(source[from / per_byte]);
-  const unsigned element = (byte >> (from % per_byte * width)) & ((1U << width) - 1);
-  char& packed = target[to / per_byte];
-  packed = static_cast<char>(static_cast<unsigned char>(packed) | (element << (to % per_byte * width)));
-}
-
-inline void stream_dense(const SparseTensor& tensor, const ByteSink& sink) {
-  const DataType dtype = tensor.values().dtype();
-  const auto width = static_cast<std::size_t>(bit_width(dtype));
-  const std::vector<std::uint64_t> positions = positions_of(tensor.indices(), tensor.shape());
-  std::string buffer;
-  const std::string_view values = whole_data(tensor.values(), buffer);
-  const std::uint64_t count = raw_size(DataType::UInt8, tensor.shape());
-  const std::uint64_t piece_elements = tensor_piece_bytes * 8 / width;
-  std::string piece;
-  std::size_t next = 0;
-  for (std::uint64_t start = 0; start < count; start += piece_elements) {
-    piece.assign(static_cast<std::size_t>(packed_size(dtype, std::min(count - start, piece_elements))), '\0');
-    for (; next < positions.size() && positions[next] < start + piece_elements; ++next) {
-      copy_element(width, values.data(), next, piece.data(), static_cast<std::size_t>(positions[next] - start));
+inline ElementReader dense_reader(const SparseTensor& tensor) {
+  return [positions = positions_of(tensor.indices(), tensor.shape()), values = TensorData::resident(tensor.values())](
+             std::uint64_t first, std::size_t count, char* out) {
+    std::fill_n(out, packed_size(values.dtype(), count), '\0');
+    auto next = std::lower_bound(positions.begin(), positions.end(), first);
+    for (; next != positions.end() && *next < first + count; ++next) {
+      copy_elements(values.dtype(), resident_bytes(values), static_cast<std::size_t>(next - positions.begin()), 1, out,
+                    static_cast<std::size_t>(*next - first), 1);
     }
-    sink(piece);
-  }
+  };
 }
 
 }  // namespace detail::sparse
@@ -83,9 +63,10 @@ ONNXDET_API SparseTensor::SparseTensor(Tensor values, Tensor indices, Shape shap
 }
 
 ONNXDET_API Tensor SparseTensor::to_dense() const {
-  return detail::TensorData::lazy({values_.dtype(), shape_}, [sparse = *this](const detail::ByteSink& sink) {
-    detail::sparse::stream_dense(sparse, sink);
-  });
+  detail::SourceFiles files = detail::source_files_of(values_);
+  for (const auto& file : detail::source_files_of(indices_)) files.push_back(file);
+  const auto open = [sparse = *this] { return detail::sparse::dense_reader(sparse); };
+  return detail::TensorData::lazy({values_.dtype(), shape_}, open, std::move(files));
 }
 
 }  // namespace onnxdet::inline v1

@@ -77,7 +77,7 @@ class Tensor {
   ONNXDET_API static Tensor from_file(DataType dtype, Shape shape, const std::filesystem::path& file,
                                       std::uint64_t offset = 0);
   /// Calls `produce` each time the data is needed, and keeps nothing. It must give the same tensor every time, of this
-  /// element type and shape.
+  /// element type and shape. Two threads that read the tensor, or save a model that holds it, may call it at once.
   ONNXDET_API static Tensor on_demand(DataType dtype, Shape shape, std::function<Tensor()> produce);
 
   ONNXDET_API DataType dtype() const;
@@ -92,6 +92,15 @@ class Tensor {
   ONNXDET_API Tensor cast(DataType to, bool saturate = true) const;
   /// The same data under another shape of as many elements.
   ONNXDET_API Tensor reshape(Shape shape) const;
+
+  // These three move elements of any type. A negative axis counts from the end. Lazy tensors give a lazy one.
+
+  /// Axis `i` of the result is axis `axes[i]` of this tensor. With no axes, their order is reversed.
+  ONNXDET_API Tensor transpose(const ListView<std::int64_t>& axes = {}) const;
+  /// Python's `[start:end:step]` along one axis: a negative index counts from the end, and one out of range is clamped.
+  ONNXDET_API Tensor slice(std::int64_t axis, std::int64_t start, std::int64_t end, std::int64_t step = 1) const;
+  /// Joins tensors of one element type whose shapes differ only along `axis`.
+  ONNXDET_API static Tensor concat(const ListView<Tensor>& parts, std::int64_t axis);
 
   /// A copy of the elements. `T` must be the tensor's element type: `cast` first if it is not.
   template <class T>
@@ -118,6 +127,11 @@ class Tensor {
   friend struct detail::TensorData;
 
   explicit Tensor(std::shared_ptr<const detail::TensorData> data) : data_(std::move(data)) {}
+
+  const detail::TensorData& data() const {
+    if (!data_) detail::refuse_moved_from("Tensor");
+    return *data_;
+  }
 
   template <class R>
   static Tensor copy_of(R& elements, Shape* shape) {
@@ -172,6 +186,8 @@ namespace detail {
 ONNXDET_API std::uint64_t raw_size(DataType dtype, const Shape& shape);
 /// The `raw_data` if it is in memory as one piece, and otherwise null. The writer's quick path.
 ONNXDET_API const char* resident_bytes(const Tensor& tensor);
+/// Whether it was loaded from a model's external data, unlike one from `from_file` or one cast or cut from such data.
+ONNXDET_API bool is_external_data(const Tensor& tensor);
 /// The elements of an integer or bool tensor of any width.
 ONNXDET_API std::vector<std::int64_t> integers_of(const Tensor& tensor);
 /// A tensor from one bit pattern an element, as `encode` gives them.
@@ -193,4 +209,6 @@ ONNXDET_API Tensor with_unmodelled_fields(const Tensor& tensor, std::string fiel
 #include "onnxdet/core/sparse_tensor.ipp"
 #include "onnxdet/core/tensor.ipp"
 #include "onnxdet/core/tensor_cast.ipp"
+#include "onnxdet/core/tensor_file.ipp"
+#include "onnxdet/core/tensor_layout.ipp"
 #endif

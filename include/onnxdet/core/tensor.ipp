@@ -5,7 +5,6 @@
 #include <cstring>
 #include <limits>
 
-#include "onnxdet/core/source_file.hpp"  // For the body of `from_file`.
 #include "onnxdet/core/tensor.hpp"
 #include "onnxdet/core/tensor_data.hpp"
 
@@ -76,9 +75,33 @@ inline bool is_normal(DataType dtype, std::uint64_t count, std::string_view byte
   return stray == 0;
 }
 
+inline ElementReader memory_reader(DataType dtype, const char* bytes, std::shared_ptr<const void> owner) {
+  return [dtype, bytes, owner = std::move(owner)](std::uint64_t first, std::size_t count, char* out) {
+    std::copy_n(bytes + packed_size(dtype, first), packed_size(dtype, count), out);
+  };
+}
+
+/// Streams lazy data with its bools made 0 or 1 and its padding bits zero, as bytes from outside need not be.
+inline void stream(const TensorData& data, const ByteSink& sink) {
+  const DataType dtype = data.type.dtype();
+  const ElementReader reader = data.extras->open();
+  std::string piece;
+  for (std::uint64_t first = 0; first < data.element_count; first += piece_elements(dtype)) {
+    const auto count =
+        static_cast<std::size_t>(std::min<std::uint64_t>(data.element_count - first, piece_elements(dtype)));
+    piece.resize(static_cast<std::size_t>(packed_size(dtype, count)));
+    reader(first, count, piece.data());
+    if (dtype == DataType::Bool) {
+      for (char& byte : piece) byte = static_cast<char>(byte != 0);
+    }
+    piece.back() = static_cast<char>(static_cast<unsigned char>(piece.back()) & ~padding_mask(dtype, count));
+    sink(piece);
+  }
+}
+
 }  // namespace tensors
 
-ONNXDET_API const TensorData& TensorData::of(const Tensor& tensor) { return *tensor.data_; }
+ONNXDET_API const TensorData& TensorData::of(const Tensor& tensor) { return tensor.data(); }
 
 ONNXDET_API Tensor TensorData::allocate(Type type, char*& bytes) {
   const std::uint64_t count = tensors::count_elements(type.shape());
@@ -102,9 +125,16 @@ ONNXDET_API Tensor TensorData::with_extras(Type type, const char* bytes, TensorE
       TensorData{std::move(type), count, bytes, std::make_unique<TensorExtras>(std::move(extras))}));
 }
 
-ONNXDET_API Tensor TensorData::lazy(Type type, ByteSource source, std::shared_ptr<SourceFile> file) {
+ONNXDET_API Tensor TensorData::lazy(Type type, LazyData open, SourceFiles files) {
   tensors::refuse_strings(type.dtype());
-  return with_extras(std::move(type), nullptr, {.source = std::move(source), .file = std::move(file)});
+  return with_extras(std::move(type), nullptr, {.open = std::move(open), .files = std::move(files)});
+}
+
+ONNXDET_API Tensor TensorData::resident(const Tensor& tensor) {
+  char* end = nullptr;
+  Tensor copy = allocate(tensor.type(), end);
+  tensor.read([&](std::string_view piece) { end = std::copy(piece.begin(), piece.end(), end); });
+  return copy;
 }
 
 ONNXDET_API Tensor TensorData::alias(const Tensor& tensor, Type type, std::string unmodelled_fields) {
@@ -126,24 +156,10 @@ ONNXDET_API std::uint64_t raw_size(DataType dtype, const Shape& shape) {
   return packed_size(valid.dtype(), tensors::count_elements(shape));
 }
 
-ONNXDET_API ByteSource normalized(const Type& type, ByteSource source) {
-  const std::uint64_t count = tensors::count_elements(type.shape());
-  const unsigned padding = tensors::padding_mask(type.dtype(), count);
-  const bool bools = type.dtype() == DataType::Bool;
-  if (!bools && padding == 0) return source;
-  return [source = std::move(source), size = packed_size(type.dtype(), count), padding, bools](const ByteSink& sink) {
-    std::uint64_t done = 0;
-    std::string copy;
-    source([&](std::string_view piece) {
-      for (; !piece.empty(); piece.remove_prefix(copy.size())) {
-        copy = piece.substr(0, tensor_piece_bytes);
-        done += copy.size();
-        if (bools) std::replace_if(copy.begin(), copy.end(), [](char byte) { return byte != 0; }, char{1});
-        if (done == size) copy.back() = static_cast<char>(static_cast<unsigned char>(copy.back()) & ~padding);
-        sink(copy);
-      }
-    });
-  };
+ONNXDET_API ElementReader open_reader(const Tensor& tensor) {
+  const TensorData& data = TensorData::of(tensor);
+  if (data.bytes == nullptr) return data.extras->open();
+  return tensors::memory_reader(tensor.dtype(), data.bytes, std::make_shared<Tensor>(tensor));
 }
 
 ONNXDET_API std::string_view whole_data(const Tensor& tensor, std::string& buffer) {
@@ -218,27 +234,28 @@ ONNXDET_API Tensor Tensor::from_bytes(DataType dtype, Shape shape, std::span<con
   if (detail::tensors::is_normal(dtype, count, data)) {
     return detail::TensorData::with_extras(std::move(type), data.data(), {.owner = std::move(owner)});
   }
-  const detail::ByteSource borrowed = [data, owner = std::move(owner)](const detail::ByteSink& sink) { sink(data); };
-  return detail::TensorData::lazy(type, detail::normalized(type, borrowed));
+  return detail::TensorData::lazy(std::move(type), [dtype, data, owner = std::move(owner)] {
+    return detail::tensors::memory_reader(dtype, data.data(), owner);
+  });
 }
 
 ONNXDET_API Tensor Tensor::on_demand(DataType dtype, Shape shape, std::function<Tensor()> produce) {
   if (!produce) detail::fail(ErrorCode::InvalidArgument, {"a tensor on demand needs a function that produces it"});
   const Type type(dtype, std::move(shape));
-  return detail::TensorData::lazy(type, [type, produce = std::move(produce)](const detail::ByteSink& sink) {
+  return detail::TensorData::lazy(type, [type, produce = std::move(produce)] {
     const Tensor produced = produce();
     if (produced.type() != type) {
       detail::fail(ErrorCode::InvalidTensor,
                    {"a tensor on demand was declared ", type, ", but its function gave ", produced.type()});
     }
-    produced.read(sink);
+    return detail::open_reader(produced);
   });
 }
 
-ONNXDET_API DataType Tensor::dtype() const { return data_->type.dtype(); }
-ONNXDET_API const Shape& Tensor::shape() const { return data_->type.shape(); }
-ONNXDET_API const Type& Tensor::type() const { return data_->type; }
-ONNXDET_API std::uint64_t Tensor::element_count() const { return data_->element_count; }
+ONNXDET_API DataType Tensor::dtype() const { return data().type.dtype(); }
+ONNXDET_API const Shape& Tensor::shape() const { return data().type.shape(); }
+ONNXDET_API const Type& Tensor::type() const { return data().type; }
+ONNXDET_API std::uint64_t Tensor::element_count() const { return data().element_count; }
 
 ONNXDET_API std::uint64_t Tensor::byte_count() const {
   if (dtype() != DataType::String) return detail::packed_size(dtype(), element_count());
@@ -260,7 +277,7 @@ ONNXDET_API std::span<const std::string> Tensor::strings() const {
 ONNXDET_API void Tensor::read(const detail::ByteSink& sink) const {
   detail::tensors::refuse_strings(dtype());
   if (element_count() == 0) return;
-  if (data_->bytes == nullptr) return data_->extras->source(sink);
+  if (data_->bytes == nullptr) return detail::tensors::stream(*data_, sink);
   sink({data_->bytes, static_cast<std::size_t>(byte_count())});
 }
 
@@ -275,7 +292,7 @@ ONNXDET_API void Tensor::to_native(DataType dtype, void* elements) const {
 }
 
 ONNXDET_API bool Tensor::operator==(const Tensor& other) const {
-  if (data_ == other.data_) return true;
+  if (&data() == &other.data()) return true;
   if (type() != other.type()) return false;
   if (dtype() == DataType::String) return std::equal(strings().begin(), strings().end(), other.strings().begin());
   // Only if both are lazy does one have to be held whole.

@@ -77,7 +77,20 @@ class Converter {
     for (std::size_t bits = 0; bits < table_.size(); ++bits) table_[bits] = convert_one(bits);
   }
 
-  void convert(std::span<std::uint64_t> elements) const {
+  /// From and to packed elements.
+  void convert(const char* source, std::size_t count, char* target) const {
+    constexpr std::size_t block_elements = 1024;
+    std::uint64_t words[block_elements];
+    for (std::size_t done = 0; done < count; done += block_elements) {
+      const std::span block(words, std::min(count - done, block_elements));
+      unpack(from_, source + packed_size(from_, done), block);
+      convert_words(block);
+      pack(to_, block, target + packed_size(to_, done));
+    }
+  }
+
+ private:
+  void convert_words(std::span<std::uint64_t> elements) const {
     if (!table_.empty()) {
       for (std::uint64_t& bits : elements) bits = table_[static_cast<std::size_t>(bits)];
     } else if (from_ == DataType::Float && to_ == DataType::BFloat16) {
@@ -89,7 +102,6 @@ class Converter {
     }
   }
 
- private:
   std::uint64_t convert_one(std::uint64_t bits) const { return encode(decode(from_, bits), to_, saturate_).bits; }
 
   /// Below `End` and among the normal numbers of a 16-bit type, only the bias and the mantissa's length differ.
@@ -113,26 +125,17 @@ class Converter {
   std::vector<std::uint64_t> table_;
 };
 
-inline void stream(const Tensor& tensor, DataType to, bool saturate, const ByteSink& sink) {
-  constexpr std::uint64_t block_elements = 8192;
+inline ElementReader converting_reader(const Tensor& tensor, DataType to, bool saturate) {
   const DataType from = tensor.dtype();
-  std::uint64_t left = tensor.element_count();
-  const Converter converter(from, to, saturate, left);
-  std::vector<std::uint64_t> block;
-  std::string packed;
-  tensor.read([&](std::string_view piece) {
-    while (!piece.empty()) {
-      const std::uint64_t in_piece = std::uint64_t{piece.size()} * 8 / static_cast<std::uint64_t>(bit_width(from));
-      block.resize(static_cast<std::size_t>(std::min({left, in_piece, block_elements})));
-      packed.resize(static_cast<std::size_t>(packed_size(to, block.size())));
-      unpack(from, piece.data(), block);
-      converter.convert(block);
-      pack(to, block, packed.data());
-      sink(packed);
-      piece.remove_prefix(static_cast<std::size_t>(packed_size(from, block.size())));
-      left -= block.size();
+  return [from, to, converter = Converter(from, to, saturate, tensor.element_count()), source = open_reader(tensor),
+          piece = std::string()](std::uint64_t first, std::size_t count, char* out) mutable {
+    for (std::size_t done = 0; done < count; done += piece_elements(from)) {
+      const std::size_t in_piece = std::min(count - done, piece_elements(from));
+      piece.resize(static_cast<std::size_t>(packed_size(from, in_piece)));
+      source(first + done, in_piece, piece.data());
+      converter.convert(piece.data(), in_piece, out + packed_size(to, done));
     }
-  });
+  };
 }
 
 }  // namespace casts
@@ -177,15 +180,13 @@ ONNXDET_API Tensor Tensor::cast(DataType to, bool saturate) const {
     }
   }
   if (data_->bytes == nullptr) {
-    const auto source = [from = *this, to, saturate](const detail::ByteSink& sink) {
-      detail::casts::stream(from, to, saturate, sink);
-    };
-    return detail::TensorData::lazy(std::move(result), source, data_->extras->file);
+    const auto open = [from = *this, to, saturate] { return detail::casts::converting_reader(from, to, saturate); };
+    return detail::TensorData::lazy(std::move(result), open, detail::source_files_of(*this));
   }
-  char* end = nullptr;
-  Tensor converted = detail::TensorData::allocate(std::move(result), end);
-  detail::casts::stream(*this, to, saturate,
-                        [&](std::string_view piece) { end = std::copy(piece.begin(), piece.end(), end); });
+  char* bytes = nullptr;
+  Tensor converted = detail::TensorData::allocate(std::move(result), bytes);
+  detail::casts::Converter(dtype(), to, saturate, element_count())
+      .convert(data_->bytes, detail::size_in_memory(element_count()), bytes);
   return converted;
 }
 

@@ -1,7 +1,10 @@
 // What a `Tensor` points to, for the files that implement it.
 //
-// Data is resident (one run of bytes, owned or borrowed) or lazy (a function that streams it). A small tensor is one
-// allocation, its bytes included; whatever only some tensors need is out of line.
+// Data is resident (one run of bytes, owned or borrowed) or lazy. Lazy data is opened to get a reader, which gives any
+// range of the elements and holds whatever it needs for that until it is dropped. A cast or a slice reads through its
+// source's reader, so a part of a large file costs only that part.
+//
+// A small tensor is one allocation, its bytes included; whatever only some tensors need is out of line.
 #pragma once
 
 #include <cstddef>
@@ -22,17 +25,24 @@ namespace onnxdet::inline v1::detail {
 
 class SourceFile;
 
-/// Streams a tensor's data. Every piece but the last has a multiple of 8 elements, so that it fills whole bytes in
-/// whatever type it is cast to.
-using ByteSource = std::function<void(const std::function<void(std::string_view)>& sink)>;
+using SourceFiles = std::vector<std::shared_ptr<SourceFile>>;
 
-/// Small enough to stay in the processor's cache between being read and being written.
-inline constexpr std::size_t tensor_piece_bytes = std::size_t{1} << 18U;
+/// Writes `count` elements to `out`, packed, starting with element `first`. So that a range is whole bytes in every
+/// type, it starts at a multiple of 8, and ends at one or at the tensor's end. Padding bits may be anything, and a true
+/// bool any byte but 0: `Tensor::read` cleans both. For one thread at a time.
+using ElementReader = std::function<void(std::uint64_t first, std::size_t count, char* out)>;
+using LazyData = std::function<ElementReader()>;
+
+/// So many elements stay in the processor's cache between being read and being written. Not for strings.
+constexpr std::size_t piece_elements(DataType dtype) {
+  return (std::size_t{8} << 18U) / static_cast<std::size_t>(bit_width(dtype));
+}
 
 struct TensorExtras {
   std::shared_ptr<const void> owner{};  ///< Of resident bytes; for strings, their `std::vector`.
-  ByteSource source{};
-  std::shared_ptr<SourceFile> file{};
+  LazyData open{};
+  SourceFiles files{};  ///< Those that `open` reads, so that a save can keep from harming them.
+  bool is_external_data = false;
   std::string unmodelled_fields{};
 };
 
@@ -47,7 +57,9 @@ struct TensorData {
   /// A tensor with memory of its own, which the caller fills through `bytes` before anyone reads it.
   ONNXDET_API static Tensor allocate(Type type, char*& bytes);
   ONNXDET_API static Tensor with_extras(Type type, const char* bytes, TensorExtras extras);
-  ONNXDET_API static Tensor lazy(Type type, ByteSource source, std::shared_ptr<SourceFile> file = nullptr);
+  ONNXDET_API static Tensor lazy(Type type, LazyData open, SourceFiles files = {});
+  /// A resident copy of a tensor that is not of strings.
+  ONNXDET_API static Tensor resident(const Tensor& tensor);
   /// The data of `tensor` under `type`.
   ONNXDET_API static Tensor alias(const Tensor& tensor, Type type, std::string unmodelled_fields);
 };
@@ -61,8 +73,19 @@ constexpr std::uint64_t packed_size(DataType dtype, std::uint64_t count) {
 /// An error where the address space is too small.
 ONNXDET_API std::size_t size_in_memory(std::uint64_t size);
 
-/// `source` with its bools made 0 or 1 and its padding bits zero, as bytes from outside need not be.
-ONNXDET_API ByteSource normalized(const Type& type, ByteSource source);
+/// For any tensor that is neither empty nor of strings.
+ONNXDET_API ElementReader open_reader(const Tensor& tensor);
+
+/// Copies `count` elements of `dtype`, which lie `stride` apart from element `from` of `source` on, to element `to` of
+/// `target` and those after it.
+ONNXDET_API void copy_elements(DataType dtype, const char* source, std::size_t from, std::int64_t stride, char* target,
+                               std::size_t to, std::size_t count);
+
+/// `Tensor::from_file`, for tensors that share a source.
+ONNXDET_API Tensor tensor_in_file(DataType dtype, Shape shape, const std::shared_ptr<SourceFile>& file,
+                                  std::uint64_t offset);
+/// The files that a tensor reads, itself or through those that it was made from.
+ONNXDET_API const SourceFiles& source_files_of(const Tensor& tensor);
 
 /// The `raw_data` in one piece. `buffer` holds it if the tensor is lazy.
 ONNXDET_API std::string_view whole_data(const Tensor& tensor, std::string& buffer);

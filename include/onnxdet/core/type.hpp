@@ -23,10 +23,14 @@ class Type {
   /// The key is an integer type or `String`.
   ONNXDET_API static Type map(DataType key, Type element);
 
-  TypeKind kind() const { return kind_; }
-  bool is_tensor() const { return kind_ == TypeKind::Tensor; }
+  TypeKind kind() const {
+    // Every kind has a shape member, which a move marks.
+    if (shape_.state_ == Shape::State::MovedFrom) detail::refuse_moved_from("Type");
+    return kind_;
+  }
+  bool is_tensor() const { return kind() == TypeKind::Tensor; }
   /// Whether it is a sequence, a map or an optional.
-  bool has_element() const { return element_ != nullptr; }
+  bool has_element() const { return kind() >= TypeKind::Sequence; }
 
   /// Of a dense or sparse tensor; an error for other kinds.
   DataType dtype() const {

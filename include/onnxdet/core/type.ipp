@@ -6,6 +6,7 @@
 namespace onnxdet::inline v1 {
 
 ONNXDET_API Type::Type(DataType dtype, Shape shape) : dtype_(dtype), shape_(std::move(shape)) {
+  if (shape_.state_ == Shape::State::MovedFrom) detail::refuse_moved_from("Shape");
   const int code = static_cast<int>(dtype);
   if (!data_type_from_code(code)) detail::fail(ErrorCode::TypeMismatch, {code, " is not an element type"});
 }
@@ -44,7 +45,7 @@ ONNXDET_API const Type& Type::element() const {
 }
 
 ONNXDET_API DataType Type::key() const {
-  if (kind_ != TypeKind::Map) refuse("a map");
+  if (kind() != TypeKind::Map) refuse("a map");
   return dtype_;
 }
 
@@ -54,7 +55,7 @@ ONNXDET_API Type Type::with_element(Type element) const {
 }
 
 ONNXDET_API bool Type::operator==(const Type& other) const {
-  if (kind_ != other.kind_ || dtype_ != other.dtype_) return false;
+  if (kind() != other.kind() || dtype_ != other.dtype_) return false;
   return has_element() ? *element_ == *other.element_ : shape_ == other.shape_;
 }
 

@@ -15,8 +15,12 @@
 #include "onnxdet/base/list_view.hpp"
 
 namespace onnxdet::inline v1 {
+
+class Shape;
+
 namespace detail {
 
+struct DimOperand;
 struct Expression;
 
 ONNXDET_API void retain(const Expression* expression) noexcept;
@@ -32,7 +36,7 @@ class Dim {
     if (payload_.value < 0) refuse_negative(payload_.value);
   }
 
-  /// A symbol: a size that is fixed only when the model runs. The text is its name, never an expression.
+  /// A symbol: a size that is fixed only when the model runs. The UTF-8 text is its name, never an expression.
   ONNXDET_API Dim(std::string_view symbol);
   Dim(const char* symbol) : Dim(std::string_view(symbol)) {}
   Dim(const std::string& symbol) : Dim(std::string_view(symbol)) {}
@@ -44,7 +48,11 @@ class Dim {
   Dim(const Dim& other) noexcept : payload_(other.payload_), kind_(other.kind_) {
     if (is_symbolic()) detail::retain(payload_.expression);
   }
-  Dim(Dim&& other) noexcept : payload_(other.payload_), kind_(std::exchange(other.kind_, Kind::Unknown)) {}
+  Dim(Dim&& other) noexcept : payload_(other.payload_), kind_(other.kind_) {
+    if (!is_symbolic()) return;
+    other.kind_ = Kind::Unknown;
+    other.payload_.value = moved_from;
+  }
   Dim& operator=(Dim other) noexcept {
     std::swap(payload_, other.payload_);
     std::swap(kind_, other.kind_);
@@ -86,7 +94,12 @@ class Dim {
   }
 
  private:
+  friend class Shape;
+  friend struct detail::DimOperand;
   friend struct detail::Expression;
+
+  /// The payload of an unknown dimension that was symbolic until it was moved from. Shapes and arithmetic refuse it.
+  static constexpr std::int64_t moved_from = 1;
 
   enum class Kind : std::uint8_t { Integer, Symbolic, Unknown };
   union Payload {
@@ -95,6 +108,9 @@ class Dim {
   };
 
   Dim(Kind kind, Payload payload) : payload_(payload), kind_(kind) {}
+  void require_intact() const {
+    if (is_unknown() && payload_.value == moved_from) detail::refuse_moved_from("Dim");
+  }
   [[noreturn]] ONNXDET_API static void refuse_negative(std::int64_t size);
   [[noreturn]] ONNXDET_API void refuse_dynamic() const;
 
@@ -106,7 +122,7 @@ namespace detail {
 
 /// An operand of arithmetic on dimensions: a `Dim`, or an integer of either sign.
 struct DimOperand {
-  DimOperand(Dim operand) : dim(std::move(operand)) {}
+  DimOperand(Dim operand) : dim(std::move(operand)) { dim.require_intact(); }
   template <Integer I>
   DimOperand(I operand) : dim(Dim::integer(static_cast<std::int64_t>(operand))) {}
 

@@ -191,6 +191,7 @@ ONNXDET_API Dim::Dim(std::string_view symbol) : Dim(unknown()) {
     detail::fail(ErrorCode::InvalidName, {"a symbol needs a name, not ", detail::quote(symbol),
                                           "; for a size that is not known, use Dim::unknown()"});
   }
+  detail::require_utf8(symbol, "a symbol", ErrorCode::InvalidName);
   *this = detail::Expression::symbol(symbol);
 }
 

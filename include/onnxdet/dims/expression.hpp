@@ -38,6 +38,7 @@ struct Expression {
   /// Null unless the dimension is symbolic.
   static const Expression* of(const Dim& dim) { return dim.is_symbolic() ? dim.payload_.expression : nullptr; }
 
+  /// Unlike `Dim(name)` it takes any bytes, as a loaded model's symbols may be.
   ONNXDET_API static Dim symbol(std::string_view name);
   /// A quotient, minimum or maximum of operands that are simplified already.
   ONNXDET_API static Dim atom(Kind kind, std::vector<Dim> operands);

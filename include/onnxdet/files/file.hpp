@@ -21,12 +21,17 @@ ONNXDET_API std::filesystem::path path_from_text(std::string_view text);
 /// "cannot write 'model.onnx': No space left on device"
 [[noreturn]] ONNXDET_API void fail_on_file(const char* verb, const std::filesystem::path& path, std::error_code cause);
 
+/// `path` in its real folder. Its last part is kept even if it is a link, since that is what a rename would replace.
+ONNXDET_API std::filesystem::path folder_entry(const std::filesystem::path& path);
+/// Whether replacing the folder entry `entry` changes what `path` names: it is that entry, or links to it.
+ONNXDET_API bool leads_through(const std::filesystem::path& path, const std::filesystem::path& entry);
+
 /// Enough to tell that a file was replaced or rewritten.
 struct FileStamp {
   std::uint64_t device;
   std::uint64_t inode;
   std::uint64_t size;
-  std::int64_t modified;
+  std::uint64_t modified;  ///< In the system's finest unit.
 
   friend bool operator==(const FileStamp&, const FileStamp&) = default;
 };
@@ -49,6 +54,8 @@ class File {
   const std::filesystem::path& path() const { return path_; }
   ONNXDET_API FileStamp stamp() const;
   std::uint64_t size() const { return stamp().size; }
+  /// Whether the process was using half of its descriptors when it opened this file.
+  ONNXDET_API bool descriptors_are_scarce() const;
 
   /// Exactly `count` bytes. For one thread at a time.
   ONNXDET_API void read(std::uint64_t offset, char* bytes, std::size_t count) const;

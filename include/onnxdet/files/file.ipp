@@ -14,12 +14,15 @@
 // The C runtime cannot open a file so that it may be renamed meanwhile. These match <windows.h>, whose macros would
 // otherwise reach every user.
 struct _SECURITY_ATTRIBUTES;
+struct _BY_HANDLE_FILE_INFORMATION;
+extern "C" __declspec(dllimport) int __stdcall GetFileInformationByHandle(void*, _BY_HANDLE_FILE_INFORMATION*);
 extern "C"
     __declspec(dllimport) void* __stdcall CreateFileW(const wchar_t*, unsigned long, unsigned long,
                                                       _SECURITY_ATTRIBUTES*, unsigned long, unsigned long, void*);
 extern "C" __declspec(dllimport) unsigned long __stdcall GetLastError();
 #else
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #endif
 
@@ -54,7 +57,24 @@ inline int create_new(const path& name) { return open_shared(name, /*read, write
 inline int open_folder(const path& /*name*/) { return -1; }
 inline int lock(int /*file*/) { return 0; }
 inline int status(int file, Status& result) { return ::_fstat64(file, &result); }
-inline std::int64_t modified(const Status& file) { return file.st_mtime; }
+inline std::uint64_t descriptor_limit() { return 2048; }
+
+/// The C runtime's status has whole seconds and no inode.
+inline int stamp(int file, FileStamp& result) {
+  struct {  // Laid out as BY_HANDLE_FILE_INFORMATION.
+    std::uint32_t attributes, created[2], accessed[2], written_low, written_high, volume, size_high, size_low, links,
+        index_high, index_low;
+  } facts{};
+  if (::GetFileInformationByHandle(reinterpret_cast<void*>(::_get_osfhandle(file)),
+                                   reinterpret_cast<_BY_HANDLE_FILE_INFORMATION*>(&facts)) == 0) {
+    errno = EIO;
+    return -1;
+  }
+  const auto joined = [](std::uint64_t high, std::uint64_t low) { return high << 32U | low; };
+  result = {facts.volume, joined(facts.index_high, facts.index_low), joined(facts.size_high, facts.size_low),
+            joined(facts.written_high, facts.written_low)};
+  return 0;
+}
 inline std::int64_t read_at(int file, std::uint64_t offset, char* bytes, std::size_t count) {
   if (::_lseeki64(file, static_cast<std::int64_t>(offset), 0) < 0) return -1;
   return ::_read(file, bytes, static_cast<unsigned>(count));
@@ -86,14 +106,22 @@ inline std::int64_t read_at(int file, std::uint64_t offset, char* bytes, std::si
 }
 #endif
 
-inline std::int64_t modified(const Status& file) {
+inline int stamp(int file, FileStamp& result) {
+  Status facts{};
+  if (status(file, facts) != 0) return -1;
 #ifdef __APPLE__
-  const timespec& time = file.st_mtimespec;
+  const timespec& time = facts.st_mtimespec;
 #else
-  const timespec& time = file.st_mtim;
+  const timespec& time = facts.st_mtim;
 #endif
-  return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000U +
-                                   static_cast<std::uint64_t>(time.tv_nsec));
+  result = {static_cast<std::uint64_t>(facts.st_dev), static_cast<std::uint64_t>(facts.st_ino),
+            static_cast<std::uint64_t>(facts.st_size),
+            static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000U + static_cast<std::uint64_t>(time.tv_nsec)};
+  return 0;
+}
+inline std::uint64_t descriptor_limit() {
+  rlimit limit{};
+  return ::getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : 0;
 }
 inline std::int64_t write(int file, const char* bytes, std::size_t count) { return ::write(file, bytes, count); }
 inline int sync(int file) { return ::fsync(file); }
@@ -144,6 +172,26 @@ ONNXDET_API void fail_on_file(const char* verb, const std::filesystem::path& pat
   fail(ErrorCode::Io, {"cannot ", verb, " ", quote(path_text(path)), ": ", cause.message()});
 }
 
+ONNXDET_API std::filesystem::path folder_entry(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path folder =
+      std::filesystem::canonical(path.has_parent_path() ? path.parent_path() : ".", error);
+  return error ? path : folder / path.filename();
+}
+
+ONNXDET_API bool leads_through(const std::filesystem::path& path, const std::filesystem::path& entry) {
+  namespace fs = std::filesystem;
+  constexpr int most_links = 64;
+  std::error_code error;
+  fs::path step = folder_entry(path);
+  for (int links = 0; step != entry && fs::is_symlink(step, error) && links < most_links; ++links) {
+    step = folder_entry(step.parent_path() / fs::read_symlink(step, error));
+  }
+  // A file with a single name can still be spelled in two ways, where the file system ignores case.
+  return step == entry || (!fs::is_symlink(entry, error) && fs::equivalent(step, entry, error) &&
+                           fs::hard_link_count(entry, error) == 1);
+}
+
 ONNXDET_API File File::open(const std::filesystem::path& path) {
   const int descriptor = system_calls::open_to_read(path);
   if (descriptor < 0) fail_on_file("open", path, system_calls::last_error());
@@ -171,10 +219,14 @@ ONNXDET_API File::~File() {
 }
 
 ONNXDET_API FileStamp File::stamp() const {
-  system_calls::Status status{};
-  if (system_calls::status(descriptor_, status) != 0) fail_on_file("examine", path_, system_calls::last_error());
-  return {static_cast<std::uint64_t>(status.st_dev), static_cast<std::uint64_t>(status.st_ino),
-          static_cast<std::uint64_t>(status.st_size), system_calls::modified(status)};
+  FileStamp stamp{};
+  if (system_calls::stamp(descriptor_, stamp) != 0) fail_on_file("examine", path_, system_calls::last_error());
+  return stamp;
+}
+
+ONNXDET_API bool File::descriptors_are_scarce() const {
+  // A new file gets the lowest free number.
+  return static_cast<std::uint64_t>(descriptor_) >= system_calls::descriptor_limit() / 2;
 }
 
 ONNXDET_API void File::read(std::uint64_t offset, char* bytes, std::size_t count) const {

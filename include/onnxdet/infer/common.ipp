@@ -33,8 +33,9 @@ inline std::vector<Dim> sources(const Dim& dim) {
 /// Whether `other` is 1 whenever `size` is, as `min(S,512)` is with `S`, and `B` with `B*H`.
 inline bool leads(const Dim& size, const Dim& other) {
   if (!size.is_symbol()) return size / other * other == size;
-  return other.substitute([&size](std::string_view name) { return name == size.expression() ? Dim(1) : Dim(name); }) ==
-         1;
+  return other.substitute([&size](std::string_view name) {
+    return name == size.expression() ? Dim(1) : Expression::symbol(name);
+  }) == 1;
 }
 
 /// In a run that succeeds the sizes are equal or one is 1. The result is the larger, except that 1 against 0 gives 0.

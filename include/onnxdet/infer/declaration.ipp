@@ -12,7 +12,7 @@ inline bool is_false_size(const Dim& declared, const Dim& inferred) {
   if (!inferred.is_symbolic() || declared.is_unknown()) return false;
   if (declared.is_static()) return true;
   // Sizes that agree only on empty inputs count as different, so the proof is for symbols of 1 or more.
-  const auto at_least_one = [](std::string_view symbol) { return Dim(symbol) + 1; };
+  const auto at_least_one = [](std::string_view symbol) { return Expression::symbol(symbol) + 1; };
   return declared != inferred && proven_different(declared.substitute(at_least_one), inferred.substitute(at_least_one));
 }
 

@@ -43,10 +43,7 @@ class VisitBudget {
   std::uint64_t cost_of(NodeId node) const {
     std::uint64_t size = model_.inputs_of(node).size() + model_.outputs_of(node).size();
     for (const Attribute& attribute : model_.attributes_of(node)) {
-      ++size;
-      if (attribute.is_reference()) continue;
-      if (attribute.kind() == AttributeKind::Ints) size += attribute.as_ints().size();
-      if (attribute.kind() == AttributeKind::Strings) size += attribute.as_strings().size();
+      size += attribute.kind() == AttributeKind::Floats ? 1 : item_count(attribute);  // Those are weights.
     }
     return 1 + size / 16;
   }

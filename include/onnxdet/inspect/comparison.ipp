@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "onnxdet/analysis/encoding.hpp"
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/inspect/comparison.hpp"
 #include "onnxdet/inspect/deviation.hpp"
 #include "onnxdet/inspect/interfaces.hpp"
@@ -161,15 +162,8 @@ class Reporter {
     if (kind != DifferenceKind::Weight) out_.changed_nodes.push_back(node);
   }
 
-  /// Whether this is the first time that it is asked of these two.
-  bool is_new(std::uint64_t first, std::uint64_t second) {
-    const Digest key{first, second};
-    const std::uint64_t hash = mix(mix(1, first), second);
-    if (seen_index_.find(hash, [&](std::uint32_t i) { return seen_[i] == key; }) != HashIndex::missing) return false;
-    seen_index_.insert(hash, static_cast<std::uint32_t>(seen_.size()));
-    seen_.push_back(key);
-    return true;
-  }
+  /// Whether the pair of numbers has not been seen yet. It keeps a difference from being reported twice.
+  bool is_new(std::uint64_t first, std::uint64_t second) { return seen_.insert(Digest{first, second}); }
 
   void function_only_in(const Side& side, std::uint32_t body) {
     const OperatorId op = side.structure.bodies[body].function->op;
@@ -190,7 +184,7 @@ class Reporter {
 
   void compare_bodies(const Body& a, const Body& b) {
     const Place place{b_, b.end};
-    // A domain that only one side uses is the echo of a node or weight.
+    // If only one side uses a domain, the node or weight that uses it is reported instead.
     merge(
         a.imports, b.imports, [](const OpsetImport& import) { return std::string_view(import.domain); },
         [&](const OpsetImport* x, const OpsetImport* y) {
@@ -263,13 +257,10 @@ class Reporter {
   }
 
   void pair_main_inputs(const std::vector<ValueId>& a, const std::vector<ValueId>& b, Place place) {
-    HashIndex index;
-    for (const ValueId input : a) index.insert(hash64(a_.name(input)), index_of(input));
+    HashMap<std::string_view, ValueId> by_name;
+    for (const ValueId input : a) by_name.insert(a_.name(input), input);
     for (const ValueId input : b) {
-      const std::string_view name = b_.name(input);
-      const std::uint32_t found =
-          index.find(hash64(name), [&](std::uint32_t i) { return a_.name(ValueId{i}) == name; });
-      if (found != HashIndex::missing) pair_values(ValueId{found}, input, place);
+      if (const ValueId* partner = by_name.find(b_.name(input))) pair_values(*partner, input, place);
     }
   }
 
@@ -347,7 +338,7 @@ class Reporter {
       if (all.text.empty()) all = {change.before, change.after};
       all.text += text({all.text.empty() ? "input " : ", input ", i, " ", change.text});
     }
-    // Only absent inputs at the end, where they count, can make the sizes differ unseen.
+    // If the counts differ and no operand did, one side ends in absent inputs that matter to its operator.
     if (all.text.empty() && before.size() != after.size()) {
       all = replacement(text({before.size()}), text({after.size()}));
       all.text += " inputs";
@@ -435,8 +426,7 @@ class Reporter {
   const Matching& matching_;
   bool strict_;
   Tolerance tolerance_;
-  std::vector<Digest> seen_;
-  HashIndex seen_index_;
+  HashSet<Digest> seen_;
   Comparison out_;
 };
 
@@ -450,7 +440,7 @@ ONNXDET_API Comparison compare(const ModelData& first, const ModelData& second, 
   const InterfaceChanges interface_changes = align_interfaces(a, b);
   const auto report = [&](const Matching& matching) { return comparisons::Reporter(a, b, matching, options).report(); };
   Comparison comparison = report(match(a, b));
-  // The strategies know no tolerance, so noise may lure them from the pairing under which all is close enough.
+  // The strategies compare weights exactly, so small errors can make them miss a pairing that is within the tolerance.
   if (options.tolerance + options.relative_tolerance > 0 && !comparison.differences.empty() &&
       a.records.size() == b.records.size()) {
     Comparison in_order = report(match_in_order(a, b));

@@ -1,4 +1,4 @@
-// What differs between two models: the causes, not their echo downstream.
+// What differs between two models: the edits themselves, and not their effects on later nodes.
 #pragma once
 
 #include <vector>

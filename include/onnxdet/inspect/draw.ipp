@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/inspect/comparison.hpp"
 #include "onnxdet/inspect/draw.hpp"
 #include "onnxdet/inspect/known_types.hpp"
@@ -148,7 +150,7 @@ edge [fontname=Helvetica, fontsize=9, fontcolor="#57606a", color="#57606a", arro
 )";
     append_cluster(out, 0);
     out += edges_;
-    // Last, or every cluster would inherit it.
+    // The label comes last, because DOT hands an attribute down to every cluster that follows it.
     if (!legend_.empty()) out += text({"label=\"", legend_, "\";\n"});
     return out + "}\n";
   }
@@ -175,11 +177,7 @@ edge [fontname=Helvetica, fontsize=9, fontcolor="#57606a", color="#57606a", arro
       const std::string label = printable(scope.substr(0, length));
       scope.remove_prefix(length + 1);
       if (label.empty()) continue;
-      const std::uint64_t hash = mix(hash64(label), parent);
-      std::uint32_t found = scopes_.find(
-          hash, [&](std::uint32_t i) { return clusters_[i].parent == parent && clusters_[i].label == label; });
-      if (found == HashIndex::missing) scopes_.insert(hash, found = add_cluster(parent, label, false));
-      parent = found;
+      parent = scopes_.find_or_add(std::tuple(parent, label), [&] { return add_cluster(parent, label, false); });
     }
     return parent;
   }
@@ -205,7 +203,7 @@ edge [fontname=Helvetica, fontsize=9, fontcolor="#57606a", color="#57606a", arro
                     style, "];\n"});
   }
 
-  /// Numbered as they are met, because ids depend on the order of calls.
+  /// Numbered as they are met, so that the drawing does not depend on the order in which the model was built.
   std::uint32_t number_of(NodeId node) {
     if (node_numbers_[node] == 0) node_numbers_[node] = ++box_count_;
     return node_numbers_[node];
@@ -269,7 +267,7 @@ edge [fontname=Helvetica, fontsize=9, fontcolor="#57606a", color="#57606a", arro
   const ModelData& model_;
   const KnownTypes types_;
   std::vector<Cluster> clusters_;
-  HashIndex scopes_;
+  HashMap<std::tuple<std::uint32_t, std::string>, std::uint32_t> scopes_;  ///< Clusters, by parent and label.
   Table<NodeId, std::uint32_t> node_numbers_;
   Table<ValueId, std::uint32_t> port_numbers_;
   Table<NodeId, const char*> node_styles_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/inspect/interfaces.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -46,16 +47,13 @@ inline void pair_ports(Ports& a, Ports& b) {
   for (std::uint32_t i = 0; i < a.size() && i < b.size(); ++i) {
     if (a.name(i) == b.name(i)) pair(i, i);
   }
-  HashIndex index;
-  const auto find = [&](std::string_view name) {
-    return index.find(hash64(name), [&](std::uint32_t j) { return b.name(j) == name; });
-  };
+  HashMap<std::string_view, std::uint32_t> unpaired;
   for (std::uint32_t j = 0; j < b.size(); ++j) {
-    if (b.partners[j] == no_record && find(b.name(j)) == HashIndex::missing) index.insert(hash64(b.name(j)), j);
+    if (b.partners[j] == no_record) unpaired.insert(b.name(j), j);
   }
   for (std::uint32_t i = 0; i < a.size(); ++i) {
-    const std::uint32_t j = a.partners[i] == no_record ? find(a.name(i)) : HashIndex::missing;
-    if (j != HashIndex::missing && b.partners[j] == no_record) pair(i, j);
+    const std::uint32_t* j = a.partners[i] == no_record ? unpaired.find(a.name(i)) : nullptr;
+    if (j != nullptr && b.partners[*j] == no_record) pair(i, *j);
   }
   for (std::uint32_t i = 0, j = 0; i < a.size(); ++i) {
     while (j < b.size() && b.partners[j] != no_record) ++j;

@@ -37,8 +37,6 @@ ONNXDET_API void append_float(std::string& out, DataType dtype, std::uint64_t bi
 ONNXDET_API void append_data(std::string& out, const Tensor& tensor, const LiteralStyle& style);
 ONNXDET_API void append_data(std::string& out, const SparseTensor& tensor, const LiteralStyle& style);
 
-/// 1 for an attribute that is no list.
-ONNXDET_API std::size_t item_count(const Attribute& attribute);
 ONNXDET_API void append_item(std::string& out, const Attribute& attribute, std::size_t index,
                              const LiteralStyle& style);
 /// The whole value. A subgraph is only the word `graph`.

@@ -155,20 +155,6 @@ ONNXDET_API void append_data(std::string& out, const SparseTensor& tensor, const
   out += '}';
 }
 
-ONNXDET_API std::size_t item_count(const Attribute& attribute) {
-  if (attribute.is_reference()) return 1;
-  switch (attribute.kind()) {
-    case AttributeKind::Floats: return attribute.as_floats().size();
-    case AttributeKind::Ints: return attribute.as_ints().size();
-    case AttributeKind::Strings: return attribute.as_strings().size();
-    case AttributeKind::Tensors: return attribute.as_tensors().size();
-    case AttributeKind::Graphs: return attribute.subgraphs().size();
-    case AttributeKind::SparseTensors: return attribute.as_sparse_tensors().size();
-    case AttributeKind::Types: return attribute.as_types().size();
-    default: return 1;
-  }
-}
-
 ONNXDET_API void append_item(std::string& out, const Attribute& attribute, std::size_t index,
                              const LiteralStyle& style) {
   if (attribute.is_reference()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/inspect/match_strategy.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -63,33 +64,23 @@ inline Lineage lineage_of(const Structure& structure, Keys own) {
 class Groups {
  public:
   struct Group {
-    std::uint64_t key;
     std::uint32_t count[2] = {0, 0};
     std::uint32_t last[2] = {no_record, no_record};
   };
 
-  Group& operator[](std::uint64_t key) {
-    std::uint32_t found = index_.find(key, [&](std::uint32_t i) { return groups_[i].key == key; });
-    if (found == HashIndex::missing) {
-      found = static_cast<std::uint32_t>(groups_.size());
-      index_.insert(key, found);
-      groups_.push_back({key});
-    }
-    return groups_[found];
-  }
+  Group& operator[](std::uint64_t key) { return groups_[key]; }
 
-  /// Gives the node that was the group's last before.
+  /// Returns the node that was added to the group on that side before this one, or `no_record`.
   std::uint32_t add(std::uint64_t key, int side, std::uint32_t node) {
     Group& group = (*this)[key];
     ++group.count[side];
     return std::exchange(group.last[side], node);
   }
 
-  std::span<const Group> all() const { return groups_; }
+  const HashMap<std::uint64_t, Group>& all() const { return groups_; }
 
  private:
-  std::vector<Group> groups_;
-  HashIndex index_;
+  HashMap<std::uint64_t, Group> groups_;
 };
 
 class Pairer {
@@ -114,7 +105,7 @@ class Pairer {
   static constexpr std::size_t lookahead = 24;
   static constexpr std::size_t compared_pairs = 8;
   static constexpr std::size_t compared_operands = 8;
-  // What a guess costs for what it leaves to be explained.
+  // The cost of a guess, for each kind of difference that it leaves to be reported.
   static constexpr int changed_attributes = 1;
   static constexpr int distant_mismatch = 2;
   static constexpr int skipped_nodes = 3;
@@ -171,7 +162,7 @@ class Pairer {
     if (lead != Lead::Descendants) pair_unique(a.descendants, b.descendants);
   }
 
-  /// Pairs the free nodes whose key no other free node has.
+  /// Pairs two unpaired nodes wherever they are the only ones with their key.
   void pair_unique(const Keys& a, const Keys& b) {
     Groups groups;
     for (const int side : {0, 1}) {
@@ -180,7 +171,7 @@ class Pairer {
         if (keys[i] != 0 && is_free(side, i)) groups.add(keys[i], side, i);
       }
     }
-    for (const Groups::Group& group : groups.all()) {
+    for (const auto& [key, group] : groups.all()) {
       if (group.count[0] == 1 && group.count[1] == 1) matching_.pair(group.last[0], group.last[1]);
     }
   }
@@ -190,7 +181,7 @@ class Pairer {
     std::size_t votes = 0;
   };
 
-  /// The free node that the partners of `a`'s readers most often read in its place.
+  /// The unpaired node that the partners of `a`'s readers most often read in its place.
   Election elect(std::uint32_t a) {
     const auto choice = [&](Neighbourhoods::Use use) {
       const std::uint32_t reader = matching_.in_second(use.reader);

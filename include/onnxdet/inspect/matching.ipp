@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "onnxdet/analysis/encoding.hpp"
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/inspect/match_strategy.hpp"
 #include "onnxdet/inspect/matching.hpp"
 
@@ -32,11 +33,11 @@ ONNXDET_API Matching::Matching(const Structure& first, const Structure& second)
   const auto name_of = [](const Structure& structure, const Body& body) {
     return body.function == nullptr ? Digest() : operator_digest(structure.model.operators[body.function->op]);
   };
-  HashIndex index;
-  for (std::uint32_t i = 0; i < second.bodies.size(); ++i) index.insert(name_of(second, second.bodies[i]).low, i);
+  HashMap<Digest, std::uint32_t> by_name;
+  for (std::uint32_t i = 0; i < second.bodies.size(); ++i) by_name.insert(name_of(second, second.bodies[i]), i);
   for (const Body& a : first.bodies) {
-    const Digest name = name_of(first, a);
-    bodies_.push_back(index.find(name.low, [&](std::uint32_t i) { return name_of(second, second.bodies[i]) == name; }));
+    const std::uint32_t* partner = by_name.find(name_of(first, a));
+    bodies_.push_back(partner != nullptr ? *partner : no_record);
     if (bodies_.back() == no_record) continue;
     const Body& b = second.bodies[bodies_.back()];
     pair_graphs(a.end, b.end);

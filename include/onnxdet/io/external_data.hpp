@@ -1,29 +1,40 @@
 // Tensors that a model keeps in files beside it: which locations are allowed, and reading them.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
-#include <map>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
 
 class SourceFile;
+struct LoadedFiles;
 
 /// Why `location` cannot name a file in a model's folder, as in "it is absolute"; null if it can.
 ONNXDET_API const char* location_fault(std::string_view location);
 
-/// The file at a faultless `location`. An error if a symbolic link on the way leads out of `folder`.
-ONNXDET_API std::filesystem::path resolve_location(const std::filesystem::path& folder, std::string_view location);
+/// The file at a faultless `location`. An error if a symbolic link leads to neither `folder` nor `other_folder`.
+ONNXDET_API std::filesystem::path resolve_location(const std::filesystem::path& folder, std::string_view location,
+                                                   const std::filesystem::path& other_folder = {});
+
+/// Calls `visit` for the file of each tensor that has one, so often more than once for a file.
+ONNXDET_API void for_each_source_file(const ModelData& model, const std::function<void(SourceFile&)>& visit);
 
 /// The data files of one model that is being loaded.
 class ExternalData {
  public:
-  explicit ExternalData(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  /// `model` is the model's own file, if it has one. `progress` is as in `LoadOptions`.
+  ONNXDET_API explicit ExternalData(std::filesystem::path folder, const std::filesystem::path& model = {},
+                                    std::function<void(std::uint64_t, std::uint64_t)> progress = {});
+
+  bool is_used() const { return !files_.empty(); }
 
   /// The tensor that the `external_data` entries of a `TensorProto` describe. Its range is checked, but not read.
   ONNXDET_API Tensor tensor(std::string_view name, DataType dtype, Shape shape, std::span<const MetadataEntry> entries);
@@ -32,7 +43,8 @@ class ExternalData {
   ONNXDET_API std::shared_ptr<SourceFile> open(const std::string& location);
 
   std::filesystem::path folder_;
-  std::map<std::string, std::shared_ptr<SourceFile>> files_;
+  std::shared_ptr<LoadedFiles> loaded_;
+  HashMap<std::string, std::shared_ptr<SourceFile>> files_;
 };
 
 }  // namespace onnxdet::inline v1::detail

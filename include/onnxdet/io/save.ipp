@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 
-#include "onnxdet/core/source_file.hpp"
+#include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/files/source_file.hpp"
 #include "onnxdet/io/data_layout.hpp"
 #include "onnxdet/io/external_data.hpp"
 #include "onnxdet/io/save.hpp"
@@ -45,6 +48,7 @@ inline fs::path model_target(const fs::path& path, bool has_data) {
 }
 
 inline fs::path data_target(const fs::path& model, const std::string& location) {
+  require_utf8(location, "an external data location");
   const char* fault = location_fault(location);
   if (fault == nullptr && location.find("..") != std::string::npos) fault = "onnx loads no location that has '..'";
   if (fault == nullptr && location.find('\\') != std::string::npos)
@@ -59,41 +63,68 @@ inline fs::path data_target(const fs::path& model, const std::string& location) 
   fail(ErrorCode::InvalidArgument, {"external data location ", quote(location), " is refused: ", fault});
 }
 
-/// Makes the model's tensors that read `target` keep it open, so that they outlive its replacement. Returns whether it
-/// is the data of a loaded model.
-inline bool hold_open(const ModelData& model, const fs::path& target) {
-  std::shared_ptr<HeldFile> held;
-  bool is_model_data = false;
-  const SourceFile* last = nullptr;
-  const auto visit = [&](const Tensor& tensor) {
-    SourceFile* source = source_file_of(tensor);
-    if (source == nullptr || std::exchange(last, source) == source) return;
-    std::error_code ignored;
-    if (!fs::equivalent(source->path(), target, ignored)) return;
-    if (!held) held = std::make_shared<HeldFile>(File::open(target));
-    if (held->file.stamp() == source->stamp()) source->hold(held);
-    is_model_data |= source->is_model_data();
-  };
-  const auto visit_sparse = [&](const SparseTensor& tensor) {
-    visit(tensor.values());
-    visit(tensor.indices());
-  };
-  const auto visit_attributes = [&](std::span<const Attribute> attributes) {
-    for (const Attribute& attribute : attributes) {
-      const AttributeKind kind = attribute.is_reference() ? AttributeKind::Absent : attribute.kind();
-      if (kind == AttributeKind::Tensor || kind == AttributeKind::Tensors) {
-        for (const Tensor& tensor : attribute.as_tensors()) visit(tensor);
-      } else if (kind == AttributeKind::SparseTensor || kind == AttributeKind::SparseTensors) {
-        for (const SparseTensor& tensor : attribute.as_sparse_tensors()) visit_sparse(tensor);
+/// The files that a model's tensors read, and the loaded models that they belong to. A save must harm neither.
+class Sources {
+ public:
+  explicit Sources(const ModelData& model) {
+    HashSet<std::uintptr_t> seen;
+    const auto is_new = [&](const void* object) { return seen.insert(reinterpret_cast<std::uintptr_t>(object)); };
+    for_each_source_file(model, [&](SourceFile& file) {
+      if (is_new(&file)) files_.push_back(&file);
+      if (file.owner() != nullptr && is_new(file.owner())) owners_.push_back(file.owner());
+    });
+  }
+
+  /// Makes it safe to replace `target` in a save to `model_path`, or refuses to.
+  void protect_from(const fs::path& target, const fs::path& model_path) const {
+    for (const LoadedFiles* owner : owners_) {
+      if (!is_replaced(*owner, model_path)) require_unneeded(target, *owner);
+    }
+    // Tensors outlive the replacement of their file by keeping it open.
+    std::shared_ptr<HeldFile> shared;
+    HashMap<std::string, bool> is_target;
+    for (SourceFile* file : files_) {
+      const auto resolve = [&] { return leads_through(file->path(), target); };
+      if (is_target.find_or_add(path_text(file->path()), resolve)) file->hold(shared);
+    }
+  }
+
+  /// Private weights must not become readable by being saved under another name.
+  InheritedMode mode_for(const fs::path& model_path) const {
+    InheritedMode mode;
+    for (const LoadedFiles* owner : owners_) {
+      for (const fs::path& data : owner->data) {
+        std::error_code error;
+        const fs::perms found = fs::status(data, error).permissions();
+        if (error) continue;
+        mode.allowed &= found;
+        mode.is_successor |= is_replaced(*owner, model_path);
       }
     }
-  };
-  for (const Tensor& tensor : model.tensors) visit(tensor);
-  for (const SparseTensor& tensor : model.sparse_tensors) visit_sparse(tensor);
-  visit_attributes(model.attributes);
-  for (const FunctionData& function : model.functions) visit_attributes(function.attribute_defaults);
-  return is_model_data;
-}
+    return mode;
+  }
+
+ private:
+  static bool is_replaced(const LoadedFiles& owner, const fs::path& model_path) {
+    // Bytes from memory have no known file. They may have come from this one, if it exists.
+    std::error_code ignored;
+    return owner.model.empty() ? fs::exists(model_path, ignored) : leads_through(owner.model, model_path);
+  }
+
+  static void require_unneeded(const fs::path& target, const LoadedFiles& owner) {
+    if (!owner.model.empty() && leads_through(owner.model, target)) {
+      refuse(target, "it is the model that was loaded, and cannot become the data of another");
+    }
+    for (const fs::path& data : owner.data) {
+      if (!leads_through(data, target)) continue;
+      const std::string name = owner.model.empty() ? "" : text({" from ", quote(path_text(owner.model))});
+      refuse(target, text({"it is the data of the model that was loaded", name, ", which this save does not replace"}));
+    }
+  }
+
+  std::vector<SourceFile*> files_;
+  std::vector<const LoadedFiles*> owners_;
+};
 
 /// Writes to files, and reports at the start, at the end and every few megabytes.
 class Progress {
@@ -138,25 +169,27 @@ ONNXDET_API void save_model(const ModelData& model, const std::filesystem::path&
                             const std::function<void(std::string_view)>& observer) {
   const bool has_data = !options.external_data.empty();
   const std::filesystem::path model_path = saving::model_target(path, has_data);
-  saving::hold_open(model, model_path);
+  const std::filesystem::path data_path = has_data ? saving::data_target(model_path, options.external_data) : "";
 
-  std::filesystem::path data_path;
-  std::optional<DataLayout> layout;
-  if (has_data) {
-    data_path = saving::data_target(model_path, options.external_data);
-    std::error_code ignored;
-    if (saving::hold_open(model, data_path) && !std::filesystem::exists(model_path, ignored)) {
-      saving::refuse(data_path, "it is the data of the model that was loaded, which this save does not replace");
-    }
-    layout.emplace(model, options.external_data);
+  const saving::Sources sources(model);
+  InheritedMode mode;
+  {
+    // Amid the renames of another save, files would seem to be missing.
+    File folder = File::open_folder(model_path.parent_path());
+    folder.lock();
+    sources.protect_from(model_path, model_path);
+    if (has_data) sources.protect_from(data_path, model_path);
+    mode = sources.mode_for(model_path);
   }
 
+  std::optional<DataLayout> layout;
+  if (has_data) layout.emplace(model, options.external_data);
   std::optional<StagedFile> model_file;
   std::optional<StagedFile> data_file;
   saving::Progress progress(options);
   const auto start = [&](std::uint64_t size) {
-    model_file.emplace(model_path, observer);
-    if (layout) data_file.emplace(data_path, observer);
+    model_file.emplace(model_path, InheritedMode{.allowed = mode.allowed}, observer);
+    if (layout) data_file.emplace(data_path, mode, observer);
     progress.start(size + (layout ? layout->size() : 0));
   };
   write_model_file(model, layout ? &*layout : nullptr, start,

@@ -15,6 +15,14 @@
 
 namespace onnxdet::inline v1::detail {
 
+/// What a file's permissions take from the data files that its content comes from.
+struct InheritedMode {
+  std::filesystem::perms allowed = std::filesystem::perms::all;  ///< What all of them allow.
+  /// A successor takes their place, so it gets `allowed`, and never more. Any other file keeps the permissions of the
+  /// one that it replaces; a new one gets the process's default, less what `allowed` withholds from other users.
+  bool is_successor = false;
+};
+
 /// A file under a temporary name, which is removed unless it is published.
 class StagedFile {
  public:
@@ -22,7 +30,7 @@ class StagedFile {
   /// the step has failed, which is how tests reach every failure.
   using StepObserver = std::function<void(std::string_view step)>;
 
-  ONNXDET_API StagedFile(std::filesystem::path target, const StepObserver& observer);
+  ONNXDET_API StagedFile(std::filesystem::path target, InheritedMode mode, const StepObserver& observer);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ONNXDET_API ~StagedFile();
@@ -35,11 +43,13 @@ class StagedFile {
  private:
   ONNXDET_API void step(std::string_view name) const;
   ONNXDET_API void write_through(std::string_view bytes);
+  ONNXDET_API void keep_old_permissions() const;
   ONNXDET_API void flush();
   ONNXDET_API void finish();
   ONNXDET_API void publish_with(StagedFile& data, File& folder);
 
   std::filesystem::path target_;
+  InheritedMode mode_;
   const StepObserver& observer_;
   std::optional<File> file_;
   std::string buffer_;

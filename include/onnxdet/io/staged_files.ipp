@@ -39,18 +39,29 @@ struct Move {
 
 }  // namespace staging
 
-ONNXDET_API StagedFile::StagedFile(std::filesystem::path target, const StepObserver& observer)
-    : target_(std::move(target)), observer_(observer) {
+ONNXDET_API StagedFile::StagedFile(std::filesystem::path target, InheritedMode mode, const StepObserver& observer)
+    : target_(std::move(target)), mode_(mode), observer_(observer) {
   step("create");
   for (unsigned number = 0; !file_; ++number) {
     if (std::optional<File> file = File::create(staging::sibling(target_, ".partial", number))) {
       file_.emplace(std::move(*file));
     }
   }
-  // A private model must not become readable by being saved again.
+  using std::filesystem::perm_options;
+  using std::filesystem::perms;
+  const perms withheld = perms::all & ~(mode.allowed | perms::owner_all);
+  std::error_code ignored;
+  std::filesystem::permissions(file_->path(), mode.is_successor ? mode.allowed : withheld,
+                               mode.is_successor ? perm_options::replace : perm_options::remove, ignored);
+  keep_old_permissions();
+}
+
+ONNXDET_API void StagedFile::keep_old_permissions() const {
   std::error_code ignored;
   const std::filesystem::file_status old = std::filesystem::status(target_, ignored);
-  if (std::filesystem::is_regular_file(old)) std::filesystem::permissions(file_->path(), old.permissions(), ignored);
+  if (!std::filesystem::is_regular_file(old)) return;
+  const std::filesystem::perms kept = mode_.is_successor ? old.permissions() & mode_.allowed : old.permissions();
+  std::filesystem::permissions(file_->path(), kept, ignored);
 }
 
 ONNXDET_API StagedFile::~StagedFile() {
@@ -98,7 +109,12 @@ ONNXDET_API void StagedFile::publish(StagedFile* data) {
   finish();
   File folder = File::open_folder(target_.parent_path());
   folder.lock();  // Two saves must not interleave their renames.
-  if (data != nullptr) return publish_with(*data, folder);
+  // Again, because another save may have had the old files moved aside when these were created.
+  keep_old_permissions();
+  if (data != nullptr) {
+    data->keep_old_permissions();
+    return publish_with(*data, folder);
+  }
 
   step("rename");
   staging::move(file_->path(), target_);

@@ -44,7 +44,8 @@ ONNXDET_API detail::pb::AttributeProto to_proto(const Attribute& attribute) {
 }
 
 ONNXDET_API Model from_proto(detail::pb::ModelProto model, const std::optional<std::filesystem::path>& folder) {
-  return Model(detail::read_model(model, folder));
+  detail::DataFiles files = detail::files_in(folder);
+  return Model(detail::read_model(model, files));
 }
 
 ONNXDET_API Type from_proto(const detail::pb::TypeProto& type) { return detail::read_complete_type(type); }

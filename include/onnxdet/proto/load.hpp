@@ -1,7 +1,9 @@
 // Reads a model from a file or from memory. This header alone does not include protobuf's.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -9,8 +11,15 @@
 
 namespace onnxdet::inline v1 {
 
+struct LoadOptions {
+  /// Called whenever the model's external data is read, which is after `load` has returned, on the thread that reads.
+  /// Data that is read again counts again, so `read` can pass `total`. If it throws, the reading is abandoned.
+  std::function<void(std::uint64_t read, std::uint64_t total)> progress{};
+};
+
 /// The model in a file, as it is: `check` finds its faults. External data is read only when it is needed.
 ONNXDET_API Model load(const std::filesystem::path& path);
+ONNXDET_API Model load(const std::filesystem::path& path, const LoadOptions& options);
 
 /// The same from the bytes of a file. A model with external data needs the `folder` that its locations start from.
 ONNXDET_API Model deserialize(std::string_view bytes,

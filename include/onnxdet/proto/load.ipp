@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "onnxdet/base/limits.hpp"
+#include "onnxdet/files/file.hpp"
 #include "onnxdet/io/field_numbers.hpp"
 #include "onnxdet/io/wire.hpp"
 #include "onnxdet/proto/load.hpp"
@@ -108,23 +109,36 @@ inline pb::ModelProto parse(std::string_view bytes) {
                : "protobuf cannot parse it: it is damaged, nests too deeply, or is not an ONNX model"});
 }
 
+/// Nothing for a pipe.
+inline std::optional<FileStamp> stamp_of(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) ? std::optional(File::open(path).stamp()) : std::nullopt;
+}
+
 }  // namespace detail::loading
 
-ONNXDET_API Model load(const std::filesystem::path& path) {
+ONNXDET_API Model load(const std::filesystem::path& path) { return load(path, {}); }
+
+ONNXDET_API Model load(const std::filesystem::path& path, const LoadOptions& options) {
   try {
-    detail::pb::ModelProto model = detail::loading::parse(detail::loading::read_bytes(path));
-    return Model(detail::read_model(model, path.parent_path()));
+    const std::optional<detail::FileStamp> before = detail::loading::stamp_of(path);
+    detail::pb::ModelProto proto = detail::loading::parse(detail::loading::read_bytes(path));
+    detail::DataFiles files(std::in_place, path.parent_path(), path, options.progress);
+    Model model(detail::read_model(proto, files));
+    if (files->is_used() && detail::loading::stamp_of(path) != before) {
+      detail::fail(ErrorCode::Io, {"it was replaced meanwhile, so the data beside it may be another model's"});
+    }
+    return model;
   } catch (const Error& error) {
-    const std::u8string name = path.u8string();
-    detail::fail(error.code(),
-                 {"cannot load ", detail::quote(std::string(name.begin(), name.end())), ": ", error.what()});
+    detail::fail(error.code(), {"cannot load ", detail::quote(detail::path_text(path)), ": ", error.what()});
   }
 }
 
 ONNXDET_API Model deserialize(std::string_view bytes, const std::optional<std::filesystem::path>& folder) {
   try {
     detail::pb::ModelProto model = detail::loading::parse(bytes);
-    return Model(detail::read_model(model, folder));
+    detail::DataFiles files = detail::files_in(folder);
+    return Model(detail::read_model(model, files));
   } catch (const Error& error) {
     detail::fail(error.code(), {"cannot load the model: ", error.what()});
   }

@@ -10,7 +10,7 @@
 namespace onnxdet::inline v1::detail {
 
 /// Empties `proto` as it goes, so that weights are moved and not copied.
-ONNXDET_API ModelData read_model(pb::ModelProto& proto, const std::optional<std::filesystem::path>& folder);
+ONNXDET_API ModelData read_model(pb::ModelProto& proto, DataFiles& files);
 
 ONNXDET_API void check_subgraph_depth(int depth);
 

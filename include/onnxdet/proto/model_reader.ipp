@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/base/limits.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/io/field_numbers.hpp"
@@ -36,7 +37,7 @@ inline bool same_notes(const Notes& a, const Notes& b) {
 
 class ModelReader {
  public:
-  explicit ModelReader(DataFiles files) : files_(std::move(files)) {}
+  explicit ModelReader(DataFiles& files) : files_(files) {}
 
   ModelData read(pb::ModelProto& proto) {
     using F = ModelField;
@@ -76,7 +77,6 @@ class ModelReader {
   };
 
   struct KnownType {
-    std::string bytes;
     TypeId type;
     bool exact;  ///< Whether the writer gives the same bytes for `type`.
   };
@@ -224,7 +224,7 @@ class ModelReader {
     }
   }
 
-  /// Whether a name is unbound, or only promised by a node that an outer graph has yet to reach.
+  /// Whether a name is unbound, or is the output of an outer graph's node that comes after this subgraph.
   bool is_free(std::string_view name) const {
     const ValueId bound = names_[name];
     if (bound == ValueId::none) return true;
@@ -294,7 +294,7 @@ class ModelReader {
     }
   }
 
-  /// A declaration that no value can take is kept on one of its own, for the writer and for `check`.
+  /// A declaration that fits no value gets a placeholder value, so that it is written back and `check` can report it.
   void describe_apart(std::string_view name, const Declaration& declaration) {
     const ValueId value = add_value(name, ValueKind::Unproduced);
     declare(value, declaration);
@@ -327,7 +327,7 @@ class ModelReader {
   Declaration read_declaration(pb::ValueInfoProto& proto) {
     Remainder rest;
     const std::string bytes = proto.type().SerializeAsString();
-    const KnownType& known = *within("value", proto.name(), [&] { return &look_up(proto.type(), bytes); });
+    const KnownType known = within("value", proto.name(), [&] { return look_up(proto.type(), bytes); });
     rest.text(ValueInfoField::Type, proto.has_type(), bytes);
     proto.clear_name();
     proto.clear_type();
@@ -338,14 +338,11 @@ class ModelReader {
   }
 
   /// Most values repeat a few types, so each is converted once.
-  const KnownType& look_up(const pb::TypeProto& proto, const std::string& bytes) {
-    const std::uint64_t hash = hash64(bytes);
-    const std::uint32_t found = type_index_.find(hash, [&](std::uint32_t i) { return types_[i].bytes == bytes; });
-    if (found != HashIndex::missing) return types_[found];
-    const std::optional<Type> type = read_type(proto);
-    type_index_.insert(hash, static_cast<std::uint32_t>(types_.size()));
-    types_.push_back({bytes, type ? model_.types.intern(*type) : TypeId::none, type && serialize(*type) == bytes});
-    return types_.back();
+  KnownType look_up(const pb::TypeProto& proto, const std::string& bytes) {
+    return types_.find_or_add(bytes, [&] {
+      const std::optional<Type> type = read_type(proto);
+      return KnownType{type ? model_.types.intern(*type) : TypeId::none, type && serialize(*type) == bytes};
+    });
   }
 
   // Values and their names
@@ -381,21 +378,20 @@ class ModelReader {
 
   GraphData& graph() { return model_.graphs[graph_]; }
 
-  DataFiles files_;
+  DataFiles& files_;
   ModelData model_;
   GraphId graph_ = GraphId::none;
   int depth_ = -1;
   NameBindings names_;
   Table<ValueId, std::uint8_t> declared_;
   std::vector<std::pair<ValueId, Declaration>> outer_outputs_;
-  std::vector<KnownType> types_;
-  HashIndex type_index_;
+  HashMap<std::string, KnownType> types_;  ///< By their encoding.
 };
 
 }  // namespace reading
 
-ONNXDET_API ModelData read_model(pb::ModelProto& proto, const std::optional<std::filesystem::path>& folder) {
-  return reading::ModelReader(files_in(folder)).read(proto);
+ONNXDET_API ModelData read_model(pb::ModelProto& proto, DataFiles& files) {
+  return reading::ModelReader(files).read(proto);
 }
 
 ONNXDET_API void check_subgraph_depth(int depth) {

@@ -9,6 +9,7 @@
 
 #include "onnxdet/base/limits.hpp"
 #include "onnxdet/core/number.hpp"
+#include "onnxdet/dims/expression.hpp"
 #include "onnxdet/dims/placeholder.hpp"
 #include "onnxdet/io/writer.hpp"
 #include "onnxdet/proto/value_reader.hpp"
@@ -24,7 +25,7 @@ Shape declared_shape(const TensorType& proto) {
     if (dim.has_dim_value() && dim.dim_value() >= 0) {
       dims.emplace_back(dim.dim_value());
     } else {
-      dims.push_back(is_placeholder(dim.dim_param()) ? Dim::unknown() : Dim(std::string_view(dim.dim_param())));
+      dims.push_back(is_placeholder(dim.dim_param()) ? Dim::unknown() : Expression::symbol(dim.dim_param()));
     }
   }
   return dims;
@@ -175,7 +176,7 @@ class AttributeReader {
     fail(ErrorCode::InvalidAttribute, {"attribute ", quote(name_), " is of an unknown kind"});
   }
 
-  /// Types stay if `Type` cannot say all of them.
+  /// Types are left in the proto if they hold more than `Type` can, such as a denotation.
   void clear_value(AttributeKind kind) {
     switch (kind) {
       case AttributeKind::Float: return proto_.clear_f();
@@ -215,7 +216,8 @@ class AttributeReader {
   DataFiles& files_;
   const std::function<GraphId(pb::GraphProto&)>& read_subgraph_;
   std::string name_;
-  // The writer takes either field, once kept, for the types. So a stray one keeps the other too.
+  // If a file sets both `tp` and `type_protos`, both stay encoded: the writer prefers encoded types, and would
+  // otherwise write only the one that does not belong to the attribute's kind.
   bool types_are_exact_ = !proto_.has_tp() || proto_.type_protos().empty();
 };
 

@@ -92,6 +92,7 @@ ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<At
   std::erase_if(attributes, is_left_out);
   for (Attribute& attribute : attributes) {
     if (attribute.name().empty()) fail(ErrorCode::InvalidAttribute, {"an attribute's name cannot be empty"});
+    require_utf8(attribute.name(), "an attribute's name", ErrorCode::InvalidAttribute);
     const AttributeSpec* spec = signature != nullptr ? signature->attribute(attribute.name()) : nullptr;
     if (spec != nullptr && spec->kind != attribute.kind()) {
       if (std::optional<Attribute> coerced = AttributeAccess::coerce(attribute, spec->kind))
@@ -100,10 +101,7 @@ ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<At
   }
   std::sort(attributes.begin(), attributes.end(),
             [](const Attribute& a, const Attribute& b) { return a.name() < b.name(); });
-  for (std::size_t i = 1; i < attributes.size(); ++i) {
-    if (attributes[i - 1].name() == attributes[i].name())
-      fail(ErrorCode::InvalidAttribute, {"attribute ", quote(attributes[i].name()), " is given twice"});
-  }
+  if (const auto fault = repetition_among(attributes)) fail(ErrorCode::InvalidAttribute, {*fault});
 }
 
 ONNXDET_API void check_attributes(const Signature& signature, std::span<const Attribute> attributes) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "onnxdet/base/limits.hpp"
 #include "onnxdet/core/attribute.hpp"
 #include "onnxdet/schema/lasting_text.hpp"
 
@@ -67,7 +68,7 @@ struct AttributeSpec {
 namespace detail {
 
 inline constexpr int oldest_opset = 7;
-inline constexpr int newest_opset = 27;
+using limits::newest_opset;
 /// The `since` of a signature that holds at whichever version its domain is imported.
 inline constexpr int every_version = 0;
 

@@ -6,6 +6,7 @@
 #include "onnxdet/analysis/encoding.hpp"
 #include "onnxdet/analysis/structure.hpp"
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/dims/expression.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/functions.hpp"
@@ -23,7 +24,7 @@ inline Type with_plain_symbols(const Type& type) {
   const Shape& shape = innermost(type).shape();
   if (!shape.is_ranked()) return type;
   std::vector<Dim> dims;
-  for (const Dim& dim : shape) dims.push_back(dim.is_symbolic() ? Dim(dim.expression()) : dim);
+  for (const Dim& dim : shape) dims.push_back(dim.is_symbolic() ? Expression::symbol(dim.expression()) : dim);
   return with_innermost_shape(type, std::move(dims));
 }
 

@@ -1,0 +1,32 @@
+// `onnxdet canonicalize`: the one file that has a model's fingerprint.
+#include <iostream>
+
+#include "files.hpp"
+
+namespace onnxdet::cli {
+namespace {
+
+class CanonicalizeVerb final : public Verb {
+ public:
+  Arguments arguments() override { return {input_argument(input_), output_argument(output_)}; }
+
+  Status run() override {
+    const Input input(input_);
+    const CanonicalizeResult canonical = canonicalize(input.model);
+    write_model(canonical.model, input, output_, Weights::Inline);
+    std::ostream& out = is_standard_stream(output_) ? std::cerr : std::cout;
+    for (const std::string& loss : canonical.dropped) out << "dropped " << loss << '\n';
+    for (const std::string& fact : canonical.kept) out << "kept " << fact << ", which cannot be inferred\n";
+    return Status::Fine;
+  }
+
+ private:
+  std::string input_;
+  std::string output_;
+};
+
+const Listed<CanonicalizeVerb> canonicalize_listing("canonicalize",
+                                                    "Write the one file that has a model's fingerprint");
+
+}  // namespace
+}  // namespace onnxdet::cli

@@ -1,0 +1,30 @@
+// `onnxdet infer`: a model with the type of every value.
+#include <iostream>
+
+#include "files.hpp"
+#include "findings.hpp"
+
+namespace onnxdet::cli {
+namespace {
+
+class InferVerb final : public Verb {
+ public:
+  Arguments arguments() override { return {input_argument(input_), output_argument(output_)}; }
+
+  Status run() override {
+    const Input input(input_);
+    const AnalyzeResult analysis = analyze(input.model);
+    const Status status = report(analysis.findings, std::cerr);
+    if (status == Status::Fine) write_model(analysis.model, input, output_);
+    return status;
+  }
+
+ private:
+  std::string input_;
+  std::string output_;
+};
+
+const Listed<InferVerb> infer_listing("infer", "Write every value's type and shape");
+
+}  // namespace
+}  // namespace onnxdet::cli
