@@ -132,6 +132,8 @@ def test_findings(onnxdet, graph, opset, status, words):
     ("other", "declared", "inferred", "warns"),
     [
         ("1", "T", "T+1", True),
+        ("0", "T+1", "T", True),
+        ("1", "T+1", "T+1", False),
         ("T", "T", "2*T", True),
         ("P", "T", "P+T", True),
         ("1", "M", "T+1", False),
@@ -139,6 +141,6 @@ def test_findings(onnxdet, graph, opset, status, words):
     ],
 )
 def test_a_declared_symbol_that_is_provably_false(onnxdet, other, declared, inferred, warns):
-    graph = f"g (float[T] x, float[{other}] z) => (float[{declared}] y) {{ y = Concat<axis = 0>(x, z) }}"
+    graph = f'g (float[T] x, float[{other}] z) => (float["{declared}"] y) {{ y = Concat<axis = 0>(x, z) }}'
     assert (f"is declared as float[{declared}], but is float[{inferred}]" in onnxdet("check", graph)) == warns
     assert dims(onnxdet("infer", graph).graph.output[0]) == [inferred]

@@ -1,6 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <string>
+#include <vector>
+
 #include "onnxdet/dims/expression.hpp"
+#include "onnxdet/dims/parse.hpp"
 #include "onnxdet/infer/declaration.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -16,10 +21,21 @@ inline bool is_false_size(const Dim& declared, const Dim& inferred) {
   return declared != inferred && proven_different(declared.substitute(at_least_one), inferred.substitute(at_least_one));
 }
 
+/// A file holds `T+1` as the name of a symbol. This reads it as an expression, if it is one over the symbols of
+/// `other`.
+inline Dim in_terms_of(const Dim& declared, const Dim& other) {
+  if (!declared.is_symbol() || declared == other) return declared;
+  const std::vector<std::string> symbols = other.symbols();
+  const auto is_symbol = [&](std::string_view name) {
+    return std::binary_search(symbols.begin(), symbols.end(), name);
+  };
+  return parse_expression(declared.expression(), is_symbol).value_or(declared);
+}
+
 /// The two have one rank.
 inline bool has_false_size(const Shape& declared, const Shape& inferred) {
   for (std::size_t axis = 0; axis < declared.rank(); ++axis) {
-    if (is_false_size(declared[axis], inferred[axis])) return true;
+    if (is_false_size(in_terms_of(declared[axis], inferred[axis]), inferred[axis])) return true;
   }
   return false;
 }
