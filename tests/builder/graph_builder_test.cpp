@@ -330,3 +330,24 @@ TEST_CASE("a long chain is finished without recursion") {
   for (int i = 0; i < 50000; ++i) value = op::Relu(value);
   CHECK(model_of(g, value).node_count() == 50000);
 }
+
+TEST_CASE("a list of integers takes flags") {
+  const auto scan = [](const ListSetting<std::int64_t>& directions) {
+    GraphBuilder g("g");
+    const Value x = g.add_input("x", rows());
+    const auto step = [](const Values&, const Values& in) { return op::ScanStep{.scanned = in[0] + in[1]}; };
+    return model_of(g, op::Scan({}, {x, x}, step, {.scan_input_directions = directions}).scanned).serialize();
+  };
+  CHECK((scan(std::vector<bool>{true, false}) == scan({1, 0})));
+  CHECK((scan({false, true}) == scan({0, 1})));
+}
+
+TEST_CASE("a number in a list that does not fit is named by its position") {
+  GraphBuilder g("g");
+  const Value x = g.add_input("x", rows());
+  const std::vector<double> numbers{1, 2, 1e-60};
+  CHECK_REFUSED(op::Add(x, numbers), LossyLiteral, "1e-60 would become zero as float, at element 2");
+  CHECK_REFUSED(op::Add(x, {1, 1e-60, 2}), LossyLiteral, "at element 1");
+  CHECK_REFUSED(op::Reshape(x, {Dim("N"), 1, 1.5}), LossyLiteral, "at element 2");
+  CHECK_REFUSED(op::Scaler(x, {.scale = numbers}), LossyLiteral, "at element 2");
+}

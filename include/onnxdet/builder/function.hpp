@@ -7,33 +7,14 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "onnxdet/builder/function_signature.hpp"
 #include "onnxdet/builder/lifecycle.hpp"
 
 namespace onnxdet::inline v1 {
-
-struct FunctionInput {
-  std::string name;
-  /// An argument must have this element type, rank and fixed sizes. The symbols are the function's own.
-  Type type;
-  /// A call may leave it out, if the body passes it only to optional inputs.
-  bool optional = false;
-};
-
-struct FunctionSignature {
-  std::string name;
-  std::string domain = "local";
-  std::vector<FunctionInput> inputs{};
-  /// Those that a call may leave out, with their defaults.
-  std::vector<Attribute> attributes{};
-  /// Those that each call must give. The values are examples, with which the body is checked.
-  std::vector<Attribute> required_attributes{};
-  std::string doc{};
-};
 
 namespace detail {
 struct FunctionDefinition;
@@ -81,7 +62,7 @@ class Function {
 };
 
 /// Runs `body`, which returns the function's outputs, once. To define a name again is an error unless the body is
-/// equal.
+/// equal; each `Function` then types its own calls.
 ONNXDET_API Function define_function(GraphBuilder& builder, const FunctionSignature& signature,
                                      const std::function<Values(FunctionBody&)>& body,
                                      SourceLocation location = SourceLocation::current());

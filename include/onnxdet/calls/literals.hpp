@@ -4,6 +4,7 @@
 // that depends on the kind of number alone, never on the platform's `int` or `long`.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -35,7 +36,8 @@ ONNXDET_API bool is_literal(const Argument& argument, DataType dtype);
 
 /// A literal as a scalar or vector of `dtype`. It is an error to truncate, overflow or flush to zero.
 ONNXDET_API Tensor literal_tensor(const Argument& literal, DataType dtype);
-ONNXDET_API Tensor literal_vector(std::span<const Argument> items, DataType dtype);
+/// For messages, `first` is the position of the first item in the list that the user wrote.
+ONNXDET_API Tensor literal_vector(std::span<const Argument> items, DataType dtype, std::size_t first = 0);
 
 /// A setting that is not absent, as the attribute that `spec` describes.
 ONNXDET_API Attribute attribute_of(const Argument& setting, const AttributeSpec& spec);

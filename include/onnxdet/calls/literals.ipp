@@ -10,7 +10,8 @@ namespace literals {
 
 constexpr std::uint32_t bit(DataType dtype) { return 1U << static_cast<unsigned>(dtype); }
 
-inline std::uint64_t convert(DataType from, std::uint64_t bits, DataType to) {
+/// `element` is its position, if the number is one of a list.
+inline std::uint64_t convert(DataType from, std::uint64_t bits, DataType to, std::optional<std::size_t> element = {}) {
   if (from == to) return bits;
   const Number number = decode(from, bits);
   if (!is_floating(to) && !is_integer(to) && to != DataType::Bool) {
@@ -21,15 +22,16 @@ inline std::uint64_t convert(DataType from, std::uint64_t bits, DataType to) {
   const char* loss = encoded.fit == Fit::Overflow ? " is outside the range of "
                      : is_floating(to)            ? " would become zero as "
                                                   : " would be truncated as ";
-  fail(ErrorCode::LossyLiteral, {"the literal ", number, loss, to});
+  fail(ErrorCode::LossyLiteral, {"the literal ", number, loss, to, element ? text({", at element ", *element}) : ""});
 }
 
-inline Tensor convert(std::span<const Argument> items, DataType dtype, Shape shape) {
+inline Tensor convert(std::span<const Argument> items, DataType dtype, Shape shape,
+                      std::optional<std::size_t> element = {}) {
   std::vector<std::uint64_t> bits;
   std::vector<std::string> texts;
   for (const Argument& item : items) {
     if (item.kind == Argument::Kind::Number) {
-      bits.push_back(convert(item.dtype, item.bits, dtype));
+      bits.push_back(convert(item.dtype, item.bits, dtype, element));
     } else if (item.kind == Argument::Kind::Dim) {
       fail(ErrorCode::InvalidAttribute, {"expected a number, but the size ", item.held<Dim>(), " is not static"});
     } else if (dtype == DataType::String) {
@@ -37,6 +39,7 @@ inline Tensor convert(std::span<const Argument> items, DataType dtype, Shape sha
     } else {
       fail(ErrorCode::TypeMismatch, {"expected ", dtype, ", but got the string ", quote(item.held<std::string>())});
     }
+    if (element) ++*element;
   }
   if (dtype == DataType::String) return Tensor::of(texts, std::move(shape));
   return tensor_from_bits(dtype, std::move(shape), bits);
@@ -96,8 +99,8 @@ ONNXDET_API bool is_literal(const Argument& argument, DataType dtype) {
   return true;
 }
 
-ONNXDET_API Tensor literal_vector(std::span<const Argument> items, DataType dtype) {
-  return literals::convert(items, dtype, {items.size()});
+ONNXDET_API Tensor literal_vector(std::span<const Argument> items, DataType dtype, std::size_t first) {
+  return literals::convert(items, dtype, {items.size()}, first);
 }
 
 ONNXDET_API Tensor literal_tensor(const Argument& literal, DataType dtype) {
@@ -107,7 +110,7 @@ ONNXDET_API Tensor literal_tensor(const Argument& literal, DataType dtype) {
   if (numbers.dtype() == dtype) return numbers;
   if (numbers.element_count() == 0) return literal_vector({}, dtype);
   std::vector<std::uint64_t> bits = element_bits(numbers);
-  for (std::uint64_t& element : bits) element = literals::convert(literal.dtype, element, dtype);
+  for (std::size_t i = 0; i < bits.size(); ++i) bits[i] = literals::convert(literal.dtype, bits[i], dtype, i);
   return tensor_from_bits(dtype, numbers.shape(), bits);
 }
 

@@ -67,7 +67,7 @@ ONNXDET_API ValueId RuntimeDims::list(std::span<const Argument> items, const Req
     const Argument& item = items[start];
     if (is_constant(item)) {
       while (i < items.size() && is_constant(items[i])) ++i;
-      parts.push_back(emitter_.literal(literal_vector(items.subspan(start, i - start), dtype)));
+      parts.push_back(emitter_.literal(literal_vector(items.subspan(start, i - start), dtype, start)));
     } else if (item.kind == Argument::Kind::Value) {
       parts.push_back(listed_value(*item.value));
       has_value = true;

@@ -22,6 +22,10 @@ concept SettingOf =
     (std::same_as<Given, Dim> && std::same_as<T, std::int64_t>) ||
     (std::same_as<Given, double> && std::same_as<T, float>) || (TextLike<Given> && std::same_as<T, std::string>);
 
+/// ONNX stores a list of flags as integers.
+template <class Given, class T>
+concept ListItemOf = SettingOf<Given, T> || (std::same_as<Given, bool> && std::same_as<T, std::int64_t>);
+
 /// The first member of an options struct. No caller can spell a value for it, so every option needs its designator,
 /// and an option that a later opset adds cannot shift the others.
 struct DesignatorsOnly {
@@ -55,19 +59,19 @@ class Setting : public detail::Argument {
   }
 };
 
-/// The same for a list of `T`: a braced list or any range.
+/// The same for a list of `T`: a braced list or any range. A list of integers takes flags too.
 template <class T>
 class ListSetting : public detail::Argument {
  public:
   struct Item : detail::Argument {
-    template <detail::SettingOf<T> Given>
+    template <detail::ListItemOf<T> Given>
     Item(const Given& given) : Argument(of_item(given)) {}
   };
 
   ListSetting(std::nullopt_t /*absent*/) {}
   ListSetting(std::initializer_list<Item> items) : Argument(of_range(items)) {}
   template <detail::Range R>
-    requires detail::SettingOf<detail::RangeElement<R>, T>
+    requires detail::ListItemOf<detail::RangeElement<R>, T>
   ListSetting(R&& range) : Argument(of(std::forward<R>(range))) {}
   template <std::same_as<AttributeReference> Reference>
   ListSetting(const Reference& reference) : Argument(Attribute("", reference)) {}

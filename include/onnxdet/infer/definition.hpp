@@ -24,6 +24,8 @@ struct RuleEntry {
 using RuleTable = std::span<const RuleEntry>;
 using RuleFamily = RuleTable (*)();
 
+struct FunctionDefinition;
+
 struct OperatorDefinition {
   std::string_view domain;  ///< Canonical.
   std::string_view name;
@@ -33,8 +35,8 @@ struct OperatorDefinition {
   Traits traits{};
   /// The version of its domain that a builder imports for it; 0 if the user must choose one.
   int domain_version = 0;
-  /// Set for a builder's function, which is this model's last; the others are those that it calls.
-  std::shared_ptr<const ModelData> function{};
+  std::shared_ptr<const FunctionDefinition> function{};  ///< Set for a builder's function.
+  bool is_ambiguous = false;                             ///< The function has a twin that types its calls differently.
 
   /// The version in force at `opset` of its domain. Null if there is none, or if it is deprecated.
   const Signature* signature_at(int opset) const {

@@ -11,7 +11,8 @@ namespace onnxdet::inline v1::detail {
 struct FinishOptions {
   /// Names to avoid, beside those that the builder reserved.
   std::span<const std::string> reserved_names{};
-  /// For a function's body, which can have no initializers: they become Constant nodes.
+  /// For a function's body, which can have no initializers: they become Constant nodes. The functions that it calls are
+  /// left out.
   bool as_function = false;
 };
 

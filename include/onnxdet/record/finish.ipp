@@ -1,12 +1,17 @@
 #pragma once
 
 #include <algorithm>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
 
 #include "onnxdet/ir/copy.hpp"
 #include "onnxdet/ir/functions.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/record/finish.hpp"
+#include "onnxdet/record/function_definition.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -47,7 +52,7 @@ class Finisher {
     }
     add_functions_and_imports();
     to_.ir_version = lowest_ir_version(to_);
-    if (to_.ir_version < ir_with_function_types && !options_.as_function) {
+    if (to_.ir_version < ir_with_function_types) {
       for (const FunctionData& function : to_.functions) to_.graphs[function.body].described.clear();
     }
     return {std::move(to_), std::move(values_)};
@@ -311,19 +316,34 @@ class Finisher {
                                          describe_opset(domain, *imported)});
     };
     import("", recorder_.version_of(""));
-    FunctionLibrary library(to_);
+    std::vector<const FunctionDefinition*> called;
     for (std::uint32_t i = 0; i < operators_used_.size(); ++i) {
       if (operators_used_[OperatorId{i}] == 0) continue;
       const OperatorData& op = from_.operators[OperatorId{i}];
       import(op.domain, recorder_.version_of(op.domain));
       const SharedDefinition registered = recorder_.find_registered(op.domain, op.name);
-      if (registered && registered->function) library.add_all(*registered->function);
+      if (registered && registered->function) called.push_back(registered->function.get());
     }
-    sort_functions(to_);
-    for (const FunctionData& function : to_.functions) {
-      for (const OpsetImport& needed : function.imports) import(needed.domain, needed.version);
+    // A function's imports include those of its callees.
+    for (const FunctionDefinition* function : called) {
+      for (const OpsetImport& needed : function->model.imports) import(needed.domain, needed.version);
     }
     sort_imports(to_.imports);
+    if (!options_.as_function) add_functions(std::move(called));
+  }
+
+  /// Adds these and all that they call, one of each name.
+  void add_functions(std::vector<const FunctionDefinition*> pending) {
+    FunctionLibrary library(to_);
+    HashSet<std::tuple<std::string_view, std::string_view>> added;
+    while (!pending.empty()) {
+      const FunctionDefinition& function = *pending.back();
+      pending.pop_back();
+      if (!added.insert({function.name.domain, function.name.name})) continue;
+      library.add_all(function.model);
+      for (const SharedFunction& callee : function.callees) pending.push_back(callee.get());
+    }
+    sort_functions(to_);
   }
 
   const Recorder& recorder_;

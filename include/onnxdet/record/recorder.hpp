@@ -78,6 +78,7 @@ struct ResolvedOperator {
 };
 
 struct RequestEntry;
+class FunctionTable;
 class Recorder;
 
 /// The parts that take long to compile. Only a builder's constructor names them, so a file that is handed a builder
@@ -166,7 +167,9 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   /// Checks, infers and records a node as it is given. An output is an unproduced variable, `fresh` or `none`.
   NodeId add_node(const ResolvedOperator& op, std::span<const ValueId> inputs, std::span<const ValueId> node_outputs,
                   std::span<const Attribute> attributes) {
-    return machinery.add_node(*this, op, inputs, node_outputs, attributes);
+    const NodeId node = machinery.add_node(*this, op, inputs, node_outputs, attributes);
+    if (op.signature == nullptr) note_use(model.operators[op.id].domain, model.operators[op.id].name);
+    return node;
   }
   /// The same with `output_count` fresh outputs: find them with `model.outputs_of`.
   ONNXDET_API NodeId emit(const ResolvedOperator& op, std::span<const ValueId> inputs,
@@ -185,7 +188,14 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   /// The same, and the version stays fixed from here on.
   ONNXDET_API int use_domain(std::string_view domain);
   ONNXDET_API void import_domain(std::string_view domain, int version);
+
+  /// An error if a node has used the operator already: it would have been typed otherwise.
   ONNXDET_API void register_operator(SharedDefinition op);
+  /// Has `op` type the nodes from here on, in place of what is registered under its name.
+  ONNXDET_API void replace_operator(SharedDefinition op);
+  /// Notes that a node uses an operator that may not be registered, so that it is not registered later, here or in a
+  /// builder around this one. `add_node` does this; call it for a node that is recorded otherwise.
+  ONNXDET_API void note_use(std::string_view domain, std::string_view name);
   /// Null if there is none, here or in a builder around this one.
   ONNXDET_API SharedDefinition find_registered(std::string_view domain, std::string_view name) const;
 
@@ -196,8 +206,9 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   Machinery machinery;
   std::shared_ptr<RequestEntry> requests;  ///< Like the machinery, named only by a builder's constructor.
   GraphBuilder* builder = nullptr;
-  const Recorder* enclosing = nullptr;        ///< Set while this records the body of a function.
+  Recorder* enclosing = nullptr;              ///< Set while this records the body of a function.
   std::vector<Attribute> attribute_examples;  ///< What inference takes a function's attribute references to be.
+  std::shared_ptr<FunctionTable> functions;   ///< Made when the first function is defined or called.
   /// The `FunctionBody` of each function defined here, so that a reference which its lambda kept does not dangle.
   std::vector<std::shared_ptr<void>> ended_bodies;
   std::uint64_t seed;
@@ -237,6 +248,11 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
     std::size_t open_reads;
   };
 
+  struct Registration {
+    SharedDefinition definition{};
+    bool was_used = false;
+  };
+
   [[noreturn]] ONNXDET_API void abandon(std::size_t journal_size, SourceLocation location);
   [[noreturn]] ONNXDET_API void refuse_unreadable(const Value& value) const;
   [[noreturn]] ONNXDET_API static void refuse_retired();
@@ -248,8 +264,7 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   std::shared_ptr<Recorder> kept_for_call_;
   HashMap<std::string, bool> missed_sizes_;  ///< False once the call that missed the size has failed.
   HashMap<Digest, ValueId> literals_;
-  std::vector<SharedDefinition> registered_;
-  HashIndex registered_index_;
+  HashMap<std::tuple<std::string, std::string>, Registration> registrations_;  ///< By domain and name.
 };
 
 }  // namespace onnxdet::inline v1::detail

@@ -178,24 +178,40 @@ ONNXDET_API void Recorder::forget_operators() {
 
 ONNXDET_API void Recorder::register_operator(SharedDefinition op) {
   const OperatorId id = model.intern_operator(op->domain, op->name);
-  if (index_of(id) < operators.size() && operators[id] && !operators[id]->stale) {
+  const ResolvedOperator* resolved = index_of(id) < operators.size() ? operators[id].get() : nullptr;
+  if (registrations_[std::tuple(op->domain, op->name)].was_used ||
+      (resolved != nullptr && !resolved->stale && resolved->signature != nullptr)) {
     fail(ErrorCode::InvalidArgument,
-         {"operator ", quote(op->name), " is in use already; register it before its first node"});
+         {"operator ", quote(op->name),
+          " is in use already, perhaps in a function or an embedded model; register it before its first node"});
   }
-  const auto position = static_cast<std::uint32_t>(registered_.size());
-  registered_index_.insert(hash64(op->name), position);
-  registered_.push_back(std::move(op));
-  on_failure([this, position] {
-    registered_[position] = nullptr;
-    forget_operators();
-  });
+  replace_operator(std::move(op));
+}
+
+ONNXDET_API void Recorder::replace_operator(SharedDefinition op) {
+  const OperatorId id = model.intern_operator(op->domain, op->name);
+  const auto set = [this, id](SharedDefinition definition) {
+    if (index_of(id) < operators.size() && operators[id]) {
+      operators[id]->stale = true;
+      inferred = {};
+    }
+    const OperatorData& name = model.operators[id];
+    return std::exchange(registrations_[std::tuple(name.domain.view(), name.name.view())].definition,
+                         std::move(definition));
+  };
+  on_failure([set, before = set(std::move(op))] { set(before); });
+}
+
+ONNXDET_API void Recorder::note_use(std::string_view domain, std::string_view name) {
+  if (std::exchange(registrations_[std::tuple(domain, name)].was_used, true)) return;
+  on_failure(
+      [this, key = std::tuple<std::string, std::string>(domain, name)] { registrations_[key].was_used = false; });
+  if (enclosing != nullptr) enclosing->note_use(domain, name);
 }
 
 ONNXDET_API SharedDefinition Recorder::find_registered(std::string_view domain, std::string_view name) const {
-  const std::uint32_t found = registered_index_.find(hash64(name), [&](std::uint32_t i) {
-    return registered_[i] && registered_[i]->name == name && registered_[i]->domain == domain;
-  });
-  if (found != HashIndex::missing) return registered_[found];
+  const Registration* found = registrations_.find(std::tuple(domain, name));
+  if (found != nullptr && found->definition) return found->definition;
   return enclosing != nullptr ? enclosing->find_registered(domain, name) : nullptr;
 }
 

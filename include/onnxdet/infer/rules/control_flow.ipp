@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"
@@ -92,12 +94,13 @@ class Repetition {
       body_ = std::move(*step);
       require_output_count(body_, "body", layout.output_count);
       for (std::size_t i = layout.first_input; i < given_.size(); ++i) check_body_input(i, body_.inputs[i], given_[i]);
+      const bool is_stuck = before == body_.inputs;
       bool stable = true;
       for (std::size_t k = 0; k < layout.carried; ++k) {
         const Type& declared = body_.inputs[layout.first_input + k];
         const Type& returned = carried_output(k);
         if (covers(declared, given_[layout.first_input + k], returned)) continue;
-        if (before == body_.inputs) {
+        if (is_stuck) {
           fail(ErrorCode::ShapeMismatch,
                {"carried value ", k, " enters the body as ", declared, " but leaves it as ", returned,
                 "; state its type in the body, with Dim::unknown() for a size that changes"});
@@ -105,8 +108,9 @@ class Repetition {
         inputs[layout.first_input + k] = either(declared, returned);
         stable = false;
       }
-      if (stable) return;
+      if (stable) break;
     }
+    find_own_symbols();
   }
 
   /// If not, the body returns a value of unknown type, and nothing below may be asked.
@@ -150,27 +154,27 @@ class Repetition {
     if (!shape.is_ranked()) return type;
     std::vector<Dim> dims;
     for (const Dim& dim : shape) {
-      dims.push_back(
-          dim.substitute([&](std::string_view symbol) { return names_itself(symbol) ? Dim::unknown() : Dim(symbol); }));
+      dims.push_back(dim.substitute(
+          [&](std::string_view symbol) { return own_symbols_.contains(symbol) ? Dim::unknown() : Dim(symbol); }));
     }
     return with_innermost_shape(type, std::move(dims));
   }
 
-  bool names_itself(std::string_view symbol) const {
+  void find_own_symbols() {
     for (std::size_t i = layout_.first_input; i < given_.size(); ++i) {
       const Shape& declared = innermost(body_.inputs[i]).shape();
       const Shape& given = innermost(given_[i]).shape();
       for (std::size_t axis = 0; declared.is_ranked() && axis < declared.rank(); ++axis) {
-        if (declared[axis].expression() == symbol && (!given.is_ranked() || is_own_symbol(declared[axis], given[axis])))
-          return true;
+        if (declared[axis].is_symbol() && (!given.is_ranked() || is_own_symbol(declared[axis], given[axis])))
+          own_symbols_.insert(declared[axis].expression());
       }
     }
-    return false;
   }
 
   std::vector<Type> given_;
   Layout layout_;
   BodyTypes body_;
+  HashSet<std::string> own_symbols_;
   bool is_inferred_ = false;
 };
 

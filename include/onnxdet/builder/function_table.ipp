@@ -1,0 +1,101 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "onnxdet/builder/function_table.hpp"
+#include "onnxdet/infer/symbols.hpp"
+#include "onnxdet/io/writer.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace function_table {
+
+/// All that decides how a function types its calls, but for its body. Symbols are numbered, as their names do not
+/// count.
+inline std::string typing_of(const FunctionDefinition& function) {
+  HashMap<std::string, Dim> numbered;
+  const std::function<Dim(std::string_view)> number = [&](std::string_view symbol) {
+    return numbered.find_or_add(symbol, [&] { return Dim(text({'s', numbered.size()})); });
+  };
+  SymbolBindings symbols;
+  for (const Type& parameter : function.parameters) {
+    const Shape& shape = innermost(parameter).shape();
+    if (!shape.is_ranked()) continue;
+    std::vector<Dim> dims;
+    for (const Dim& dim : shape) dims.push_back(dim.substitute(number));
+    symbols.bind("a parameter", parameter, with_innermost_shape(parameter, std::move(dims)));
+  }
+  const Signature& signature = function.as_operator->versions.front();
+  std::string typing = text({function.rules_hash});
+  for (std::size_t i = 0; i < function.parameters.size(); ++i)
+    typing += text({signature.inputs[i].arity == Arity::Optional ? '?' : ' ', symbols.apply(function.parameters[i])});
+  for (const std::optional<Type>& result : function.results)
+    typing += result ? text({'>', symbols.apply(*result)}) : ">";
+  for (const AttributeSpec& attribute : signature.attributes) typing += text({' ', attribute.kind});
+  return typing;
+}
+
+/// The rule under a name whose twins type their calls differently.
+inline void refuse_ambiguous(InferenceContext& call) {
+  call.fail(ErrorCode::InvalidFunction,
+            {"the function is defined twice, with other types for its parameters or results; "
+             "call the Function that you mean, and not its name"});
+}
+
+}  // namespace function_table
+
+ONNXDET_API FunctionTable& FunctionTable::of(Recorder& recorder) {
+  if (recorder.enclosing != nullptr) return of(*recorder.enclosing);
+  if (!recorder.functions) recorder.functions = std::make_shared<FunctionTable>();
+  return *recorder.functions;
+}
+
+ONNXDET_API SharedDefinition FunctionTable::with_rule(const SharedFunction& function) {
+  const auto op = std::make_shared<OperatorDefinition>(*function->as_operator);
+  op->function = function;
+  op->rule = [this, function](InferenceContext& call) { inference_.infer(function, call); };
+  return op;
+}
+
+ONNXDET_API void FunctionTable::make_callable(Recorder& recorder, const SharedFunction& function) {
+  const OperatorDefinition& op = *function->as_operator;
+  SharedDefinition known = recorder.find_registered(op.domain, op.name);
+  if (known && known->function == function) return;
+  const auto address = reinterpret_cast<std::uintptr_t>(function.get());
+  const Twin* twin = twins_.find(address);
+  if (!known || twin == nullptr || twin->first != known->function) {
+    // The nest is no deeper than `limits::call_depth`.
+    for (const SharedFunction& callee : function->callees) make_callable(recorder, callee);
+    known = recorder.find_registered(op.domain, op.name);
+    if (!known) {
+      for (const OpsetImport& needed : function->model.imports) recorder.import_domain(needed.domain, needed.version);
+      recorder.import_domain(op.domain, op.domain_version);
+      return recorder.register_operator(with_rule(function));
+    }
+    if (!known->function || serialize(known->function->model) != serialize(function->model)) {
+      fail(ErrorCode::InvalidFunction,
+           {"function ", quote(op.name), " of domain ", quote(op.domain), " is defined already, with another body"});
+    }
+    const bool types_alike = function_table::typing_of(*function) == function_table::typing_of(*known->function);
+    twin = &(twins_[address] = {function, known->function, types_alike});
+  }
+  if (twin->types_alike || known->is_ambiguous) return;
+  const auto ambiguous = std::make_shared<OperatorDefinition>(*known);
+  ambiguous->is_ambiguous = true;
+  ambiguous->rule = function_table::refuse_ambiguous;
+  recorder.replace_operator(ambiguous);
+}
+
+ONNXDET_API Values FunctionTable::call(Recorder& recorder, const SharedFunction& function, const Request& request) {
+  make_callable(recorder, function);
+  const SharedDefinition known = recorder.find_registered(function->name.domain, function->name.name);
+  if (!known->is_ambiguous) return call_for_values(request);
+  recorder.replace_operator(with_rule(function));
+  Values results = call_for_values(request);
+  recorder.replace_operator(known);
+  return results;
+}
+
+}  // namespace onnxdet::inline v1::detail

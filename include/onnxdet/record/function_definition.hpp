@@ -1,0 +1,38 @@
+// A function that a builder has made. It is immutable, so builders on any thread may share it.
+//
+// It holds its own body and only refers to the functions that it calls; `finish` gathers them into the model.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "onnxdet/infer/definition.hpp"
+#include "onnxdet/record/operator_name.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+using SharedFunction = std::shared_ptr<const FunctionDefinition>;
+
+struct FunctionDefinition {
+  OperatorName name;
+  ModelData model{};  ///< Has this function, and nothing else.
+  std::vector<SharedFunction> callees{};
+  std::vector<SharedDefinition> custom_operators{};  ///< Those that the body uses, as they were registered then.
+
+  /// Its signature and the version of its domain. The builder that calls it adds the rule.
+  SharedDefinition as_operator{};
+  /// These two are in the function's own symbols, which the model does not have. A result has no type if that depends
+  /// on the call's attributes.
+  std::vector<Type> parameters{};
+  std::vector<std::optional<Type>> results{};
+
+  int depth = 1;               ///< The levels of calls and subgraphs that one call leads through.
+  std::size_t call_count = 0;  ///< The body's nodes that call a function.
+  /// Differs between two definitions whose custom operators, or whose callees' ones, were registered apart.
+  std::uint64_t rules_hash = 0;
+};
+
+}  // namespace onnxdet::inline v1::detail
