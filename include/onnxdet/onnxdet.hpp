@@ -18,6 +18,7 @@
 #include "onnxdet/inspect/fingerprint.hpp"
 #include "onnxdet/inspect/model_files.hpp"
 #include "onnxdet/inspect/print.hpp"
+#include "onnxdet/inspect/view_text.hpp"
 #include "onnxdet/names/name_generator.hpp"
 #include "onnxdet/ops/operators.hpp"
 #include "onnxdet/transform/canonicalize.hpp"

@@ -82,9 +82,6 @@ struct Structure {
   Table<GraphId, std::uint32_t> ends;
 };
 
-/// A graph's inputs, without the weights that IR 3 lists among them.
-ONNXDET_API std::vector<ValueId> fed_inputs(const ModelData& model, GraphId graph);
-
 /// The type of a value with no shape at its bottom: what a fingerprint covers of an output.
 ONNXDET_API std::optional<Type> shapeless_type(const ModelData& model, ValueId value);
 

@@ -214,15 +214,6 @@ ONNXDET_API std::vector<std::uint32_t> Structure::ends_in(std::span<const Attrib
   return found;
 }
 
-ONNXDET_API std::vector<ValueId> fed_inputs(const ModelData& model, GraphId graph) {
-  std::vector<ValueId> inputs;
-  for (const ValueId input : model.graphs[graph].inputs) {
-    if (input == ValueId::none) fail(ErrorCode::InvalidModel, {"an input of a graph has no name"});
-    if (model.values[input].kind == ValueKind::Input) inputs.push_back(input);
-  }
-  return inputs;
-}
-
 ONNXDET_API std::optional<Type> shapeless_type(const ModelData& model, ValueId value) {
   const Type* type = model.type_of(value);
   if (type == nullptr) return std::nullopt;

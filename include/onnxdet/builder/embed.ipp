@@ -45,8 +45,7 @@ inline Model at_opsets_of(Recorder& recorder, Model model, const OperatorLibrary
 /// Puts the arguments' types on the inputs, and every other declaration in the arguments' symbols.
 inline void bind_arguments(ModelEditor& editor, std::span<const Slot> arguments) {
   const ModelData& model = editor.model();
-  std::vector<ValueId> inputs = model.graphs[model.main].inputs;
-  std::erase_if(inputs, [&](ValueId input) { return model.values[input].kind != ValueKind::Input; });
+  std::vector<ValueId> inputs = fed_inputs(model, model.main);
   if (arguments.size() > inputs.size())
     fail(ErrorCode::WrongArity, {"the model has ", inputs.size(), " inputs, but is given ", arguments.size()});
   const auto is_given = [&](std::size_t i) { return i < arguments.size() && arguments[i]; };

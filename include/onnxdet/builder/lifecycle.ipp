@@ -57,7 +57,7 @@ ONNXDET_API std::string Model::name_of(Value value) const {
     detail::fail(ErrorCode::InvalidValue, {"the value is not from the builder that finished this model"});
   }
   if (!contains(value)) detail::fail(ErrorCode::InvalidValue, {"the value is not in the model: no output needs it"});
-  return std::string(data_->values[origin_->values[detail::Handles::id(value)]].name);
+  return std::string(data().values[origin_->values[detail::Handles::id(value)]].name);
 }
 
 }  // namespace onnxdet::inline v1

@@ -164,6 +164,8 @@ struct ModelData : ModelHeader {
   ONNXDET_API NodeId add_node(GraphId graph, OperatorId op, std::span<const ValueId> inputs,
                               std::span<const ValueId> outputs, std::span<const Attribute> node_attributes);
 
+  /// Empty ones for `none`.
+  ONNXDET_API const Notes& notes_at(NotesId id) const;
   /// The notes behind `id`, made on first use.
   ONNXDET_API Notes& edit_notes(NotesId& id);
 
@@ -186,6 +188,12 @@ ONNXDET_API std::optional<int> imported_version(std::span<const OpsetImport> imp
 ONNXDET_API void add_import(std::vector<OpsetImport>& imports, OpsetImport import);
 
 ONNXDET_API void sort_imports(std::vector<OpsetImport>& imports);
+
+/// A graph's inputs, without the weights that IR 3 lists among them.
+ONNXDET_API std::vector<ValueId> fed_inputs(const ModelData& model, GraphId graph);
+
+/// What a graph defines, each once: its inputs, its initializers, and its nodes' outputs.
+ONNXDET_API std::vector<ValueId> values_of(const ModelData& model, GraphId graph);
 
 /// The typed node outputs that are not among the graph's outputs: those that deserve a `value_info` entry.
 ONNXDET_API std::vector<ValueId> typed_inner_values(const ModelData& model, GraphId graph);

@@ -30,6 +30,11 @@ ONNXDET_API NodeId ModelData::add_node(GraphId graph, OperatorId op, std::span<c
   return node;
 }
 
+ONNXDET_API const Notes& ModelData::notes_at(NotesId id) const {
+  static const Notes no_notes;
+  return id == NotesId::none ? no_notes : notes[id];
+}
+
 ONNXDET_API Notes& ModelData::edit_notes(NotesId& id) {
   if (id == NotesId::none) id = notes.add({});
   return notes[id];
@@ -54,6 +59,25 @@ ONNXDET_API void add_import(std::vector<OpsetImport>& imports, OpsetImport impor
 ONNXDET_API void sort_imports(std::vector<OpsetImport>& imports) {
   std::sort(imports.begin(), imports.end(),
             [](const OpsetImport& a, const OpsetImport& b) { return a.domain < b.domain; });
+}
+
+ONNXDET_API std::vector<ValueId> fed_inputs(const ModelData& model, GraphId graph) {
+  std::vector<ValueId> inputs = model.graphs[graph].inputs;
+  std::erase_if(inputs, [&](ValueId input) { return model.values[input].kind != ValueKind::Input; });
+  return inputs;
+}
+
+ONNXDET_API std::vector<ValueId> values_of(const ModelData& model, GraphId graph) {
+  std::vector<ValueId> values = fed_inputs(model, graph);
+  for (const ValueId weight : model.graphs[graph].initializers) {
+    if (model.values[weight].kind != ValueKind::Input) values.push_back(weight);
+  }
+  for (const NodeId node : model.graphs[graph].nodes) {
+    for (const ValueId output : model.outputs_of(node)) {
+      if (output != ValueId::none) values.push_back(output);
+    }
+  }
+  return values;
 }
 
 ONNXDET_API std::vector<ValueId> typed_inner_values(const ModelData& model, GraphId graph) {

@@ -60,6 +60,29 @@ class Walker {
   std::vector<Step> steps_;
 };
 
+/// Which graph lies in which.
+class Nesting {
+ public:
+  ONNXDET_API explicit Nesting(const ModelData& model);
+
+  /// Both are `none` for the main graph and for a function's body.
+  NodeId holder(GraphId graph) const { return places_[graph].holder; }
+  GraphId parent(GraphId graph) const { return places_[graph].parent; }
+  GraphId root(GraphId graph) const { return parent(graph) == GraphId::none ? graph : root(parent(graph)); }
+  /// Whether the nodes of `inner` can read the values of `outer`.
+  bool encloses(GraphId outer, GraphId inner) const {
+    return inner != GraphId::none && (inner == outer || encloses(outer, parent(inner)));
+  }
+
+ private:
+  struct Place {
+    NodeId holder = NodeId::none;
+    GraphId parent = GraphId::none;
+  };
+
+  Table<GraphId, Place> places_;
+};
+
 /// A node's subgraphs, by attribute name.
 ONNXDET_API std::vector<GraphId> subgraphs_of(const ModelData& model, NodeId node);
 

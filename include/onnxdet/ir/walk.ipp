@@ -77,6 +77,19 @@ ONNXDET_API void Walker::visit(NodeId node) {
   stack_.push_back({{Step::Kind::Node, index_of(node)}, 0});
 }
 
+ONNXDET_API Nesting::Nesting(const ModelData& model) : places_(model.graphs.size(), {}) {
+  for (std::vector<GraphId> pending = roots_of(model); !pending.empty();) {
+    const GraphId graph = pending.back();
+    pending.pop_back();
+    for (const NodeId node : model.graphs[graph].nodes) {
+      for (const GraphId subgraph : subgraphs_of(model, node)) {
+        places_[subgraph] = {node, graph};
+        pending.push_back(subgraph);
+      }
+    }
+  }
+}
+
 ONNXDET_API std::vector<GraphId> subgraphs_of(const ModelData& model, NodeId node) {
   std::vector<const Attribute*> holders;
   for (const Attribute& attribute : model.attributes_of(node)) {

@@ -13,7 +13,7 @@
 
 #include "onnxdet/base/hash.hpp"
 #include "onnxdet/io/save.hpp"
-#include "onnxdet/ir/model_data.hpp"
+#include "onnxdet/model/views.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -41,7 +41,10 @@ class Model {
  public:
   /// Not part of the stable interface, and neither is `data()`.
   ONNXDET_API explicit Model(detail::ModelData data, std::shared_ptr<const detail::Origin> origin = nullptr);
-  const detail::ModelData& data() const { return *data_; }
+  ONNXDET_API const detail::ModelData& data() const;
+  // There are no move operations, so that a model which was moved from is as it was.
+  Model(const Model&) = default;
+  Model& operator=(const Model&) = default;
 
   /// The bytes of the `.onnx` file, with all data inline.
   ONNXDET_API std::string serialize() const;
@@ -60,19 +63,38 @@ class Model {
   /// Those that a caller feeds, with or without a default.
   ONNXDET_API std::vector<ValueInfo> inputs() const;
   ONNXDET_API std::vector<ValueInfo> outputs() const;
-  /// Of a value in the main graph or a subgraph, by a linear search. Nothing if it is untyped or not there.
+  /// Of a value in the main graph or a subgraph. Nothing if it is untyped or not there.
   ONNXDET_API std::optional<Type> type_of(std::string_view value_name) const;
   /// In the main graph and its subgraphs.
   ONNXDET_API std::size_t node_count() const;
 
-  std::int64_t ir_version() const { return data_->ir_version; }
-  std::span<const OpsetImport> imports() const { return data_->imports; }
+  ONNXDET_API GraphView graph() const;
+  ONNXDET_API std::vector<FunctionView> functions() const;
+  /// Those of the main graph and its subgraphs, sorted, and then those of each function.
+  ONNXDET_API std::vector<NodeView> nodes() const;
+  /// The same, of one operator: see `NodeView::is`.
+  ONNXDET_API std::vector<NodeView> nodes(std::string_view op,
+                                          std::optional<std::string_view> domain = std::nullopt) const;
+  // By name, in the main graph or a subgraph, as `graph()` finds them.
+  ValueView value(std::string_view value_name) const { return graph().value(value_name); }
+  NodeView node(std::string_view node_name) const { return graph().node(node_name); }
+  std::optional<ValueView> find_value(std::string_view value_name) const { return graph().find_value(value_name); }
+  std::optional<NodeView> find_node(std::string_view node_name) const { return graph().find_node(node_name); }
+
+  std::int64_t ir_version() const { return data().ir_version; }
+  SharedSpan<OpsetImport> imports() const { return {data().imports, state_}; }
   /// Nothing if the domain is not imported.
   ONNXDET_API std::optional<int> opset(std::string_view domain = "") const;
-  ONNXDET_API std::vector<MetadataEntry> metadata() const;
+  std::vector<MetadataEntry> metadata() const { return data().notes_at(data().model_notes).metadata; }
+  std::string doc() const { return data().notes_at(data().model_notes).doc; }
+  std::string producer_name() const { return data().producer_name; }
+  std::string producer_version() const { return data().producer_version; }
+  /// The model's own `domain` and `model_version`.
+  std::string domain() const { return data().domain; }
+  std::int64_t model_version() const { return data().model_version; }
 
  private:
-  std::shared_ptr<const detail::ModelData> data_;
+  detail::SharedModel state_;
   std::shared_ptr<const detail::Origin> origin_;
 };
 
