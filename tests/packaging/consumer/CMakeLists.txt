@@ -59,6 +59,7 @@ if(HOST_PROTOS)
   add_library(host_onnx STATIC ${PROJECT_BINARY_DIR}/host_onnx.pb.cc)
   target_include_directories(host_onnx SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
   target_link_libraries(host_onnx PUBLIC protobuf::libprotobuf)
+  target_compile_options(host_onnx PRIVATE -w)
 
   target_link_libraries(consumer PRIVATE host_onnx)
   target_compile_definitions(consumer PRIVATE ONNXDET_PROTO_HEADER="host_onnx.pb.h" ONNXDET_PROTO_NAMESPACE=host_onnx)
