@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "onnxdet/builder/embed.hpp"
 #include "onnxdet/builder/function.hpp"
 #include "onnxdet/ops/operators.hpp"
 #include "onnxdet/transform/infer.hpp"
@@ -121,7 +122,7 @@ TEST_CASE("a nest of functions is refused if it is too deep, or has ever new sha
   CHECK_REFUSED(nest(), LimitExceeded, "passes to infer");
 }
 
-TEST_CASE("an operator cannot be registered once a function has used it, but can after a refused use") {
+TEST_CASE("an operator cannot be registered once a function or a model has used it, but can after a refused use") {
   const CustomOperator fuse{"example", "Fuse", {{"X"}},
                             {{"Y"}},   {},     [](InferenceContext& node) { node.set_type(0, node.type(0)); }};
   const auto fused = [](Value v) {
@@ -134,6 +135,13 @@ TEST_CASE("an operator cannot be registered once a function has used it, but can
   const Value x = g.add_input("x", list_of("X"));
   SECTION("used") {
     unary(g, "Outer", [&](Value v) { return unary(v.builder(), "Inner", fused)({v}); });
+    CHECK_REFUSED(g.register_operator(fuse), InvalidArgument, "in use already");
+  }
+  SECTION("embedded") {
+    GraphBuilder part("part");
+    part.import_domain("example", 1);
+    part.add_output("y", fused(part.add_input("x", list_of("X"))));
+    embed(g, "part", part.finish(), {x});
     CHECK_REFUSED(g.register_operator(fuse), InvalidArgument, "in use already");
   }
   SECTION("refused") {

@@ -1,9 +1,10 @@
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <unordered_set>
 #include <vector>
 
-#include "onnxdet/builder/lifecycle.hpp"
+#include "onnxdet/builder/function.hpp"
 #include "onnxdet/ops/operators.hpp"
 #include "support/catch.hpp"
 #include "support/refusal.hpp"
@@ -350,4 +351,55 @@ TEST_CASE("a number in a list that does not fit is named by its position") {
   CHECK_REFUSED(op::Add(x, {1, 1e-60, 2}), LossyLiteral, "at element 1");
   CHECK_REFUSED(op::Reshape(x, {Dim("N"), 1, 1.5}), LossyLiteral, "at element 2");
   CHECK_REFUSED(op::Scaler(x, {.scale = numbers}), LossyLiteral, "at element 2");
+}
+
+TEST_CASE("text that is not UTF-8 is refused at the call, but string data is bytes") {
+  const std::string bad = "caf\xe9";
+  GraphBuilder g("g");
+  const Value x = g.add_input("x", rows());
+  const Value y = op::Relu(x);
+  const Node node = y.producer().value();
+  g.import_domain("example", 1);
+  g.add_output("y", y);
+  const std::string before = g.finish().serialize();
+  const auto define = [&](const FunctionSignature& signature) {
+    define_function(g, signature, [](FunctionBody& f) { return f.builder().constant(1); });
+  };
+  const std::vector<std::function<void()>> calls{
+      [&] { GraphBuilder(bad).opset(); },
+      [&] { g.add_input(bad, rows()); },
+      [&] { g.add_output(bad, y); },
+      [&] { g.add_initializer(bad, Tensor::scalar(1)); },
+      [&] { g.add_intermediate_variable(bad, rows()); },
+      [&] { g.add_node({"example", bad}, {x}, {g.add_intermediate_variable("z", rows())}); },
+      [&] { g.add_node({"example", "Op"}, {x}, {g.add_intermediate_variable("z", rows())}, {{bad, 1}}); },
+      [&] { g.scope(bad).close(); },
+      [&] { g.resume_scope(bad).close(); },
+      [&] { g.import_domain(bad, 1); },
+      [&] { g.register_operator({"example", bad}); },
+      [&] { g.set_doc(bad); },
+      [&] { g.set_graph_doc(bad); },
+      [&] { g.set_metadata(bad, "value"); },
+      [&] { g.set_metadata("key", bad); },
+      [&] { g.set_producer(bad); },
+      [&] { g.set_producer("producer", bad); },
+      [&] { g.set_model_id(bad, 1); },
+      [&] { y.hint(bad); },
+      [&] { y.pin(bad); },
+      [&] { y.set_doc(bad); },
+      [&] { node.hint(bad); },
+      [&] { node.set_metadata("key", bad); },
+      [&] { op::Reshape(x, {bad, 3}); },
+      [&] { define({.name = bad}); },
+      [&] { define({.name = "F", .domain = bad}); },
+      [&] { define({.name = "F", .inputs = {{bad, rows()}}}); },
+      [&] { define({.name = "F", .attributes = {{bad, 1}}}); },
+      [&] { define({.name = "F", .doc = bad}); }};
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    CAPTURE(i);
+    CHECK_THAT(testing::refusal(calls[i]), Catch::Contains("UTF-8") && Catch::Contains("caf\\xe9"));
+  }
+  CHECK((g.finish().serialize() == before));
+  g.add_output("text", op::Equal(g.add_input("word", {DataType::String, {}}), bad));
+  CHECK(g.finish().serialize().find(bad) != std::string::npos);
 }

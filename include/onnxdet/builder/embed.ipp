@@ -139,7 +139,14 @@ class Replay final : private Cloner {
   }
 
   OperatorId clone_operator(const OperatorData& op) override {
+    require_name(op.name, "an operator's name");
+    recorder_.note_use(canonical_domain(op.domain), op.name);
     return recorder_.model.intern_operator(canonical_domain(op.domain), op.name);
+  }
+
+  Name clone_name(Name name) override {
+    require_utf8(name, "a name in the model", ErrorCode::InvalidName);
+    return Cloner::clone_name(name);
   }
 
   NotesId clone_notes(NotesId /*notes*/) override { return NotesId::none; }

@@ -91,6 +91,9 @@ ONNXDET_API Function define_function(GraphBuilder& builder, const FunctionSignat
   using namespace detail;
   Recorder& outer = builder.recorder();
   return outer.attempt(location, [&] {
+    require_name(signature.name, "a function's name");
+    require_utf8(signature.domain, "a function's domain", ErrorCode::InvalidName);
+    require_utf8(signature.doc, "the doc string");
     if (find_standard_domain(canonical_domain(signature.domain)) != nullptr) {
       fail(ErrorCode::InvalidFunction,
            {"function ", quote(signature.name), " needs a domain of its own, not ", quote(signature.domain)});

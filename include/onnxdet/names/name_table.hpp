@@ -31,6 +31,8 @@ class NameTable {
   ONNXDET_API std::uint32_t add(std::string_view name, std::uint64_t hash);
   ONNXDET_API bool covered_by_counter(std::string_view name) const;
 
+  // Not a `HashMap` of strings: a model may have millions of names, and these take half the room and no allocation
+  // each.
   std::vector<Entry> entries_;
   HashIndex index_;
   TextArena text_;
@@ -40,7 +42,7 @@ class NameTable {
 /// What follows the hint in every generated name: `__s<seed>`, or nothing for seed 0.
 ONNXDET_API std::string seed_suffix(std::uint64_t seed);
 
-/// An error if `name` is empty. `what` is "a hint", say.
+/// An error if `name` is empty or is not UTF-8. `what` is "a hint", say.
 ONNXDET_API void require_name(std::string_view name, const char* what);
 
 }  // namespace onnxdet::inline v1::detail

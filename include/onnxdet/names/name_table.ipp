@@ -60,6 +60,7 @@ ONNXDET_API std::string seed_suffix(std::uint64_t seed) { return seed == 0 ? std
 
 ONNXDET_API void require_name(std::string_view name, const char* what) {
   if (name.empty()) fail(ErrorCode::InvalidName, {what, " cannot be empty"});
+  require_utf8(name, what, ErrorCode::InvalidName);
 }
 
 }  // namespace onnxdet::inline v1::detail

@@ -13,6 +13,7 @@ ONNXDET_API ScopeId ScopeTree::add_child(std::string_view name) {
 }
 
 ONNXDET_API ScopeId ScopeTree::add_path(std::string_view path) {
+  require_utf8(path, "a scope's path", ErrorCode::InvalidName);
   if (path.ends_with('/')) path.remove_suffix(1);
   if (path.empty()) return ScopeId::root;
   scopes_.push_back({text_.store(path), ScopeId::root, true});

@@ -52,11 +52,9 @@ void apply(Recorder& recorder, Table<Id, Data>& data, Table<Id, Record>& records
 }
 
 /// So that `finish` can tell whether the description counts.
-inline void remember(Recorder& recorder, SharedValues::Described described) {
-  Description& description = described.description;
-  description.text = recorder.model.text.store(description.text);
-  description.key = recorder.model.text.store(description.key);
-  recorder.shared.described.push_back(described);
+inline void remember(Recorder& recorder, ValueId value, NodeId node, Ticket ticket, const Description& said) {
+  TextArena& arena = recorder.model.text;
+  recorder.shared.described.push_back({value, node, ticket, said.kind, arena.store(said.text), arena.store(said.key)});
   recorder.on_failure([&recorder] { recorder.shared.described.pop_back(); });
 }
 
@@ -64,6 +62,7 @@ inline void remember(Recorder& recorder, SharedValues::Described described) {
 
 ONNXDET_API void set_once(Recorder& recorder, const std::function<std::string&()>& field, std::string_view value,
                           const char* what) {
+  require_utf8(value, what);
   if (field() == value) return;
   if (!field().empty()) fail(ErrorCode::InvalidArgument, {what, " is ", quote(field()), " already"});
   field() = value;
@@ -79,6 +78,7 @@ ONNXDET_API void set_doc(Recorder& recorder, NotesId& id, std::string_view doc) 
 
 ONNXDET_API void set_metadata(Recorder& recorder, NotesId& id, std::string_view key, std::string_view value) {
   require_name(key, "a metadata key");
+  require_utf8(value, "a metadata value");
   std::vector<MetadataEntry>& entries = recorder.model.edit_notes(id).metadata;
   std::size_t& position = recorder.metadata_positions[std::tuple(id, std::string(key))];
   // A failed call may have taken the entry back.
@@ -93,12 +93,12 @@ ONNXDET_API void set_metadata(Recorder& recorder, NotesId& id, std::string_view 
 
 ONNXDET_API void describe(Recorder& recorder, ValueId value, Ticket ticket, const Description& description) {
   describing::apply(recorder, recorder.model.values, recorder.values, value, description);
-  if (recorder.values[value].is_shared) describing::remember(recorder, {value, NodeId::none, ticket, description});
+  if (recorder.values[value].is_shared) describing::remember(recorder, value, NodeId::none, ticket, description);
 }
 
 ONNXDET_API void describe(Recorder& recorder, NodeId node, Ticket ticket, const Description& description) {
   describing::apply(recorder, recorder.model.nodes, recorder.nodes, node, description);
-  if (recorder.nodes[node].is_shared) describing::remember(recorder, {ValueId::none, node, ticket, description});
+  if (recorder.nodes[node].is_shared) describing::remember(recorder, ValueId::none, node, ticket, description);
 }
 
 }  // namespace onnxdet::inline v1::detail

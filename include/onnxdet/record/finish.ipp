@@ -6,23 +6,18 @@
 #include <utility>
 #include <vector>
 
-#include "onnxdet/ir/copy.hpp"
+#include "onnxdet/ir/cloner.hpp"
 #include "onnxdet/ir/functions.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
+#include "onnxdet/ir/written_types.hpp"
 #include "onnxdet/record/finish.hpp"
 #include "onnxdet/record/function_definition.hpp"
+#include "onnxdet/record/labels.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace finishing {
-
-/// What the model says of a value or node.
-struct Label {
-  Name name{};
-  Naming naming = Naming::Default;
-  NotesId notes = NotesId::none;
-};
 
 class Finisher {
  public:
@@ -30,19 +25,18 @@ class Finisher {
       : recorder_(recorder),
         from_(recorder.model),
         options_(options),
+        steps_(Walker(from_).walk(from_.main)),
+        labels_(recorder, steps_),
         names_(recorder.seed),
         values_(from_.values.size(), ValueId::none),
         graphs_(from_.graphs.size(), GraphId::none),
         uses_(from_.values.size(), Use::Unused),
-        operators_used_(from_.operators.size(), 0) {}
+        operators_(from_.operators.size(), OperatorId::none) {}
 
   Finished run() && {
-    const std::vector<Step> steps = Walker(from_).walk(from_.main);
     copy_header();
-    if (!recorder_.shared.described.empty()) label_shared(steps);
-    sort_metadata();
-    survey(steps);
-    for (const Step& step : steps) {
+    survey();
+    for (const Step& step : steps_) {
       switch (step.kind) {
         case Step::Kind::EnterGraph: enter(step.graph()); break;
         case Step::Kind::LeaveGraph: leave(step.graph()); break;
@@ -52,8 +46,9 @@ class Finisher {
     }
     add_functions_and_imports();
     to_.ir_version = lowest_ir_version(to_);
-    if (to_.ir_version < ir_with_function_types) {
+    if (to_.ir_version < ir_with_function_types && !to_.functions.empty()) {
       for (const FunctionData& function : to_.functions) to_.graphs[function.body].described.clear();
+      forget_unwritten_types(to_);
     }
     return {std::move(to_), std::move(values_)};
   }
@@ -61,81 +56,41 @@ class Finisher {
  private:
   enum class Use : std::uint8_t { Unused, Used, NamedByOutput };
 
-  /// Text, types and operators are shared with the builder, so their ids carry over.
+  /// Text and types are shared with the builder, so their ids carry over.
   void copy_header() {
     to_.text = from_.text;
     to_.types = from_.types;
-    to_.operators = from_.operators;
-    to_.operator_ids = from_.operator_ids;
-    to_.notes = from_.notes;
     to_.producer_name = from_.producer_name;
     to_.producer_version = from_.producer_version;
     to_.domain = from_.domain;
     to_.model_version = from_.model_version;
-    to_.model_notes = from_.model_notes;
+    to_.model_notes = add_notes(from_.model_notes);
   }
 
-  void sort_metadata() {
-    for (Notes& notes : to_.notes) {
-      std::sort(notes.metadata.begin(), notes.metadata.end(),
-                [](const MetadataEntry& a, const MetadataEntry& b) { return a.key < b.key; });
-    }
-  }
+  NotesId add_notes(NotesId id) { return id != NotesId::none ? add_notes(&from_.notes[id]) : id; }
 
-  /// Labels the shared values and nodes anew, with only what was said through handles that the model uses.
-  void label_shared(std::span<const Step> steps) {
-    Table<NodeId, std::uint8_t> is_user(from_.nodes.size(), 0);
-    HashSet<GraphId> graphs;
-    for (const Step& step : steps) {
-      if (step.kind == Step::Kind::Node && !recorder_.nodes[step.node()].is_shared) is_user[step.node()] = 1;
-      if (step.kind == Step::Kind::EnterGraph) graphs.insert(step.graph());
-    }
-    const HashSet<Ticket> in_use = recorder_.shared.tickets_in_use(is_user, graphs);
-    HashSet<std::tuple<NotesId, std::string_view>> keys;
-    for (const auto& [value, node, ticket, said] : recorder_.shared.described) {
-      Label& label = value != ValueId::none ? shared_values_[value] : shared_nodes_[node];
-      if (value != ValueId::none && recorder_.values[value].naming == Naming::Literal)
-        label.name = from_.values[value].name;
-      if (!in_use.contains(ticket)) continue;
-      if (said.kind == Description::Kind::Doc) {
-        to_.edit_notes(label.notes).doc = said.text;
-      } else if (said.kind == Description::Kind::Metadata) {
-        Notes& notes = to_.edit_notes(label.notes);
-        if (keys.insert({label.notes, said.key}))
-          notes.metadata.push_back({std::string(said.key), std::string(said.text)});
-      } else if (label.naming != Naming::Exact) {
-        label.name = to_.text.store(said.text);
-        label.naming = said.kind == Description::Kind::Pin ? Naming::Exact : Naming::Hinted;
-      }
-    }
-  }
-
-  Label label_of(ValueId id) const {
-    const ValueRecord& record = recorder_.values[id];
-    if (const Label* label = record.is_shared ? shared_values_.find(id) : nullptr) return *label;
-    return {from_.values[id].name, record.naming, from_.values[id].notes};
-  }
-
-  Label label_of(NodeId id) const {
-    const NodeRecord& record = recorder_.nodes[id];
-    if (const Label* label = record.is_shared ? shared_nodes_.find(id) : nullptr) return *label;
-    return {from_.nodes[id].name, record.naming, from_.nodes[id].notes};
+  NotesId add_notes(const Notes* notes) {
+    if (notes == nullptr || (notes->doc.empty() && notes->metadata.empty())) return NotesId::none;
+    const NotesId id = to_.notes.add(*notes);
+    std::sort(to_.notes[id].metadata.begin(), to_.notes[id].metadata.end(),
+              [](const MetadataEntry& a, const MetadataEntry& b) { return a.key < b.key; });
+    return id;
   }
 
   /// Before the first name is generated: which values are used, and which exact names are in the model.
-  void survey(std::span<const Step> steps) {
+  void survey() {
     NameTable& taken = names_.taken();
     for (const Name name : recorder_.reserved_names) taken.reserve(name);
     for (const std::string& name : options_.reserved_names) taken.reserve(name);
     const auto reserve_exact = [&](auto id) {
       if (id == decltype(id)::none) return;
-      if (const Label label = label_of(id); label.naming == Naming::Exact) taken.reserve(label.name);
+      if (const Label label = labels_.of(id); label.naming == Naming::Exact) taken.reserve(label.name);
     };
     std::size_t node_count = 0;
     std::size_t leaf_count = 0;
     std::size_t output_count = 0;
     std::size_t input_count = 0;
-    for (const Step& step : steps) {
+    for (const Step& step : steps_) {
       if (step.kind == Step::Kind::Node) {
         ++node_count;
         input_count += from_.nodes[step.node()].inputs.size;
@@ -169,7 +124,7 @@ class Finisher {
       const ValueData& data = from_.values[value];
       const Name name = recorder_.outputs[i].name;
       names_.taken().reserve(name);
-      const Label label = label_of(value);
+      const Label label = labels_.of(value);
       const bool pinned_apart = label.naming == Naming::Exact && label.name.view() != name.view();
       const bool direct = data.kind == ValueKind::NodeOutput && uses_[value] != Use::NamedByOutput && !pinned_apart &&
                           !is_sparse_weight(value);
@@ -190,9 +145,9 @@ class Finisher {
 
   ValueId add_value(ValueId id, std::string_view default_hint) {
     ValueData value = from_.values[id];
-    const Label label = label_of(id);
+    const Label label = labels_.of(id);
     value.name = label.name;
-    value.notes = label.notes;
+    value.notes = add_notes(label.notes);
     if (label.naming != Naming::Exact && uses_[id] != Use::NamedByOutput) {
       value.name = generate(recorder_.values[id].scope, value.name.empty() ? default_hint : value.name.view());
     }
@@ -208,7 +163,7 @@ class Finisher {
 
   void enter(GraphId id) {
     const GraphData& graph = from_.graphs[id];
-    graphs_[id] = to_.graphs.add({.name = graph.name, .notes = graph.notes});
+    graphs_[id] = to_.graphs.add({.name = graph.name, .notes = add_notes(graph.notes)});
     if (id == from_.main) to_.main = graphs_[id];
     for (const ValueId input : graph.inputs) {
       const ValueId added = add_value(input, "input");
@@ -233,12 +188,8 @@ class Finisher {
     graph.described = typed_inner_values(to_, graphs_[id]);
     for (const ValueId initializer : graph.initializers) {
       const ValueData& value = to_.values[initializer];
-      if (value.kind == ValueKind::Initializer && has_notes(value.notes)) graph.described.push_back(initializer);
+      if (value.kind == ValueKind::Initializer && value.notes != NotesId::none) graph.described.push_back(initializer);
     }
-  }
-
-  bool has_notes(NotesId id) const {
-    return id != NotesId::none && !(to_.notes[id].doc.empty() && to_.notes[id].metadata.empty());
   }
 
   void add_initializer(ValueId id) {
@@ -257,9 +208,10 @@ class Finisher {
 
   void add_node(NodeId id) {
     const NodeData& node = from_.nodes[id];
-    const Label label = label_of(id);
+    const Label label = labels_.of(id);
     const std::string_view op = from_.operators[node.op].name;
-    operators_used_[node.op] = 1;
+    if (operators_[node.op] == OperatorId::none)
+      operators_[node.op] = to_.intern_operator(from_.operators[node.op].domain, op);
 
     inputs_.clear();
     for (const ValueId input : from_.inputs_of(id)) inputs_.push_back(input == ValueId::none ? input : values_[input]);
@@ -268,11 +220,11 @@ class Finisher {
     for (const Attribute& attribute : from_.attributes_of(id))
       attributes_.push_back(with_finished_subgraphs(attribute));
 
-    const NodeId added = to_.add_node(graphs_[node.graph], node.op, inputs_, outputs_, attributes_);
+    const NodeId added = to_.add_node(graphs_[node.graph], operators_[node.op], inputs_, outputs_, attributes_);
     to_.nodes[added].name = label.naming == Naming::Exact
                                 ? label.name
                                 : generate(recorder_.nodes[id].scope, label.name.empty() ? op : label.name.view());
-    to_.nodes[added].notes = label.notes;
+    to_.nodes[added].notes = add_notes(label.notes);
     to_.graphs[graphs_[node.graph]].nodes.push_back(added);
   }
 
@@ -289,7 +241,7 @@ class Finisher {
         continue;
       }
       hint_.clear();
-      if (label_of(output).name.empty()) {
+      if (labels_.of(output).name.empty()) {
         hint_.append(op).append("_out");
         if (!outputs_.empty()) append_text(hint_, outputs_.size());
       }
@@ -317,8 +269,8 @@ class Finisher {
     };
     import("", recorder_.version_of(""));
     std::vector<const FunctionDefinition*> called;
-    for (std::uint32_t i = 0; i < operators_used_.size(); ++i) {
-      if (operators_used_[OperatorId{i}] == 0) continue;
+    for (std::uint32_t i = 0; i < operators_.size(); ++i) {
+      if (operators_[OperatorId{i}] == OperatorId::none) continue;
       const OperatorData& op = from_.operators[OperatorId{i}];
       import(op.domain, recorder_.version_of(op.domain));
       const SharedDefinition registered = recorder_.find_registered(op.domain, op.name);
@@ -334,13 +286,12 @@ class Finisher {
 
   /// Adds these and all that they call, one of each name.
   void add_functions(std::vector<const FunctionDefinition*> pending) {
-    FunctionLibrary library(to_);
     HashSet<std::tuple<std::string_view, std::string_view>> added;
     while (!pending.empty()) {
       const FunctionDefinition& function = *pending.back();
       pending.pop_back();
       if (!added.insert({function.name.domain, function.name.name})) continue;
-      library.add_all(function.model);
+      to_.functions.push_back(Cloner(function.model, to_).clone(function.model.functions.front()));
       for (const SharedFunction& callee : function.callees) pending.push_back(callee.get());
     }
     sort_functions(to_);
@@ -349,15 +300,15 @@ class Finisher {
   const Recorder& recorder_;
   const ModelData& from_;
   const FinishOptions& options_;
+  std::vector<Step> steps_;
+  Labels labels_;
   ModelData to_;
   ScopedNames names_;
   Table<ValueId, ValueId> values_;
   Table<GraphId, GraphId> graphs_;
   Table<ValueId, Use> uses_;
-  Table<OperatorId, std::uint8_t> operators_used_;
+  Table<OperatorId, OperatorId> operators_;
   std::vector<std::uint8_t> output_is_direct_;
-  HashMap<ValueId, Label> shared_values_;
-  HashMap<NodeId, Label> shared_nodes_;
 
   // Reused from node to node.
   std::vector<ValueId> inputs_;

@@ -158,6 +158,7 @@ ONNXDET_API void Recorder::import_domain(std::string_view domain, int version) {
     fail(ErrorCode::UnsupportedOpset, {"the builder uses ", describe_opset(domain, *fixed),
                                        " already, so it cannot use ", describe_opset(domain, version)});
   }
+  require_utf8(domain, "a domain", ErrorCode::InvalidName);
   const StandardDomain* standard = find_standard_domain(domain);
   if (version < 1 || (standard != nullptr && version > standard->newest_version)) {
     fail(ErrorCode::UnsupportedOpset, {"there is no ", describe_opset(domain, version)});

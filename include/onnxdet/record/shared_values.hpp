@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/text_arena.hpp"
 #include "onnxdet/record/value.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -28,10 +29,12 @@ class SharedValues {
  public:
   /// What was said of a shared value, or else of the node that produces one.
   struct Described {
-    ValueId value = ValueId::none;
-    NodeId node = NodeId::none;
-    Ticket ticket = Ticket::none;
-    Description description;  ///< Its text lies in the builder's arena.
+    ValueId value;
+    NodeId node;
+    Ticket ticket;
+    Description::Kind kind;
+    Name text;
+    Name key;
   };
 
   Ticket issue() { return Ticket{++issued_}; }
@@ -42,8 +45,8 @@ class SharedValues {
   /// Ends the reads that began after there were `count`.
   ONNXDET_API void end_reads(std::size_t count, std::size_t next_node);
 
-  /// The tickets of the handles that a model uses. `is_user` tells for each node whether the model has it for the sake
-  /// of the call that added it.
+  /// The tickets of the handles that a model uses, and `Ticket::none`. `is_user` tells for each node whether the model
+  /// has it for the sake of the call that added it.
   ONNXDET_API HashSet<Ticket> tickets_in_use(const Table<NodeId, std::uint8_t>& is_user,
                                              const HashSet<GraphId>& graphs) const;
 
