@@ -3,7 +3,7 @@
 #include <stdexcept>
 
 #include "json.hpp"
-#include "matrix.hpp"
+#include "quantize.hpp"
 
 namespace llama {
 
@@ -35,11 +35,11 @@ Value Module::parameter(const std::string& name, const Shape& shape) const {
 Value Module::matrix(const Dim& inputs, const Dim& outputs) const {
   GraphBuilder& g = weights_.g;
   const auto& [dtype, block] = weights_.storage;
-  const Tensor stored = take("weight", {outputs, inputs});
-  if (!block) return g.add_initializer("weight", transposed(stored).cast(dtype));
+  const Tensor weight = take("weight", {outputs, inputs}).transpose();
+  if (!block) return g.add_initializer("weight", weight.cast(dtype));
 
   // onnxruntime fuses this with the MatMul, and never builds the float matrix.
-  const auto [levels, scales] = quantized(stored, *block);
+  const auto [levels, scales] = quantized(weight, *block);
   return op::DequantizeLinear(g.add_initializer("levels", levels), g.add_initializer("scales", scales.cast(dtype)),
                               {.axis = 0, .block_size = *block});
 }

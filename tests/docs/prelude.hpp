@@ -3,6 +3,7 @@
 
 #undef NDEBUG
 #include <cassert>
+#include <fstream>
 #include <iostream>
 #include <onnxdet/onnxdet.hpp>
 #include <onnxdet/proto.hpp>

@@ -166,6 +166,12 @@ def test_an_input_that_is_named_like_the_data_file_stays(onnxdet, tmp_path):
     assert contents(tmp_path).items() >= before.items()
 
 
+def test_an_input_that_is_named_like_a_temporary_file_stays(onnxdet, tmp_path):
+    path = saved(layer(), tmp_path / "out.onnx.partial")
+    assert "rename it" in run(onnxdet, "infer", path, tmp_path / "out.onnx", status=2).stderr
+    assert path.exists()
+
+
 def test_in_place_the_mode_is_kept_and_an_orphan_is_named(onnxdet, tmp_path):
     path = with_data(tmp_path / "model.onnx", "weights.bin")
     (tmp_path / "weights.bin").chmod(0o600)

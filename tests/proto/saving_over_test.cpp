@@ -52,6 +52,16 @@ TEST_CASE("a save never changes a file that the loaded model still needs") {
   CHECK((folder.files() == before));
 }
 
+TEST_CASE("a source that is named like a temporary file is not cleared away") {
+  const ScratchFolder folder;
+  filled(1).save(folder / "a.onnx.partial", {.external_data = "m.data.partial"});
+  const auto before = folder.files();
+  const Model loaded = load(folder / "a.onnx.partial");
+  CHECK_REFUSED(loaded.save(folder / "a.onnx"), Io, "leftover");
+  CHECK_REFUSED(loaded.save(folder / "b.onnx", external), Io, "leftover");
+  CHECK((folder.files() == before));
+}
+
 TEST_CASE("a tensor made from several files outlives a save over any of them") {
   const ScratchFolder folder;
   std::vector<Tensor> parts;

@@ -72,6 +72,9 @@ class Saver {
     if (is_needed_by_input(path_)) {
       throw Unusable("cannot write " + in_quotes(path_.string()) + ": it holds the weights of the input");
     }
+    if (input_.string().starts_with(resolved(path_).string() + ".partial")) {
+      throw Unusable("the input is named like a temporary file of " + in_quotes(path_.string()) + "; rename it first");
+    }
     const bool is_inline = (weights == Weights::Inline || input_data_.empty()) && try_save(model, {});
     const fs::path data = is_inline ? fs::path() : free_data_path();
     if (!is_inline) try_save(model, data);

@@ -84,7 +84,10 @@ class Sources {
     std::shared_ptr<HeldFile> shared;
     HashMap<std::string, bool> is_target;
     for (SourceFile* file : files_) {
-      const auto resolve = [&] { return leads_through(file->path(), target); };
+      const auto resolve = [&] {
+        require_no_leftover(file->path(), target);
+        return leads_through(file->path(), target);
+      };
       if (is_target.find_or_add(path_text(file->path()), resolve)) file->hold(shared);
     }
   }
@@ -111,7 +114,14 @@ class Sources {
     return owner.model.empty() ? fs::exists(model_path, ignored) : leads_through(owner.model, model_path);
   }
 
+  static void require_no_leftover(const fs::path& source, const fs::path& target) {
+    if (!is_temporary_name(source, target)) return;
+    refuse(target,
+           text({"its source ", quote(path_text(source)), " would be taken for a leftover of an earlier save"}));
+  }
+
   static void require_unneeded(const fs::path& target, const LoadedFiles& owner) {
+    require_no_leftover(owner.model, target);
     if (!owner.model.empty() && leads_through(owner.model, target)) {
       refuse(target, "it is the model that was loaded, and cannot become the data of another");
     }

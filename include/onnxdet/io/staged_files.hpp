@@ -23,6 +23,9 @@ struct InheritedMode {
   bool is_successor = false;
 };
 
+/// Whether a save to `target` may use the name `file`, and so remove what a killed save seems to have left there.
+ONNXDET_API bool is_temporary_name(const std::filesystem::path& file, const std::filesystem::path& target);
+
 /// A file under a temporary name, which is removed unless it is published.
 class StagedFile {
  public:

@@ -39,6 +39,13 @@ struct Move {
 
 }  // namespace staging
 
+ONNXDET_API bool is_temporary_name(const std::filesystem::path& file, const std::filesystem::path& target) {
+  const std::string name = path_text(file);
+  const std::string unnumbered = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  return unnumbered.ends_with(".partial") &&
+         folder_entry(path_from_text(unnumbered)) == staging::sibling(target, ".partial", 0);
+}
+
 ONNXDET_API StagedFile::StagedFile(std::filesystem::path target, InheritedMode mode, const StepObserver& observer)
     : target_(std::move(target)), mode_(mode), observer_(observer) {
   step("create");

@@ -1,4 +1,4 @@
-#include "matrix.hpp"
+#include "quantize.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,21 +14,7 @@ using onnxdet::Tensor;
 
 std::size_t size_of(const Tensor& matrix, int axis) { return static_cast<std::size_t>(matrix.shape()[axis].size()); }
 
-std::vector<float> transposed_values(const Tensor& matrix) {
-  const std::vector<float> values = matrix.cast(DataType::Float).values<float>();
-  const std::size_t rows = size_of(matrix, 0);
-  const std::size_t columns = size_of(matrix, 1);
-  constexpr std::size_t band = 16;  // Rows that are read side by side, so that writes fill whole cache lines.
-  std::vector<float> result(values.size());
-  for (std::size_t top = 0; top < rows; top += band) {
-    for (std::size_t column = 0; column < columns; ++column) {
-      for (std::size_t row = top; row < std::min(top + band, rows); ++row) {
-        result[column * rows + row] = values[row * columns + column];
-      }
-    }
-  }
-  return result;
-}
+std::vector<float> floats_of(const Tensor& matrix) { return matrix.cast(DataType::Float).values<float>(); }
 
 /// A block's weight of largest magnitude becomes level -8, which has no positive twin, so no level is wasted.
 std::vector<float> block_scales(const std::vector<float>& weights, std::size_t outputs, std::size_t block) {
@@ -59,19 +45,13 @@ std::vector<float> in_levels(std::vector<float> weights, std::size_t outputs, st
 
 }  // namespace
 
-Tensor transposed(const Tensor& matrix) {
-  const Shape shape{size_of(matrix, 1), size_of(matrix, 0)};
-  return Tensor::on_demand(DataType::Float, shape, [=] { return Tensor::of(transposed_values(matrix), shape); });
-}
-
 Quantized quantized(const Tensor& matrix, std::int64_t block) {
-  const std::size_t outputs = size_of(matrix, 0);
+  const std::size_t outputs = size_of(matrix, 1);
   const auto run = static_cast<std::size_t>(block);
-  const Shape shape{size_of(matrix, 1), outputs};
-  const Shape blocks{(shape[0] + block - 1) / block, outputs};
-  const auto levels = [=] { return Tensor::of(in_levels(transposed_values(matrix), outputs, run), shape); };
-  const auto scales = [=] { return Tensor::of(block_scales(transposed_values(matrix), outputs, run), blocks); };
-  return {Tensor::on_demand(DataType::Float, shape, levels).cast(DataType::Int4),
+  const Shape blocks{(matrix.shape()[0] + block - 1) / block, outputs};
+  const auto levels = [=] { return Tensor::of(in_levels(floats_of(matrix), outputs, run), matrix.shape()); };
+  const auto scales = [=] { return Tensor::of(block_scales(floats_of(matrix), outputs, run), blocks); };
+  return {Tensor::on_demand(DataType::Float, matrix.shape(), levels).cast(DataType::Int4),
           Tensor::on_demand(DataType::Float, blocks, scales)};
 }
 
