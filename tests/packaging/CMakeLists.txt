@@ -51,8 +51,16 @@ list(REMOVE_DUPLICATES headers)
 onnxdet_compile_headers_alone(headers_alone ${headers})
 
 # A file that is handed a builder must not compile the rules. Only an optimizer shows it: it follows virtual calls.
+set(forbidden RequestHandler InferenceContext)
+foreach(class IN LISTS forbidden)
+  # This stops compiling if a class is renamed, where the search below would pass in silence.
+  string(APPEND mentions "using ${class}Exists = ${class};\n")
+endforeach()
+onnxdet_write_file(${CMAKE_CURRENT_BINARY_DIR}/forbidden.hpp
+                   "#include <onnxdet/onnxdet.hpp>\nnamespace onnxdet::v1::detail {\n${mentions}}\n")
 add_test(NAME packaging.converter_compiles_no_rule
          COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -I${PROJECT_SOURCE_DIR}/include -idirafter ${ONNXDET_XXHASH_DIR}
-                 -include onnxdet/onnxdet.hpp -S ${PROJECT_SOURCE_DIR}/benchmarks/compile/converter.cpp -o -)
+                 -include ${CMAKE_CURRENT_BINARY_DIR}/forbidden.hpp
+                 -S ${PROJECT_SOURCE_DIR}/benchmarks/compile/converter.cpp -o -)
 set_tests_properties(packaging.converter_compiles_no_rule PROPERTIES LABELS packaging COST 20
-                     PASS_REGULAR_EXPRESSION classify FAIL_REGULAR_EXPRESSION "RequestHandler;InferenceContext")
+                     PASS_REGULAR_EXPRESSION "_Z8classify" FAIL_REGULAR_EXPRESSION "${forbidden}")
