@@ -12,6 +12,7 @@
 #include <iomanip>
 #include <iostream>
 #include <onnxdet/onnxdet.hpp>
+#include <onnxdet/proto.hpp>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -142,6 +143,29 @@ Step asking_types(int size) {
   };
 }
 
+/// Adds `size` layers to a hand-written host, each from one of its inputs to an output that it has only declared.
+template <bool InOneCall>
+Step appending(int size) {
+  onnx::ModelProto host;
+  host.set_ir_version(10);
+  host.add_opset_import()->set_version(21);
+  for (int i = 0; i < size; ++i) {
+    onnx::ValueInfoProto& input = *host.mutable_graph()->add_input();
+    input.set_name(numbered("x", i));
+    *input.mutable_type() = to_proto(list_of("batch"));
+    host.mutable_graph()->add_output()->set_name(numbered("y", i));
+  }
+  return [size, host]() mutable {
+    const int layers = InOneCall ? size : 1;
+    for (int first = 0; first < size; first += layers) {
+      GraphBuilder g("part");
+      for (int i = first; i < first + layers; ++i)
+        g.add_output(numbered("y", i), chain(g.add_input(numbered("x", i), list_of("N")), 2));
+      append_to(host, g);
+    }
+  };
+}
+
 struct Workload {
   const char* name;
   const char* description;
@@ -160,7 +184,9 @@ constexpr Workload workloads[] = {
     {"growing_cache", "n calls of a function of 1,000 nodes on a growing cache", 600, building<growing_cache>},
     {"check_growing_cache", "the same, checked", 600, checking<growing_cache>},
     {"embed", "`embed` of a model with n symbols", 20000, embedding},
-    {"type_of", "`type_of` for each of n values", 20000, asking_types}};
+    {"type_of", "`type_of` for each of n values", 20000, asking_types},
+    {"append", "`append_to` of n layers in one call", 5000, appending<true>},
+    {"append_each", "the same with a call for each, which reads the whole host", 500, appending<false>}};
 
 struct Cost {
   double seconds;

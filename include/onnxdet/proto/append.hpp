@@ -15,6 +15,7 @@ struct AppendOptions {
 ///
 /// Each input of the builder stands for the host's value of that name, whose type must fit. Generated names avoid all
 /// of the host's; imports, functions and metadata are merged. On any mismatch the host is left as it was.
+/// Each call reads the whole host, so give many small parts one builder.
 ONNXDET_API void append_to(detail::pb::ModelProto& host, const GraphBuilder& builder, const AppendOptions& options = {},
                            SourceLocation location = SourceLocation::current());
 

@@ -25,9 +25,9 @@ struct HostValue {
   bool defined = false;
   bool read = false;
   bool declared = false;
-  bool is_output = false;
   bool bound = false;  ///< To an input of the part.
   std::optional<Type> type;
+  std::vector<int> output_positions;  ///< Among the host's outputs.
 };
 
 /// Everything that can fail happens in the constructor, which only reads the host.
@@ -55,8 +55,10 @@ class Appender {
     move_all(*from.mutable_value_info(), *to.mutable_value_info());
     for (pb::ValueInfoProto& output : *from.mutable_output()) {
       const HostValue& known = values_.find(output.name())->second;
-      if (known.is_output && !known.type) complete_output(output);
-      if (known.is_output || (known.declared && !options.as_outputs)) continue;
+      if (!known.type) {
+        for (const int position : known.output_positions) *to.mutable_output(position)->mutable_type() = output.type();
+      }
+      if (!known.output_positions.empty() || (known.declared && !options.as_outputs)) continue;
       *(options.as_outputs ? to.add_output() : to.add_value_info()) = std::move(output);
     }
     move_all(*part_.mutable_opset_import(), *host_.mutable_opset_import());
@@ -80,10 +82,10 @@ class Appender {
         HostValue& value = at(info.name());
         value.declared = true;
         value.defined |= infos == &graph.input();
-        value.is_output |= infos == &graph.output();
         if (!value.type) value.type = read_type(info.type());
       }
     }
+    for (int i = 0; i < graph.output_size(); ++i) at(graph.output(i).name()).output_positions.push_back(i);
     const auto define = [&](const pb::TensorProto& tensor, const auto& dims) {
       HostValue& value = at(tensor.name());
       value.defined = true;
@@ -168,12 +170,6 @@ class Appender {
   bool is_bound(std::string_view name) const {
     const auto known = values_.find(name);
     return known != values_.end() && known->second.bound;
-  }
-
-  void complete_output(const pb::ValueInfoProto& typed) {
-    for (pb::ValueInfoProto& output : *host_.mutable_graph()->mutable_output()) {
-      if (output.name() == typed.name()) *output.mutable_type() = typed.type();
-    }
   }
 
   // Each `is_shared` says whether two entries are about one thing, and is an error if they then disagree.

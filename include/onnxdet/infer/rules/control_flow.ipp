@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/dims/expression.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"
@@ -154,8 +155,9 @@ class Repetition {
     if (!shape.is_ranked()) return type;
     std::vector<Dim> dims;
     for (const Dim& dim : shape) {
-      dims.push_back(dim.substitute(
-          [&](std::string_view symbol) { return own_symbols_.contains(symbol) ? Dim::unknown() : Dim(symbol); }));
+      dims.push_back(dim.substitute([&](std::string_view symbol) {
+        return own_symbols_.contains(symbol) ? Dim::unknown() : Expression::symbol(symbol);
+      }));
     }
     return with_innermost_shape(type, std::move(dims));
   }
