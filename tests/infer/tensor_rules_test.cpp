@@ -31,6 +31,14 @@ TEST_CASE("a vector where a scalar is wanted is refused") {
   CHECK_THAT(outcome("Pad", 21, {real({3}), longs({0, 0}), real({1})}), Catch::Contains("must be a scalar"));
 }
 
+TEST_CASE("no shape is claimed for a flag on which onnx and onnxruntime disagree") {
+  const std::string nothing = to_string(real(Shape::unranked()));
+  CHECK(outcome("ReduceSum", 21, {real({2, 3})}, {{"noop_with_empty_axes", 2}}) ==
+        "(InvalidAttribute: attribute 'noop_with_empty_axes' must be 0 or 1, but is 2) " + nothing);
+  CHECK(outcome("Reshape", 21, {real({3, 0}), longs({0, 3})}, {{"allowzero", 2}}) ==
+        "(InvalidAttribute: attribute 'allowzero' must be 0 or 1, but is 2) " + nothing);
+}
+
 TEST_CASE("OneHot takes its depth as a scalar or as one element") {
   CHECK(outcome("OneHot", 21, {whole({"N"}), Tensor::scalar(5.0F), real({2})}) == "float[N,5]");
   CHECK(outcome("OneHot", 21, {whole({"N"}), longs({5}), real({2})}) == "float[N,5]");

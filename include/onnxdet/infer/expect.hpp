@@ -34,6 +34,9 @@ ONNXDET_API Shape expect_sizes(const InferenceContext& node, std::size_t input, 
 /// An int attribute, or its default, which must lie in `[least, most]`.
 ONNXDET_API std::int64_t bounded_attribute(const InferenceContext& node, std::string_view name, std::int64_t least,
                                            std::int64_t most = INT64_MAX);
+/// A flag that onnxruntime takes as set only if it is 1, though others take any number but 0. Another number draws an
+/// objection.
+ONNXDET_API bool flag_attribute(const InferenceContext& node, std::string_view name);
 /// A list of `count` ints that are each at least `least`, which is also what an absent list is filled with.
 ONNXDET_API std::vector<std::int64_t> per_axis_attribute(const InferenceContext& node, std::string_view name,
                                                          std::size_t count, std::int64_t least);
@@ -45,6 +48,8 @@ ONNXDET_API void expect_same_length(const InferenceContext& node, std::string_vi
 ONNXDET_API std::string_view one_list_of(const InferenceContext& node, std::initializer_list<std::string_view> names);
 /// The element type of a list or tensor attribute that the node has.
 ONNXDET_API DataType list_dtype(const InferenceContext& node, std::string_view name);
+/// For each item of a list or tensor attribute, the position of the first item that equals it.
+ONNXDET_API std::vector<std::size_t> first_occurrences(const Attribute& list);
 
 /// For the corners in which onnxruntime computes one size and onnx's checker infers another. Either number would be
 /// false or refused, so neither is claimed; the checker has no opinion on an expression.

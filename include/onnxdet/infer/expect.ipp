@@ -3,9 +3,11 @@
 #include <optional>
 #include <string>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/dims/expression.hpp"
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/values.hpp"
+#include "onnxdet/ir/constants.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace expectations {
@@ -14,6 +16,14 @@ inline std::string quoted_list(std::initializer_list<std::string_view> names) {
   std::string list;
   for (const std::string_view name : names) list += text({list.empty() ? "" : ", ", quote(name)});
   return list;
+}
+
+template <class Key, class Items>
+std::vector<std::size_t> first_positions(const Items& items) {
+  HashMap<Key, std::size_t> seen;
+  std::vector<std::size_t> firsts;
+  for (const Key item : items) firsts.push_back(seen.find_or_add(item, [&] { return firsts.size(); }));
+  return firsts;
 }
 
 }  // namespace expectations
@@ -104,6 +114,14 @@ ONNXDET_API std::int64_t bounded_attribute(const InferenceContext& node, std::st
   fail(ErrorCode::InvalidAttribute, {"attribute ", quote(name), " must be ", range, ", but is ", value});
 }
 
+ONNXDET_API bool flag_attribute(const InferenceContext& node, std::string_view name) {
+  const std::int64_t value = node.int_attribute(name);
+  if (value != 0 && value != 1) {
+    node.refuse_or_warn(ErrorCode::InvalidAttribute, {"attribute ", quote(name), " must be 0 or 1, but is ", value});
+  }
+  return value == 1;
+}
+
 ONNXDET_API std::vector<std::int64_t> per_axis_attribute(const InferenceContext& node, std::string_view name,
                                                          std::size_t count, std::int64_t least) {
   const std::span<const std::int64_t> given = node.ints_attribute(name);
@@ -126,12 +144,8 @@ ONNXDET_API std::vector<std::int64_t> per_axis_attribute(const InferenceContext&
 ONNXDET_API std::size_t list_length(const InferenceContext& node, std::string_view name) {
   const Attribute* list = node.attribute(name);
   if (list == nullptr) return 0;
-  switch (list->kind()) {
-    case AttributeKind::Ints: return list->as_ints().size();
-    case AttributeKind::Floats: return list->as_floats().size();
-    case AttributeKind::Strings: return list->as_strings().size();
-    default: return static_cast<std::size_t>(list->as_tensor().element_count());
-  }
+  if (list->kind() != AttributeKind::Tensor) return item_count(*list);
+  return static_cast<std::size_t>(list->as_tensor().element_count());
 }
 
 ONNXDET_API void expect_same_length(const InferenceContext& node, std::string_view name, std::string_view other) {
@@ -167,6 +181,13 @@ ONNXDET_API DataType list_dtype(const InferenceContext& node, std::string_view n
     case AttributeKind::Strings: return DataType::String;
     default: return list.as_tensor().dtype();
   }
+}
+
+ONNXDET_API std::vector<std::size_t> first_occurrences(const Attribute& list) {
+  using expectations::first_positions;
+  const Tensor items = dense_value(list).value();
+  return items.dtype() == DataType::String ? first_positions<std::string_view>(items.strings())
+                                           : first_positions<std::uint64_t>(element_bits(items));
 }
 
 }  // namespace onnxdet::inline v1::detail

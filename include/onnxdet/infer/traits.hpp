@@ -94,6 +94,8 @@ struct Traits {
   bool beyond_checker = false;
   /// The inputs that become members of the sequence that it returns.
   InputSet sequence_members{};
+  /// The inputs whose data onnx's own inference reads, which it cannot do in an external file.
+  InputSet size_inputs{};
 };
 
 }  // namespace onnxdet::inline v1::detail

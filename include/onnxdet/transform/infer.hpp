@@ -26,7 +26,7 @@ ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& ope
 /// The model of `analyze`. The first finding that is an error is thrown.
 ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators = {}, const InferOptions& options = {});
 
-/// The findings of `analyze`.
+/// The findings of `analyze`, and what is wrong only with how a loaded file stores its tensors.
 ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& operators = {});
 
 namespace detail {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/analysis/external_sizes.hpp"
 #include "onnxdet/analysis/name_faults.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/editor.hpp"
@@ -79,7 +80,9 @@ ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators, co
 }
 
 ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& operators) {
-  return analyze(model, operators).findings;
+  std::vector<Finding> findings = analyze(model, operators).findings;
+  for (Finding& finding : detail::find_external_sizes(model.data())) findings.push_back(std::move(finding));
+  return findings;
 }
 
 }  // namespace onnxdet::inline v1

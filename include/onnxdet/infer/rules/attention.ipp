@@ -57,18 +57,21 @@ struct Projections {
   Heads value;
 };
 
-/// A mask broadcasts to the scores, but may stop short of the last keys.
+/// A mask broadcasts to the scores. From opset 24 it may stop short of the last keys.
 inline void check_mask(const InferenceContext& node, const Shape& scores) {
   if (!node.has_input(3) || !expect_rank_in(node, 3, 1, 4)) return;
   std::vector<Dim> target = scores.dims();
   const Dim& covered = node.shape(3)[-1];
-  if (!covered.is_static() || !target[3].is_static() || covered.size() < target[3].size()) target[3] = covered;
+  if (!covered.is_static() || !target[3].is_static() || (node.version() >= 24 && covered.size() < target[3].size())) {
+    target[3] = covered;
+  }
   require_broadcast_to(node, 3, target);
 }
 
 inline void scaled_dot_product(InferenceContext& node) {
   bounded_attribute(node, "qk_matmul_output_mode", 0, 3);
   dtype_attribute(node, "softmax_precision");
+  flag_attribute(node, "is_causal");
   if (node.has_input(4) != node.has_input(5)) {
     fail(ErrorCode::WrongArity, {node.input_name(4), " and ", node.input_name(5), " must be given together"});
   }

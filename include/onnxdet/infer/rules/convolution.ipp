@@ -1,7 +1,6 @@
 // Operators that slide a window over `[batch, channels, spatial axes...]`: convolution, pooling and their inverses.
 //
 // A symbolic size is taken to hold at least one window, as the specification demands.
-/// The attributes that place the windows, with one item for each spatial axis.
 #pragma once
 
 #include <cstddef>
@@ -19,6 +18,7 @@
 namespace onnxdet::inline v1::detail {
 namespace convolution {
 
+/// The attributes that place the windows, with one item for each spatial axis.
 struct Windows {
   Windows(const InferenceContext& node, std::vector<Dim> kernel_sizes)
       : kernel(std::move(kernel_sizes)),
@@ -198,7 +198,7 @@ inline Dim pooled_size(const InferenceContext& node, const Windows& windows, con
   if (windows.padded_twice && (windows.same || windows.padding(axis) != 0)) return Dim::unknown();
   if (windows.same && windows.extent(axis) != windows.kernel[axis]) return Dim::unknown();
   const std::int64_t stride = windows.strides[axis];
-  if (node.int_attribute("ceil_mode") == 0) {
+  if (node.int_attribute("ceil_mode") != 1) {
     if (!windows.overhangs(size, axis)) return windows.count(size, axis);
     node.refuse_or_warn(ErrorCode::ShapeMismatch, {windows.describe_overhang(size, axis)});
     return Dim::unknown();
@@ -215,6 +215,7 @@ inline void pool(InferenceContext& node) {
   const Windows windows = pooling_windows(node);
   if (windows.padded_twice) node.refuse_or_warn(ErrorCode::InvalidAttribute, {two_paddings});
   bounded_attribute(node, "storage_order", 0, 1);
+  flag_attribute(node, "ceil_mode");
   std::vector<Dim> dims = require_rank(node, 0, windows.kernel.size() + 2).dims();
   for (std::size_t axis = 0; axis < windows.kernel.size(); ++axis) {
     dims[axis + 2] = pooled_size(node, windows, dims[axis + 2], axis);
@@ -268,7 +269,7 @@ ONNXDET_API RuleTable convolution_rules() {
   static constexpr RuleEntry rules[] = {
       {"AveragePool", convolution::pool},
       {"CausalConvWithState", convolution::causal_conv_with_state},
-      {"Col2Im", convolution::col2im},
+      {"Col2Im", convolution::col2im, {.size_inputs = {1, 2}}},
       {"Conv", convolution::conv},
       {"ConvInteger", convolution::conv_integer},
       {"ConvTranspose", convolution::conv_transpose},

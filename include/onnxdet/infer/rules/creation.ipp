@@ -8,6 +8,7 @@
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"
 #include "onnxdet/infer/values.hpp"
+#include "onnxdet/ir/constants.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace creation {
@@ -18,28 +19,16 @@ inline void constant(InferenceContext& node) {
     fail(ErrorCode::InvalidAttribute, {"expected exactly one attribute, such as 'value', but got ", given.size()});
   }
   const Attribute& value = given.front();
-  switch (value.kind()) {
-    case AttributeKind::SparseTensor:
-      return node.set_type(0, {value.as_sparse_tensor().values().dtype(), value.as_sparse_tensor().shape()});
-    case AttributeKind::Float: {
-      const std::uint64_t bits[] = {AttributeAccess::float_bits(value)};
-      return node.set_constant(0, tensor_from_bits(DataType::Float, {}, bits));
-    }
-    case AttributeKind::Floats: return node.set_constant(0, Tensor::of(value.as_floats()));
-    case AttributeKind::Int: return node.set_constant(0, Tensor::scalar(value.as_int()));
-    case AttributeKind::Ints: return node.set_constant(0, Tensor::of(value.as_ints()));
-    case AttributeKind::String: return node.set_constant(0, Tensor::of(value.as_strings(), {}));
-    case AttributeKind::Strings: return node.set_constant(0, Tensor::of(value.as_strings()));
-    default: return node.set_constant(0, value.as_tensor());
-  }
+  if (const std::optional<Tensor> held = dense_value(value)) return node.set_constant(0, *held);
+  node.set_type(0, {value.as_sparse_tensor().values().dtype(), value.as_sparse_tensor().shape()});
 }
 
 inline void constant_of_shape(InferenceContext& node) {
   const Attribute* value = node.attribute("value");
   const DataType dtype = value != nullptr ? value->as_tensor().dtype() : DataType::Float;
-  if (value != nullptr && value->as_tensor().element_count() != 1) {
+  if (value != nullptr && value->as_tensor().shape() != Shape{1}) {
     fail(ErrorCode::InvalidAttribute,
-         {"attribute 'value' must have one element, but has shape ", value->as_tensor().shape()});
+         {"attribute 'value' must be a vector of one element, but has shape ", value->as_tensor().shape()});
   }
   const Shape shape = shape_input(node, 0);
   node.set_type(0, {dtype, shape});
@@ -104,7 +93,7 @@ inline void one_hot(InferenceContext& node) {
   const auto depths = fractions(node, 1);
   const Dim depth =
       depths ? truncated_quotient(depths->front().numerator, depths->front().denominator) : Dim::unknown();
-  if (!node.shape(0).is_ranked()) return node.set_shape(0, Shape::unranked());
+  if (!expect_rank_in(node, 0, 1)) return node.set_shape(0, Shape::unranked());
   std::vector<Dim> dims = node.shape(0).dims();
   const std::size_t axis = resolve_axis(node.int_attribute("axis"), dims.size() + 1);
   dims.insert(dims.begin() + static_cast<std::ptrdiff_t>(axis), as_size(depth, "the depth"));
@@ -121,10 +110,12 @@ inline void wrap_scalar_fill(std::vector<Attribute>& attributes) {
 
 inline constexpr RuleEntry rules[] = {
     {"Constant", constant},
-    {"ConstantOfShape", constant_of_shape, {.list_inputs = {0}, .complete_attributes = wrap_scalar_fill}},
+    {"ConstantOfShape",
+     constant_of_shape,
+     {.list_inputs = {0}, .complete_attributes = wrap_scalar_fill, .size_inputs = {0}}},
     {"EyeLike", eye_like},
-    {"OneHot", one_hot},
-    {"Range", range},
+    {"OneHot", one_hot, {.size_inputs = {1}}},
+    {"Range", range, {.size_inputs = {0, 1, 2}}},
     {"Shape", shape},
     {"Size", size},
 };

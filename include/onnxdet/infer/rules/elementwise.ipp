@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "onnxdet/infer/common.hpp"
+#include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"
 #include "onnxdet/infer/values.hpp"
 
@@ -156,7 +156,7 @@ inline void floor_or_ceil(InferenceContext& node) {
 }
 
 inline void mod(InferenceContext& node) {
-  const bool like_fmod = node.int_attribute("fmod") != 0;
+  const bool like_fmod = bounded_attribute(node, "fmod", 0, 1) == 1;
   if (!like_fmod && is_floating(node.dtype(0))) {
     fail(ErrorCode::InvalidAttribute, {"attribute 'fmod' must be 1 for inputs of type ", node.dtype(0)});
   }

@@ -116,7 +116,9 @@ inline void keep_values(InferenceContext& node, const Shape& shape) {
 
 inline void reshape(InferenceContext& node) {
   const std::optional<Elements> target = list_input(node, 1);
-  keep_values(node, target ? Reshaping(node, *target).result() : Shape::unranked());
+  // Given another number than 0 or 1, onnxruntime copies a size where onnx's inference does not.
+  const bool is_disputed = !flag_attribute(node, "allowzero") && node.int_attribute("allowzero") != 0;
+  keep_values(node, target && !is_disputed ? Reshaping(node, *target).result() : Shape::unranked());
 }
 
 inline void flatten(InferenceContext& node) {
@@ -305,19 +307,19 @@ inline void reverse_sequence(InferenceContext& node) {
 }
 
 inline constexpr RuleEntry rules[] = {
-    {"CenterCropPad", center_crop_pad},
+    {"CenterCropPad", center_crop_pad, {.size_inputs = {1}}},
     {"DepthToSpace", depth_to_space},
-    {"Expand", expand},
+    {"Expand", expand, {.size_inputs = {1}}},
     {"Flatten", flatten},
-    {"Pad", pad},
-    {"Reshape", reshape},
+    {"Pad", pad, {.size_inputs = {1, 3}}},
+    {"Reshape", reshape, {.size_inputs = {1}}},
     {"ReverseSequence", reverse_sequence},
     {"SpaceToDepth", space_to_depth},
-    {"Squeeze", squeeze},
-    {"Tile", tile},
+    {"Squeeze", squeeze, {.size_inputs = {1}}},
+    {"Tile", tile, {.size_inputs = {1}}},
     {"Transpose", transpose},
     {"Trilu", trilu},
-    {"Unsqueeze", unsqueeze},
+    {"Unsqueeze", unsqueeze, {.size_inputs = {1}}},
 };
 
 }  // namespace layout

@@ -108,6 +108,17 @@ inline void scaler(InferenceContext& node) {
   node.set_shape(0, node.shape(0));
 }
 
+/// The specification lets the last of two equal keys win, and onnxruntime the first.
+inline void check_repeated_keys(const InferenceContext& node, std::string_view keys, std::string_view values) {
+  const std::vector<std::size_t> first_key = first_occurrences(*node.attribute(keys));
+  const std::vector<std::size_t> first_value = first_occurrences(*node.attribute(values));
+  for (std::size_t i = 0; i < first_key.size(); ++i) {
+    if (first_value[i] == first_value[first_key[i]]) continue;
+    return node.refuse_or_warn(ErrorCode::InvalidAttribute, {"items ", first_key[i], " and ", i, " of attribute ",
+                                                             quote(keys), " are one key, but have different values"});
+  }
+}
+
 inline void label_encoder(InferenceContext& node) {
   if (node.version() == 1) return swap_strings_and_integers(node);
   const std::string_view keys = one_list_of(node, {"keys_floats", "keys_int64s", "keys_strings", "keys_tensor"});
@@ -115,6 +126,7 @@ inline void label_encoder(InferenceContext& node) {
       one_list_of(node, {"values_floats", "values_int64s", "values_strings", "values_tensor"});
   key_count(node, keys, node.dtype(0));
   expect_same_length(node, values, keys);
+  check_repeated_keys(node, keys, values);
   const DataType dtype = list_dtype(node, values);
   if (const Attribute* fallback = node.attribute("default_tensor")) {
     const Tensor& tensor = fallback->as_tensor();

@@ -1,5 +1,4 @@
 // Normalization and Dropout. The result has the input's shape; the parameters must fit its channels or its last axes.
-/// Of input 0, which is `[batch, channels, ...]`.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +12,7 @@
 namespace onnxdet::inline v1::detail {
 namespace normalization {
 
+/// Of input 0, which is `[batch, channels, ...]`.
 inline Dim channels(const InferenceContext& node, std::size_t least_rank) {
   if (!expect_rank_in(node, 0, least_rank)) return Dim::unknown();
   return node.shape(0).rank() == 1 ? Dim(1) : node.shape(0)[1];
@@ -24,16 +24,27 @@ inline Shape expect_parameters(const InferenceContext& node, Shape shape) {
   return shape;
 }
 
+/// The statistics are outputs in training, and then all of them.
+inline void check_statistics(const InferenceContext& node) {
+  const bool has_mode = node.version() >= 14;
+  const bool trains = has_mode ? node.int_attribute("training_mode") != 0 : node.output_count() > 1;
+  if (!trains && (node.has_output(1) || node.has_output(2))) {
+    fail(ErrorCode::WrongArity, {"the running statistics are outputs only when attribute 'training_mode' is 1"});
+  }
+  const std::size_t all = node.facts().signature.outputs.size();
+  if (trains && node.output_count() != all) {
+    fail(ErrorCode::WrongArity, {"in training there must be ", all, " outputs, but there are ", node.output_count()});
+  }
+}
+
 inline void batch_normalization(InferenceContext& node) {
   Shape statistics = {channels(node, 1)};
-  if (node.int_attribute("spatial", 1) == 0) {
+  if (node.attribute("spatial") != nullptr && !flag_attribute(node, "spatial")) {
     const Shape& input = node.shape(0);
     statistics = input.is_ranked() ? Shape(std::vector<Dim>(input.begin() + 1, input.end())) : input;
   }
   statistics = expect_parameters(node, statistics);
-  if (node.version() >= 14 && node.int_attribute("training_mode") == 0 && (node.has_output(1) || node.has_output(2))) {
-    fail(ErrorCode::WrongArity, {"the running statistics are outputs only when attribute 'training_mode' is 1"});
-  }
+  check_statistics(node);
   node.set_shape(0, node.shape(0));
   for (std::size_t output = 1; output < node.output_count(); ++output) node.set_shape(output, statistics);
 }

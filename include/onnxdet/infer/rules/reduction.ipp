@@ -11,10 +11,9 @@
 namespace onnxdet::inline v1::detail {
 namespace reduction {
 
-inline Shape reduced(const InferenceContext& node, std::uint64_t mask) {
-  const bool keep = node.int_attribute("keepdims") != 0;
+inline Shape reduced(const Shape& input, std::uint64_t mask, bool keep) {
   std::vector<Dim> dims;
-  for (const Dim& dim : node.shape(0)) {
+  for (const Dim& dim : input) {
     if ((mask & 1U) == 0 || keep) dims.push_back((mask & 1U) == 0 ? dim : 1);
     mask >>= 1U;
   }
@@ -23,15 +22,17 @@ inline Shape reduced(const InferenceContext& node, std::uint64_t mask) {
 
 inline Shape reduce_shape(const InferenceContext& node) {
   const Shape& input = node.shape(0);
-  const bool keep = node.int_attribute("keepdims") != 0;
+  const bool keep = flag_attribute(node, "keepdims");
   const std::optional<Elements> axes = list_operand(node, "axes", 1);
   if (axes && axes->empty()) {
-    if (node.int_attribute("noop_with_empty_axes") != 0) return input;
+    if (flag_attribute(node, "noop_with_empty_axes")) return input;
+    // Given another number, onnxruntime reduces and onnx's inference does not.
+    if (node.int_attribute("noop_with_empty_axes") != 0) return Shape::unranked();
     if (!keep) return {};
-    return input.is_ranked() ? reduced(node, UINT64_MAX) : input;
+    return input.is_ranked() ? reduced(input, UINT64_MAX, keep) : input;
   }
   if (!input.is_ranked()) return input;
-  if (const auto numbers = numbers_of(axes)) return reduced(node, axis_mask(node, *numbers, input.rank()));
+  if (const auto numbers = numbers_of(axes)) return reduced(input, axis_mask(node, *numbers, input.rank()), keep);
   if (!keep)
     return axes && axes->size() <= input.rank() ? Shape::of_rank(input.rank() - axes->size()) : Shape::unranked();
   std::vector<Dim> dims;
@@ -58,8 +59,9 @@ inline void fold(InferenceContext& node, Dim (*operation)(const DimOperand&, con
 
 inline void arg_extreme(InferenceContext& node) {
   const Shape& input = node.shape(0);
+  const bool keep = flag_attribute(node, "keepdims");
   if (!input.is_ranked()) return node.set_shape(0, input);
-  node.set_shape(0, reduced(node, std::uint64_t{1} << resolve_axis(node.int_attribute("axis"), input.rank())));
+  node.set_shape(0, reduced(input, std::uint64_t{1} << resolve_axis(node.int_attribute("axis"), input.rank()), keep));
 }
 
 inline void softmax(InferenceContext& node) {
@@ -102,18 +104,18 @@ inline constexpr RuleEntry rules[] = {
     {"CumSum", cumulative},
     {"Hardmax", softmax},
     {"LogSoftmax", softmax},
-    {"ReduceL1", reduce},
-    {"ReduceL2", reduce},
-    {"ReduceLogSum", reduce},
-    {"ReduceLogSumExp", reduce},
-    {"ReduceMax", [](InferenceContext& node) { fold(node, maximum); }},
-    {"ReduceMean", reduce},
-    {"ReduceMin", [](InferenceContext& node) { fold(node, minimum); }},
-    {"ReduceProd", [](InferenceContext& node) { fold(node, operator*); }},
-    {"ReduceSum", [](InferenceContext& node) { fold(node, operator+); }},
-    {"ReduceSumSquare", reduce},
+    {"ReduceL1", reduce, {.size_inputs = {1}}},
+    {"ReduceL2", reduce, {.size_inputs = {1}}},
+    {"ReduceLogSum", reduce, {.size_inputs = {1}}},
+    {"ReduceLogSumExp", reduce, {.size_inputs = {1}}},
+    {"ReduceMax", [](InferenceContext& node) { fold(node, maximum); }, {.size_inputs = {1}}},
+    {"ReduceMean", reduce, {.size_inputs = {1}}},
+    {"ReduceMin", [](InferenceContext& node) { fold(node, minimum); }, {.size_inputs = {1}}},
+    {"ReduceProd", [](InferenceContext& node) { fold(node, operator*); }, {.size_inputs = {1}}},
+    {"ReduceSum", [](InferenceContext& node) { fold(node, operator+); }, {.size_inputs = {1}}},
+    {"ReduceSumSquare", reduce, {.size_inputs = {1}}},
     {"Softmax", softmax},
-    {"TopK", top_k},
+    {"TopK", top_k, {.size_inputs = {1}}},
 };
 
 }  // namespace reduction

@@ -129,7 +129,7 @@ ONNXDET_API RuleTable sequence_rules() {
       {"SequenceErase", sequences::erase},
       {"SequenceInsert", sequences::insert, {.follows_any_operand = {1}, .sequence_members = {1}}},
       {"SequenceLength", sequences::scalar},
-      {"SplitToSequence", sequences::split},
+      {"SplitToSequence", sequences::split, {.size_inputs = {1}}},
   };
   return rules;
 }

@@ -47,7 +47,7 @@ inline std::optional<std::size_t> transformed_axis(const InferenceContext& node,
 
 inline void dft(InferenceContext& node) {
   const bool one_sided = node.int_attribute("onesided") != 0;
-  const bool to_real = one_sided && node.int_attribute("inverse") != 0;
+  const bool to_real = one_sided && flag_attribute(node, "inverse");
   const Dim stated_length = scalar_size(node, 1, 1);
   if (!expect_rank_in(node, 0, 2)) return node.set_shape(0, Shape::unranked());
   std::vector<Dim> dims = node.shape(0).dims();
@@ -83,20 +83,24 @@ inline void stft(InferenceContext& node) {
     fail(ErrorCode::ShapeMismatch,
          {"a frame of ", frame, " samples is longer than the signal, which has ", samples[1]});
   }
-  const Dim bins = node.int_attribute("onesided") != 0 ? frame / 2 + 1 : frame;
-  node.set_shape(0, {samples[0], slack / scalar_size(node, 1, 1) + 1, bins, 2});
+  const Dim frames = slack / scalar_size(node, 1, 1) + 1;
+  Dim bins = node.int_attribute("onesided") != 0 ? frame / 2 + 1 : frame;
+  // onnx's checker takes an absent `onesided` as 0, but has an opinion only where constants tell it the frames.
+  const bool is_checked = frames.is_static() && node.constant(1) != nullptr;
+  if (is_checked && node.attribute("onesided") == nullptr) bins = undisputed(bins, frame);
+  node.set_shape(0, {samples[0], frames, bins, 2});
 }
 
 }  // namespace spectral
 
 ONNXDET_API RuleTable signal_rules() {
   static constexpr RuleEntry rules[] = {
-      {"BlackmanWindow", spectral::window},
-      {"DFT", spectral::dft},
-      {"HammingWindow", spectral::window},
-      {"HannWindow", spectral::window},
-      {"MelWeightMatrix", spectral::mel_weight_matrix},
-      {"STFT", spectral::stft},
+      {"BlackmanWindow", spectral::window, {.size_inputs = {0}}},
+      {"DFT", spectral::dft, {.size_inputs = {1, 2}}},
+      {"HammingWindow", spectral::window, {.size_inputs = {0}}},
+      {"HannWindow", spectral::window, {.size_inputs = {0}}},
+      {"MelWeightMatrix", spectral::mel_weight_matrix, {.size_inputs = {0, 1}}},
+      {"STFT", spectral::stft, {.size_inputs = {1, 3}}},
   };
   return rules;
 }

@@ -244,8 +244,9 @@ inline std::int64_t count_parts(const NodeOutline& node) {
   return sizes.shape()[0].size();
 }
 
-inline constexpr RuleEntry rules[] = {
-    {"Concat", concat}, {"Slice", slice}, {"Split", split, {.output_count = count_parts}}};
+inline constexpr RuleEntry rules[] = {{"Concat", concat},
+                                      {"Slice", slice, {.size_inputs = {1, 2, 3, 4}}},
+                                      {"Split", split, {.output_count = count_parts, .size_inputs = {1}}}};
 
 }  // namespace slicing
 

@@ -83,7 +83,7 @@ inline void roi_align(InferenceContext& node) {
 
 ONNXDET_API RuleTable vision_rules() {
   static constexpr RuleEntry rules[] = {
-      {"AffineGrid", vision::affine_grid},
+      {"AffineGrid", vision::affine_grid, {.size_inputs = {1}}},
       {"GridSample", vision::grid_sample},
       {"ImageDecoder", vision::image_decoder},
       {"MaxRoiPool", vision::max_roi_pool},
