@@ -36,6 +36,19 @@ TEST_CASE("a lowered call has the type of the call itself, at every opset") {
       [](Value x) { return op::Pad(x, {1, 2}, {.axes = {-1}}); },
       [](Value x) { return op::Dropout(x).mask; },
       [](Value x) { return op::LayerNormalization(x, Tensor::of(std::vector<float>(6, 1))).y; },
+      [](Value x) { return op::Attention(x, x, x, {.is_causal = true, .kv_num_heads = 2, .q_num_heads = 2}).y; },
+      [](Value x) {
+        const Value shared = op::Slice(x, 0, 2, {.axes = 2});
+        return op::Attention(x, shared, shared, {.kv_num_heads = 1, .q_num_heads = 3}).qk_matmul_output;
+      },
+      [](Value x) {
+        const Value angles = op::Slice(x, 0, 1, {.axes = 2});
+        return op::RotaryEmbedding(x, angles, angles, {.num_heads = 3});
+      },
+      [](Value x) { return op::LinearAttention(x, x, x, 2, 2, {.decay = x, .update_rule = "gated"}).output; },
+      [](Value x) { return op::LinearAttention(x, x, x, 2, 2, {.update_rule = "linear"}).present_state; },
+      [](Value x) { return op::Range(x.builder(), 0, x.shape()[0], 1); },
+      [](Value x) { return op::HannWindow(x.builder(), x.shape()[0]); },
       [](Value x) {
         const Tensor ones = Tensor::of(std::vector<float>(4, 1));
         return op::GroupNormalization(x, ones, ones, 2);
@@ -82,6 +95,41 @@ TEST_CASE("a mistake reads the same whether or not the call is lowered") {
     CHECK_THROWS_WITH(build(opset, [](Value x) { return op::Gelu(x, {.approximate = "fast"}); }),
                       Catch::Contains("approximate"));
   }
+}
+
+TEST_CASE("a default is stated only where onnx's checker would misread its absence") {
+  const auto attribute_count = [](int opset, const Dim& length, const Layer& layer) {
+    GraphBuilder g("defaults", {.opset = opset});
+    g.add_output("y", layer(g.add_input("x", {DataType::Float, {1, length, 1}})));
+    const Model model = g.finish();
+    return model.data().attributes_of(model.data().graphs[model.data().main].nodes.back()).size();
+  };
+  const Layer spectrum = [](Value x) { return op::STFT(x, 4, {.frame_length = 8}); };
+  CHECK(attribute_count(21, 32, spectrum) == 1);
+  CHECK(attribute_count(21, "T", spectrum) == 0);
+  const Layer normal = [](Value x) { return op::MeanVarianceNormalization(op::Unsqueeze(x, 0)); };
+  CHECK(attribute_count(13, 32, normal) == 1);
+  CHECK(attribute_count(12, 32, normal) == 0);
+}
+
+TEST_CASE("a key with two values is refused, since runtimes differ on which wins") {
+  const auto encode = [](int last) {
+    return build(
+        21, [&](Value x) { return op::LabelEncoder(x, {.keys_floats = {1, 2, 1}, .values_int64s = {7, 8, last}}); });
+  };
+  CHECK_NOTHROW(encode(7));
+  CHECK_THROWS_WITH(encode(9), Catch::Contains("items 0 and 2 of attribute 'keys_floats' are one key"));
+}
+
+TEST_CASE("where an adapter needs a constant, a value that inference knows will do") {
+  const Layer layers[] = {
+      [](Value x) { return op::ReduceMean(x, {.axes = op::Shape(x, {.end = 2, .start = 1}) - 3}); },
+      [](Value x) { return op::Pad(x, op::Shape(x, {.start = 1}), {.axes = -1}); },
+      [](Value x) { return op::Pow(x, op::Shape(x, {.start = 2})); },
+      [](Value x) { return op::TopK(x, op::Shape(x, {.end = 2, .start = 1})).values; },
+      [](Value x) { return op::CenterCropPad(x, {3, 9}, {.axes = {1, 2}}); },
+  };
+  for (const Layer& layer : layers) CHECK(build(9, layer).outputs()[0].type == build(21, layer).outputs()[0].type);
 }
 
 TEST_CASE("conversion refuses what it does not know") {

@@ -1,5 +1,6 @@
 """One node for each path through an adapter, with the range of opsets that can say it."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,7 +50,15 @@ class Case:
         self.name, self.opset, self.operands, self.attributes = name, opset, operands, attributes
         self.first, self.last, self.outputs, self.ranks = first, last, outputs, ranks
         self.domain = ML if name in ("LabelEncoder", "TreeEnsembleRegressor") else ""
-        self.feeds = {f"in{i}": operand.data for i, operand in enumerate(operands) if isinstance(operand, Fed)}
+
+    @property
+    def feeds(self):
+        return {f"in{i}": operand.data for i, operand in enumerate(self.operands) if isinstance(operand, Fed)}
+
+    def with_operands(self, operands):
+        variant = copy.copy(self)
+        variant.operands = list(operands)
+        return variant
 
     def opsets(self):
         return range(1, 6) if self.domain else range(7, 28)
@@ -165,6 +174,13 @@ ELEMENTWISE = [
     Case("Clip", 21, x(9), Fed(np.array(-1, np.float32)), np.float32(1), first=8),
     Case("Clip", 21, x(9, dtype=np.float64), np.float64(0.1), first=8),
     Case("Clip", 21, WHOLE[0], np.int64(-1), np.int64(2), first=9),
+    Case("Clip", 21, x(9), np.float32(np.nan), np.float32(1)),
+    Case("Clip", 21, x(9), np.float32(2), np.float32(-1)),
+    Case("Clip", 21, x(9, dtype=np.float64), np.float64(0), np.float64(np.nan), first=8),
+    *(
+        Case("Clip", 21, x(9), *(Fed(np.array(bound, np.float32)) for bound in bounds), first=8)
+        for bounds in ((np.nan, 1), (-1, np.nan))
+    ),
     Case("Clip", 9, x(9), min=-1.0),
     Case("Pow", 21, x(9), np.int64(3)),
     Case("Pow", 21, x(9), Fed(ints(2)), first=12),
@@ -196,7 +212,14 @@ ENCODING = [
     Case("QuantizeLinear", 10, x(2, 3), np.float32(0.1), np.uint8(100), first=10),
     Case("DequantizeLinear", 24, x(2, 3, dtype=np.int8), np.float32(0.1), output_dtype=1, first=10),
     Case("DequantizeLinear", 21, x(2, 4, dtype=np.int8), noise(2, 2), block_size=2, first=21),
-    Case("Range", 21, np.int64(1), np.int64(7), np.int64(2), first=11),
+    *(Case("Range", 21, *(Fed(np.array(number, dtype)) for number in numbers), first=9, ranks=[1])
+      for dtype in (np.int64, np.float32) for numbers in ((1, 7, 2), (1, 8, 2), (9, -1, -3), (3, 1, 1))),
+    *(Case("DynamicQuantizeLinear", 11, data, outputs=3, first=10) for data in (x(9), POSITIVE, Fed(floats(0, 0)))),
+    Case("LabelEncoder", 4, Fed(floats(np.nan, 1, 3.4028235e38, 3.4028233e38, 3.402823e38)),
+         keys_floats=[np.nan, 1.0, 3.4028235e38], values_int64s=[7, 8, 9], first=2),
+    Case("LabelEncoder", 3, Fed(floats(np.nan)), keys_floats=[np.nan], values_int64s=[7], first=2, last=3),
+    Case("LabelEncoder", 1, WORDS, classes_strings=["a", "b", "a"], default_int64=-3, first=1, ranks=[1]),
+    Case("LabelEncoder", 3, WORDS, keys_strings=["a", "b", "a"], values_int64s=[0, 1, 2], first=2),
     Case("LabelEncoder", 1, WORDS, classes_strings=["a", "b"], default_int64=-3, first=1, ranks=[1]),
     Case("LabelEncoder", 1, Fed(ints(1, 5)), classes_strings=["a", "b"], default_string="?", first=1, ranks=[1]),
     Case("LabelEncoder", 4, WORDS, keys_strings=["a", "b"], values_tensor=constant("", ints(5, 6)),
@@ -210,6 +233,14 @@ LAYERS = [
     Case("LayerNormalization", 21, x(2, 4, dtype=np.float16), noise(4, dtype=np.float16)),
     Case("RMSNormalization", 23, free(2, 3, 4), noise(4)),
     Case("RMSNormalization", 23, x(2, 3, 4), noise(3, 4), axis=1, epsilon=0.5),
+    Case("MeanVarianceNormalization", 9, x(2, 3, 2, 2)),
+    Case("MeanVarianceNormalization", 21, x(2, 5), axes=[1]),
+    *(
+        Case(name, 21, x(4, 3, 2), Fed(np.array([[0, 2], [1, 1], [2, 0], [1, 2]])), *weights, first=11, **options)
+        for name in ("NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss")
+        for weights in ((), (floats(1, 2, 4),))
+        for options in ({}, {"ignore_index": 1}, {"reduction": "none", "ignore_index": 0}, {"reduction": "sum"})
+    ),
     Case("GroupNormalization", 21, free(2, 6, 3, 2), noise(6), noise(6), num_groups=2, ranks=[4]),
     Case("BatchNormalization", 7, x(2, 3, 4), *statistics(3), spatial=1),
     Case("BatchNormalization", 7, x(2, 3, 4), *statistics(3, 4), spatial=0),
@@ -224,6 +255,16 @@ LAYERS = [
     recurrent("LSTM", 4, 2),
     Case("MaxPool", 22, x(1, 1, 5, 5), kernel_shape=[2, 2], strides=[2, 2], pads=[1, 1, 1, 1], ceil_mode=1),
     Case("MaxPool", 22, x(1, 1, 5, 5), kernel_shape=[2, 2], strides=[2, 2], ceil_mode=1, first=10),
+    # One axis drops a window that would start in the padding, and the other keeps a partial one.
+    *(
+        Case(name, 22, IMAGE, ceil_mode=1, first=first, **windows)
+        for name, first in (("MaxPool", 10), ("AveragePool", 10), ("LpPool", 18))
+        for windows in (
+            {"kernel_shape": [3, 3], "strides": [3, 3], "pads": [1, 1, 1, 1]},
+            {"kernel_shape": [2, 1], "strides": [2, 2]},
+        )
+    ),
+    Case("MaxPool", 22, IMAGE, kernel_shape=[3, 3], strides=[3, 3], pads=[1] * 4, ceil_mode=1, outputs=2, first=10),
     Case("MaxPool", 21, IMAGE, kernel_shape=[2, 2], outputs=2, first=8),
     Case("AveragePool", 21, IMAGE, kernel_shape=[2, 2], dilations=[1, 1], ceil_mode=0),
     Case("AveragePool", 21, IMAGE, kernel_shape=[2, 2], dilations=[2, 1], first=19),
@@ -269,6 +310,10 @@ SAMPLING = [
     Case("Resize", 21, IMAGE, None, floats(1, 1, 0.6, 0.6), mode="linear", antialias=1, first=18),
     Case("Resize", 21, IMAGE, None, floats(1, 1, 2, 2), coordinate_transformation_mode="half_pixel_symmetric",
          first=19),
+    *(Case("AffineGrid", 20, x(2, len(sizes), len(sizes) + 1), Fed(ints(2, 1, *sizes)), align_corners=corners, first=9,
+           ranks=[len(sizes) + 2]) for sizes in ((3, 4), (2, 3, 4)) for corners in (0, 1)),
+    *(Case(f"{name}Window", 17, Fed(np.array(9, np.int32)), periodic=periodic, first=9, ranks=[1])
+      for name in ("Blackman", "Hamming", "Hann") for periodic in (0, 1)),
     Case("GridSample", 16, IMAGE, GRID, mode="bicubic", first=16),
     Case("GridSample", 21, IMAGE, GRID, mode="linear", first=16),
     Case("GridSample", 21, x(1, 1, 2, 2, 2), x(1, 2, 2, 2, 3), first=20),
@@ -282,7 +327,10 @@ TENSORS = [
     Case("Gather", 21, free(3, 4), Fed(np.array([-3, 2], np.int32))),
     Case("GatherND", 21, x(2, 3), np.array([[1], [0]]), batch_dims=1, first=12),
     Case("OneHot", 21, Fed(ints(-1, 2, -9, 7)), np.int64(4), floats(0, 1), axis=-2, first=9),
-    Case("OneHot", 21, Fed(ints(-1, 2)), Fed(ints(4)), floats(0, 1), first=9),
+    Case("OneHot", 21, Fed(ints(-1, 2, -5, -8, 4)), Fed(ints(4)), floats(0, 1), first=9),
+    Case("OneHot", 21, ints(-1, -5), np.int64(4), floats(0, 1), first=9),
+    Case("CenterCropPad", 18, free(4, 7, 3), Fed(ints(7, 4, 3)), first=11, ranks=[3]),
+    Case("CenterCropPad", 18, free(4, 7, 3), ints(2, 10), axes=[-1, 1], first=11),
     Case("Scatter", 9, x(3, 4), np.array([[3], [0], [1]]), x(3, 1), axis=1, first=9),
     Case("ScatterElements", 21, *SCATTERED, axis=-1, first=9),
     Case("ScatterElements", 21, *SCATTERED, axis=1, reduction="add", first=16),
@@ -316,4 +364,41 @@ CONTROL_FLOW = [
     Case("If", 21, Fed(np.array(True)), then_branch=branch(2), else_branch=branch(3), first=11),
 ]  # fmt: skip
 
-CASES = AXES + ELEMENTWISE + ENCODING + LAYERS + SAMPLING + TENSORS + CONTROL_FLOW
+
+def attention(opset, mask=None, *, heads=(4, 2), past=None, lengths=None, packed=False, first=9, **attributes):
+    """Three queries and five new keys, with symbolic sizes."""
+    shapes = [(2, heads[0], 3, 4), (2, heads[1], 5, 4), (2, heads[1], 5, 6)]
+    if packed:
+        shapes = [(batch, length, count * size) for batch, count, length, size in shapes]
+        attributes |= {"q_num_heads": heads[0], "kv_num_heads": heads[1]}
+    cache = [None, None] if past is None else [free(2, heads[1], past, 4), free(2, heads[1], past, 6)]
+    operands = [*(free(*shape) for shape in shapes), mask, *cache, *([Fed(lengths)] if lengths is not None else [])]
+    outputs = 1 if past is None else 4
+    ranks = [len(shapes[0]), 4, 4, 4]
+    return Case("Attention", opset, *operands, first=first, outputs=outputs, ranks=ranks, **attributes)
+
+
+def rotary(data, width, **attributes):
+    return Case(
+        "RotaryEmbedding", 23, data, noise(9, width), noise(9, width), Fed(np.array([[8, 0, 3]] * 2)), **attributes
+    )
+
+
+# The first query sees no key.
+SEEN = Fed(np.tri(3, 5, -1, bool), symbolic=True)
+ATTENTION = [
+    attention(24, heads=(2, 2), first=7),
+    attention(24, packed=True, scale=0.3, softcap=2.0, softmax_precision=TensorProto.FLOAT, first=7),
+    *(attention(24, past=past, packed=packed, is_causal=1) for past in (0, 2) for packed in (False, True)),
+    attention(23, SEEN),
+    attention(24, SEEN, heads=(3, 1), first=11),
+    attention(24, free(2, 1, 3, 7), past=2, qk_matmul_output_mode=2, first=11),
+    attention(23, free(3, 7), past=2, qk_matmul_output_mode=3, is_causal=1),
+    attention(24, lengths=ints(5, 2), is_causal=1),
+    rotary(x(2, 2, 3, 8), 4),
+    rotary(x(2, 3, 16), 2, num_heads=2, rotary_embedding_dim=4),
+    rotary(free(2, 2, 3, 8), 4, first=10),
+    rotary(free(2, 3, 16), 3, num_heads=2, rotary_embedding_dim=6, interleaved=1, first=10),
+]
+
+CASES = ATTENTION + AXES + ELEMENTWISE + ENCODING + LAYERS + SAMPLING + TENSORS + CONTROL_FLOW

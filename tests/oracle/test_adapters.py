@@ -40,7 +40,7 @@ def test_same_numbers_or_a_refusal_that_names_the_opset(case, converted):
             assert isinstance(model, str), f"opset {opset} cannot say this"
             assert "'subject'" in model
             if opset in (case.first - 1, case.last + 1):
-                assert (f" {case.first} or later" if opset < case.first else f"after opset {case.last}") in model
+                assert (f" {case.first} or later" if opset < case.first else f" {case.last}, but") in model
             continue
         assert not isinstance(model, str), model
         check(model)

@@ -193,7 +193,7 @@ def expected_outputs(model, data_set):
 @pytest.mark.parametrize("opset", [9, 13, 26])
 def test_onnxs_backend_models(bin_dir, tmp_path, opset):
     paths = sorted((Path(onnx.__file__).parent / "backend/test/data").glob("*/*/model.onnx"))
-    # From opset 18 on, onnx's checker fails on its own expansion of this operator unless the default axes are given.
+    # onnx's checker fails on this one as it is, for want of the default axes.
     paths = [path for path in paths if path.parent.name != "test_mvn"]
     sources = {path: model for path in paths if 7 <= (opset_of(model := onnx.load(path)) or 0) != opset}
     counts = Counter()
@@ -220,6 +220,28 @@ def test_onnxs_backend_models(bin_dir, tmp_path, opset):
     print(opset, dict(counts))
     assert not faults, "\n".join(faults)
     assert counts["rewritten and run"] >= 100
+
+
+# How many backend tests each operator has. ONNX defines them all by functions, and older opsets lack them.
+DECOMPOSED = {
+    "AffineGrid": 4, "Attention": 64, "BlackmanWindow": 2, "CausalConvWithState": 13, "CenterCropPad": 6,
+    "HammingWindow": 2, "HannWindow": 2, "LinearAttention": 14, "NegativeLogLikelihoodLoss": 18,
+    "RotaryEmbedding": 8, "SoftmaxCrossEntropyLoss": 34,
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("opset", [11, 17])
+def test_decompositions_give_what_onnxs_backend_tests_expect(bin_dir, tmp_path, opset):
+    paths = sorted((Path(onnx.__file__).parent / "backend/test/data/node").glob("*/model.onnx"))
+    names = {path: operators(onnx.load(path).graph) for path in paths if "_expanded" not in path.parent.name}
+    names = {path: name[0] for path, name in names.items() if len(name) == 1 and name[0] in DECOMPOSED}
+    assert Counter(names.values()) == DECOMPOSED
+    for path, result in zip(names, convert_all(bin_dir, tmp_path, [(path, opset) for path in names]), strict=True):
+        assert not isinstance(result, str), result
+        check(result)
+        data_set = path.parent / "test_data_set_0"
+        for actual, expected in zip(outputs_on(result, data_set), tensors(data_set, "output"), strict=True):
+            assert_same(actual, expected, path.parent.name)
 
 
 MORE_MODELS = sorted(Path(folder).glob("*/model.onnx")) if (folder := os.environ.get("ONNXDET_MORE_MODELS")) else []

@@ -6,6 +6,7 @@
 #include "onnxdet/builder/graph_builder.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/record/describe.hpp"
+#include "onnxdet/record/inside_subgraph.hpp"
 #include "onnxdet/record/recorder.hpp"
 #include "onnxdet/record/registration.hpp"
 #include "onnxdet/schema/registry.hpp"
@@ -56,30 +57,6 @@ inline std::vector<ValueId> unproduced_variables(Recorder& recorder, std::span<c
   }
   return ids;
 }
-
-/// Makes a new subgraph the place where nodes go, while it lives.
-class InsideSubgraph {
- public:
-  explicit InsideSubgraph(Recorder& recorder) : recorder_(recorder) {
-    const int depth = recorder.graphs[recorder.current_graph].depth + 1;
-    if (depth > limits::subgraph_depth) {
-      fail(ErrorCode::LimitExceeded,
-           {"subgraphs nest past ", limits::subgraph_depth, " levels, and protobuf could not parse such a model"});
-    }
-    recorder.graphs.add({.parent = recorder.current_graph, .depth = depth});
-    recorder.current_graph = recorder.model.graphs.add({});
-  }
-  ~InsideSubgraph() {
-    GraphRecord& graph = recorder_.graphs[recorder_.current_graph];
-    graph.open = false;
-    recorder_.current_graph = graph.parent;
-  }
-  InsideSubgraph(const InsideSubgraph&) = delete;
-  InsideSubgraph& operator=(const InsideSubgraph&) = delete;
-
- private:
-  Recorder& recorder_;
-};
 
 }  // namespace detail::building
 
@@ -239,7 +216,7 @@ ONNXDET_API Subgraph GraphBuilder::subgraph(const ListView<Type>& input_types,
   using namespace detail;
   Recorder& r = recorder();
   return r.attempt(location, [&] {
-    const building::InsideSubgraph inside(r);
+    const InsideSubgraph inside(r);
     const GraphId graph = r.current_graph;
     std::vector<Value> inputs;
     for (const Type& type : input_types) {

@@ -48,6 +48,7 @@ class BuilderEmitter final : public Emitter {
                             std::span<const Attribute> attributes, std::size_t output_count) override {
     return record(recorder_.resolve(name), inputs, attributes, output_count);
   }
+  ONNXDET_API Subgraph subgraph(std::span<const Type* const> input_types, const Body& body) override;
 
  private:
   ONNXDET_API OperatorPlan plan_as_written(const OperatorName& op);

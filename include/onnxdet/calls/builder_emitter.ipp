@@ -8,6 +8,7 @@
 #include "onnxdet/infer/known_tensor.hpp"
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/opset/adapt.hpp"
+#include "onnxdet/record/inside_subgraph.hpp"
 #include "onnxdet/record/registration.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
@@ -72,6 +73,19 @@ ONNXDET_API const Tensor* BuilderEmitter::known(ValueId value) {
     return tensor ? std::make_unique<const Tensor>(std::move(*tensor)) : nullptr;
   };
   return known_tensors_.find_or_add(value, make).get();
+}
+
+ONNXDET_API Subgraph BuilderEmitter::subgraph(std::span<const Type* const> input_types, const Body& body) {
+  const InsideSubgraph inside(recorder_);
+  const GraphId graph = recorder_.current_graph;
+  std::vector<ValueId> inputs;
+  for (const Type* type : input_types) {
+    inputs.push_back(recorder_.add_value(recorder_.model.types.intern(*type), ValueKind::Input));
+  }
+  recorder_.model.graphs[graph].inputs = inputs;
+  const std::vector<ValueId> outputs = body(inputs);
+  recorder_.model.graphs[graph].outputs = outputs;
+  return {graph, recorder_.id().slot, recorder_.id().generation};
 }
 
 ONNXDET_API std::vector<ValueId> BuilderEmitter::record(const ResolvedOperator& op, std::span<const ValueId> inputs,

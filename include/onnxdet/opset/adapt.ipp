@@ -41,7 +41,9 @@ inline std::vector<ValueId> lower(Emitter& emitter, Call call) {
   const std::vector<OutputFacts> outputs = predict_outputs(emitter, signature, call, Scrutiny::BeforeLowering);
   std::vector<const Type*> types;
   for (const OutputFacts& output : outputs) types.push_back(output.type ? &*output.type : nullptr);
-  return Rewrite(emitter, std::move(call), signature, types).run();
+  Rewrite node(emitter, std::move(call), signature, types);
+  if (const Change* change = find_change(signature.name, every_call)) change->down(node);
+  return node.run();
 }
 
 /// For versions that differ only in what the newer one added: most calls use none of that.
@@ -76,6 +78,7 @@ ONNXDET_API std::vector<ValueId> adapt(Emitter& emitter, Call call, int from,
 
 ONNXDET_API Lowering find_lowering(std::string_view name, int opset) {
   const Signature& newest = adapting::newest_usable(name);
+  if (find_change(name, every_call) != nullptr) return adapting::lower;
   if (is_unchanged(name, newest.since, opset)) return nullptr;
   const Signature* target = find_signature(name, opset);
   // Casts are frequent, and their adapters only drop attributes that older versions lack.

@@ -27,12 +27,17 @@ struct Change {
   Adapter up = nullptr;
 };
 
+/// The version of a row whose `down` adapter sees each call of a builder, whatever the opset, before any other.
+inline constexpr int every_call = 0;
+
 using ChangeTable = std::span<const Change>;
 
+ONNXDET_API ChangeTable attention_changes();
 ONNXDET_API ChangeTable axis_changes();
 ONNXDET_API ChangeTable control_flow_changes();
 ONNXDET_API ChangeTable elementwise_changes();
 ONNXDET_API ChangeTable encoding_changes();
+ONNXDET_API ChangeTable generator_changes();
 ONNXDET_API ChangeTable layer_changes();
 ONNXDET_API ChangeTable mechanical_changes();
 ONNXDET_API ChangeTable pooling_changes();
@@ -40,8 +45,8 @@ ONNXDET_API ChangeTable sampling_changes();
 ONNXDET_API ChangeTable tensor_changes();
 
 inline constexpr ChangeTable (*change_families[])() = {
-    mechanical_changes, axis_changes,    control_flow_changes, elementwise_changes, encoding_changes,
-    layer_changes,      pooling_changes, sampling_changes,     tensor_changes,
+    mechanical_changes, axis_changes,     control_flow_changes, elementwise_changes, encoding_changes,  layer_changes,
+    pooling_changes,    sampling_changes, tensor_changes,       attention_changes,   generator_changes,
 };
 
 constexpr bool covers(const Change& change, std::string_view name, int version) {
@@ -67,10 +72,12 @@ inline const Change* find_change(std::string_view name, int version) {
 }  // namespace onnxdet::inline v1::detail
 
 #if ONNXDET_WITH_BODIES
+#include "onnxdet/opset/changes/attention.ipp"
 #include "onnxdet/opset/changes/axes.ipp"
 #include "onnxdet/opset/changes/control_flow.ipp"
 #include "onnxdet/opset/changes/elementwise.ipp"
 #include "onnxdet/opset/changes/encoding.ipp"
+#include "onnxdet/opset/changes/generators.ipp"
 #include "onnxdet/opset/changes/layers.ipp"
 #include "onnxdet/opset/changes/mechanical.ipp"
 #include "onnxdet/opset/changes/pooling.ipp"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,27 @@ ONNXDET_API ValueId spread(Rewrite& node, ValueId given, std::span<const std::si
 
 /// The places of `axes` in a list of `rank` starts and then `rank` ends.
 ONNXDET_API std::vector<std::size_t> starts_and_ends(std::span<const std::size_t> axes, std::size_t rank);
+
+/// A number, or an int64 scalar that holds one when the model runs.
+struct Extent {
+  Extent(std::int64_t given) : number(given) {}
+  Extent(ValueId given) : value(given) {}
+
+  std::int64_t number = 0;
+  ValueId value = ValueId::none;
+};
+
+/// "Add", "Sub", "Mul" or "Div" of two extents, as an int64 scalar: a literal if both are constants.
+ONNXDET_API ValueId compute(Rewrite& node, std::string_view operation, const std::vector<Extent>& pair);
+/// An int64 vector: a literal if all are constants.
+ONNXDET_API ValueId list_of(Rewrite& node, const std::vector<Extent>& extents);
+/// The int64 vector 0, 1 ... `count - 1`.
+ONNXDET_API ValueId count_to(Rewrite& node, ValueId count);
+
+/// A float scalar that no compiler flag can make finite.
+ONNXDET_API Tensor infinity(bool negative);
+/// The type in which a formula on `dtype` is worked out: double for double, and otherwise float.
+inline DataType working_type(DataType dtype) { return dtype == DataType::Double ? dtype : DataType::Float; }
 
 /// The element type that an int attribute names.
 ONNXDET_API DataType dtype_named(const Rewrite& node, std::string_view attribute);

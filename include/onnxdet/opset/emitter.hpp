@@ -27,14 +27,11 @@ class Emitter {
   virtual std::vector<ValueId> emit(std::string_view name, std::span<const ValueId> inputs,
                                     std::span<const Attribute> attributes, std::size_t output_count) = 0;
 
-  // Only nodes of a whole model need these two: a builder's subgraphs are made for its own opset.
-
   using Body = std::function<std::vector<ValueId>(std::span<const ValueId>)>;
-  /// A graph of the nodes that `body` emits.
-  virtual Subgraph subgraph(std::size_t /*input_count*/, const Body& /*body*/) {
-    fail(ErrorCode::UnsupportedOpset, {"this node cannot be adapted outside a whole model"});
-  }
-  /// Empty if they are not known.
+  /// A graph of the nodes that `body` emits, which read only its inputs and each other: not even a literal. It returns
+  /// distinct outputs of those nodes. Only in a whole model may an input's type be null.
+  virtual Subgraph subgraph(std::span<const Type* const> input_types, const Body& body) = 0;
+  /// Empty if they are not known. Only a whole model needs them: a builder's subgraphs are made for its own opset.
   virtual std::vector<ValueId> outputs_of(const Subgraph& /*graph*/) { return {}; }
 
  protected:

@@ -34,8 +34,11 @@ class Rewrite {
   // The step
 
   int target() const { return target_; }
-  /// Ends the node's way: these values are its outputs.
-  void replace(std::vector<ValueId> outputs) { results_ = std::move(outputs); }
+  /// Ends the node's way: these values are its outputs. Any beyond those that it has are not used.
+  void replace(std::vector<ValueId> outputs) {
+    results_ = std::move(outputs);
+    if (results_.size() > call.output_count) results_.resize(call.output_count);
+  }
   /// Emits `call` as it now stands, for an adapter that has more to do with its outputs.
   ONNXDET_API std::vector<ValueId> resume();
   /// `refuse({"with mode ", quote(mode)})`
@@ -51,6 +54,8 @@ class Rewrite {
   const Tensor* constant(std::size_t index) const {
     return has_input(index) ? emitter.constant(input(index)) : nullptr;
   }
+  /// A value that inference knows will do for these two.
+  const Tensor* known(std::size_t index) const { return has_input(index) ? emitter.known(input(index)) : nullptr; }
   ONNXDET_API Tensor require_constant(std::size_t index) const;
 
   // Attributes. A reference to a function's attribute can be moved, but reading it refuses the node.
@@ -61,6 +66,7 @@ class Rewrite {
   ONNXDET_API Attribute value_of(std::string_view name) const;
   std::int64_t int_attribute(std::string_view name) const { return value_of(name).as_int(); }
   std::string string_attribute(std::string_view name) const { return value_of(name).as_string(); }
+  bool flag(std::string_view name) const { return int_attribute(name) == 1; }
   /// As a scalar.
   ONNXDET_API Tensor float_attribute(std::string_view name) const;
   ONNXDET_API void set(Attribute value);
@@ -73,6 +79,10 @@ class Rewrite {
   ONNXDET_API std::optional<DataType> known_dtype(ValueId value) const;
   ONNXDET_API std::size_t rank(ValueId value) const;
   ONNXDET_API DataType dtype(ValueId value) const;
+  /// Null if it is not known.
+  const Type* output_type(std::size_t index) const {
+    return index < output_types_.size() ? output_types_[index] : nullptr;
+  }
   /// Unknown if the rank is.
   ONNXDET_API Dim dim(ValueId value, std::int64_t axis) const;
 

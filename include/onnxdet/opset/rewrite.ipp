@@ -15,7 +15,7 @@ ONNXDET_API void Rewrite::set_input(std::size_t index, ValueId value) {
 }
 
 ONNXDET_API Tensor Rewrite::require_constant(std::size_t index) const {
-  const Tensor* tensor = constant(index);
+  const Tensor* tensor = known(index);
   if (tensor == nullptr) refuse({"whose input ", quote(parameter_at(at_->inputs, index).name), " is not a constant"});
   return *tensor;
 }

@@ -54,20 +54,22 @@ ONNXDET_API Rewrite::Rewrite(Emitter& destination, Call node, const Signature& s
 
 ONNXDET_API std::vector<ValueId> Rewrite::run() {
   const std::span<const Signature> versions = versions_of(call.name);
-  while (true) {
+  while (results_.empty()) {
     const bool down = target_ < at_->since;
-    if (!down && (at_ == &versions.back() || target_ < at_[1].since)) break;
+    if (!down && (at_ == &versions.back() || target_ < at_[1].since)) {
+      return emitter.emit(call.name, call.inputs, call.attributes, call.output_count);
+    }
     next_ = !down ? at_ + 1 : at_ == versions.data() ? nullptr : at_ - 1;
 
     if (const Change* change = find_change(call.name, down ? at_->since : next_->since)) {
       if (const Adapter adapter = down ? change->down : change->up) adapter(*this);
-      if (!results_.empty()) return std::move(results_);
+      if (!results_.empty()) break;
     }
     if (next_ == nullptr || next_->deprecated) refuse({});
     follow_signatures();
     at_ = next_;
   }
-  return emitter.emit(call.name, call.inputs, call.attributes, call.output_count);
+  return std::move(results_);
 }
 
 ONNXDET_API std::vector<ValueId> Rewrite::resume() {

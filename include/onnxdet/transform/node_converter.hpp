@@ -68,7 +68,7 @@ class NodeConverter final : private Emitter {
   ONNXDET_API ValueId literal(const Tensor& tensor) override;
   ONNXDET_API std::vector<ValueId> emit(std::string_view name, std::span<const ValueId> inputs,
                                         std::span<const Attribute> attributes, std::size_t output_count) override;
-  ONNXDET_API Subgraph subgraph(std::size_t input_count, const Body& body) override;
+  ONNXDET_API Subgraph subgraph(std::span<const Type* const> input_types, const Body& body) override;
   ONNXDET_API std::vector<ValueId> outputs_of(const Subgraph& graph) override;
 
   ONNXDET_API std::vector<NodeId> convert_list(GraphId graph, std::vector<NodeId> nodes);

@@ -268,13 +268,13 @@ ONNXDET_API std::vector<ValueId> NodeConverter::emit(std::string_view name, std:
   return outputs;
 }
 
-ONNXDET_API Subgraph NodeConverter::subgraph(std::size_t input_count, const Body& body) {
+ONNXDET_API Subgraph NodeConverter::subgraph(std::span<const Type* const> input_types, const Body& body) {
   const GraphId graph = editor_.add_graph("body");
   const GraphId outer = std::exchange(graph_, graph);
   std::vector<NodeId> outer_nodes = std::exchange(emitted_, {});
   std::vector<ValueId> inputs;
-  for (std::size_t i = 0; i < input_count; ++i) {
-    inputs.push_back(editor_.add_value(new_name({stem_, "/slice"}), nullptr));
+  for (const Type* type : input_types) {
+    inputs.push_back(editor_.add_value(new_name({stem_, "/slice"}), type));
     editor_.define_as_input(inputs.back(), graph);
   }
   editor_.set_inputs(graph, inputs);

@@ -1,10 +1,13 @@
-// Saves models written with op:: as `<folder>/<name>_<opset>.onnx`, for test_typed_operators.py.
+// Saves models written with op:: as `<folder>/<name>_<opset>.onnx`, for test_typed_operators.py. With a second
+// argument it saves those of test_every_function.py instead.
 #include <onnxdet/onnxdet.hpp>
 
 #include <filesystem>
 #include <limits>
 #include <string>
 #include <vector>
+
+#include "every_function.hpp"
 
 namespace {
 
@@ -136,9 +139,31 @@ void attention(GraphBuilder& g) {
   g.add_output("key", op::Attention(x, -x, x).present_key);
 }
 
+/// A call may be too new for an opset, and nothing else.
+void save_every_function(const std::filesystem::path& folder) {
+  for (const every_function::Call& call : every_function::calls()) {
+    for (const int opset : {9, 11, 17, 21, 26, 27}) {
+      GraphBuilder g("call", {.opset = opset});
+      if (call.name() == "TreeEnsemble") g.import_domain("ai.onnx.ml", 5);
+      try {
+        const Values results = call.make(g, {g});
+        for (std::size_t i = 0; i < results.size(); ++i) g.add_output("y" + std::to_string(i), results[i]);
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::UnsupportedOpset || opset == 27) throw;
+        continue;
+      }
+      g.finish().save(folder / (std::string(call.name()) + "_" + std::to_string(opset) + ".onnx"));
+    }
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (argc == 3) {
+    save_every_function(argv[1]);
+    return 0;
+  }
   if (argc != 2) return 2;
   const auto save = [&](const std::string& name, void (*build)(GraphBuilder&), std::initializer_list<int> opsets) {
     for (const int opset : opsets) {
@@ -156,5 +181,5 @@ int main(int argc, char** argv) {
   save("scan", scan, {9, 11, 21, 26});
   save("sequence_map", sequence_map, {17, 21});
   save("optional_outputs", optional_outputs, {11, 14, 21});
-  save("attention", attention, {23, 24});
+  save("attention", attention, {11, 17, 23, 24});
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "onnxdet/dims/expression.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/opset/changes.hpp"
 #include "onnxdet/opset/common.hpp"
@@ -36,7 +37,7 @@ inline void drop_unit_steps(Rewrite& node) {
 /// With `noop_with_empty_axes`, each element is reduced alone. That is no identity: ReduceL1 takes its magnitude.
 inline void reduce_nothing(Rewrite& node) {
   const bool no_axes = !node.has_input(1) || node.require_constant(1).element_count() == 0;
-  const bool is_noop = no_axes && node.int_attribute("noop_with_empty_axes") != 0;
+  const bool is_noop = no_axes && node.flag("noop_with_empty_axes");
   node.drop("noop_with_empty_axes");
   if (!is_noop) return;
   node.call.inputs = {node.op("Unsqueeze", {node.input(0), node.integers({0})})};
@@ -66,12 +67,26 @@ inline void softmax_down(Rewrite& node) {
   node.replace({node.op("Transpose", node.resume(), {{"perm", swap}})});
 }
 
+/// Before 14 a 0 in the target of a Reshape copies the size of that axis. This gives `rows` the rank of `model` and
+/// empties it on each axis where `model` is empty, so that there is a 0 to copy.
+inline ValueId with_empty_axes_of(Rewrite& node, ValueId rows, ValueId model) {
+  const ValueId is_filled = node.op("Cast", {node.op("Shape", {model})}, {{"to", DataType::Bool}});
+  return node.op("Expand", {node.op("Reshape", {rows, node.integers({-1})}), node.cast(is_filled, DataType::Int64)});
+}
+
 inline void softmax_up(Rewrite& node) {
   if (node.attribute("axis") == nullptr) node.set(node.value_of("axis"));
   const Attribute axis = *node.attribute("axis");
   if (!axis.is_reference() && is_innermost(node, axis.as_int())) return;
   const ValueId x = node.input(0);
-  const ValueId rows = node.op(node.call.name, {node.op("Flatten", {x}, {axis})});
+  ValueId rows = node.op(node.call.name, {node.op("Flatten", {x}, {axis})});
+  // The rows are as empty as the first axis is, unless that is flattened into them.
+  const Shape* shape = node.known_shape(x);
+  bool copies_rightly = shape != nullptr && !axis.is_reference();
+  for (std::size_t i = 0; copies_rightly && i < shape->rank(); ++i) {
+    copies_rightly = proven_different((*shape)[i], 0) || (i == 0 && resolve_axis(axis.as_int(), shape->rank()) > 0);
+  }
+  if (node.target() < 14 && !copies_rightly) rows = with_empty_axes_of(node, rows, x);
   node.replace({node.reshape_like(rows, x)});
 }
 

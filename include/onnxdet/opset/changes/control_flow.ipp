@@ -73,7 +73,8 @@ inline void scan_each_batch(Rewrite& node) {
   if (node.has_input(0)) node.refuse({"with input 'sequence_lens'"});
   rename(node, "directions", "scan_input_directions");
   const std::vector<ValueId> batched(node.call.inputs.begin() + 1, node.call.inputs.end());
-  const Subgraph body = node.emitter.subgraph(batched.size(), [&](std::span<const ValueId> slices) {
+  const std::vector<const Type*> untyped(batched.size(), nullptr);
+  const Subgraph body = node.emitter.subgraph(untyped, [&](std::span<const ValueId> slices) {
     node.call.inputs.assign(slices.begin(), slices.end());
     return node.resume();
   });

@@ -1,6 +1,9 @@
 // Arithmetic, comparisons and activations.
 #pragma once
 
+#include <cfloat>
+
+#include "onnxdet/core/number.hpp"
 #include "onnxdet/opset/changes.hpp"
 #include "onnxdet/opset/common.hpp"
 
@@ -53,11 +56,41 @@ inline void integer_clip(Rewrite& node) {
   if (is_on_integers(node)) clip_by_extremes(node);
 }
 
-/// The attributes are floats, and default to the range of a float.
+/// A NaN bounds nothing in Clip, but would spread through Max and Min. This picks the infinity in its place, by an
+/// index because opset 8 has no Where.
+inline ValueId without_nan(Rewrite& node, ValueId bound, bool is_lower) {
+  const ValueId endless = node.literal_like(infinity(is_lower).reshape({1}), bound);
+  const ValueId choices = node.op("Concat", {endless, node.op("Reshape", {bound, node.integers({1})})}, {{"axis", 0}});
+  const ValueId is_number =
+      node.op(is_lower ? "Greater" : "Less", {bound, node.literal_like(infinity(is_lower), bound)});
+  const ValueId operands[] = {choices, node.cast(is_number, DataType::Int64)};
+  return node.emitter.emit("Gather", operands, {}, 1)[0];
+}
+
+/// Rises with the float that the tensor holds.
+inline std::int64_t order_of(const Tensor& scalar) {
+  const auto bits = static_cast<std::int64_t>(element_bits(scalar.cast(DataType::Float))[0]);
+  return bits > INT32_MAX ? INT32_MAX - bits + 1 : bits;
+}
+
+/// The attributes are floats, and default to the range of a float. onnxruntime wants them in order.
 inline void clip_down(Rewrite& node) {
-  const auto is_computed = [&](std::size_t bound) { return node.has_input(bound) && node.constant(bound) == nullptr; };
-  const DataType dtype = node.known_dtype(node.input(0)).value_or(DataType::Double);
-  if (dtype == DataType::Double || is_computed(1) || is_computed(2)) clip_by_extremes(node);
+  bool needs_extremes = node.known_dtype(node.input(0)).value_or(DataType::Double) == DataType::Double;
+  Tensor bounds[] = {Tensor::scalar(-FLT_MAX), Tensor::scalar(FLT_MAX)};
+  for (const std::size_t index : {1U, 2U}) {
+    if (!node.has_input(index)) continue;
+    const Tensor* bound = node.constant(index);
+    if (bound == nullptr || bound->element_count() != 1) {
+      needs_extremes = true;
+      node.set_input(index, without_nan(node, node.input(index), index == 1));
+    } else if (decode(bound->dtype(), element_bits(*bound)[0]).kind == Number::Kind::NaN) {
+      node.set_input(index, ValueId::none);
+    } else {
+      bounds[index - 1] = *bound;
+    }
+  }
+  if (needs_extremes) return clip_by_extremes(node);
+  if (order_of(bounds[0]) > order_of(bounds[1])) node.set_input(1, node.emitter.literal(bounds[1]));
 }
 
 inline void clip_up(Rewrite& node) {
@@ -69,7 +102,7 @@ inline void clip_up(Rewrite& node) {
 
 inline void match_exponent(Rewrite& node) {
   const std::optional<DataType> base = node.known_dtype(node.input(0));
-  const Tensor* exponent = node.constant(1);
+  const Tensor* exponent = node.known(1);
   if (!base || exponent == nullptr || exponent->dtype() == *base) return;
   const Tensor matched = exponent->cast(*base);
   if (matched.cast(exponent->dtype()) == *exponent) node.set_input(1, node.emitter.literal(matched));

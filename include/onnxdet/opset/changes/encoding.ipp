@@ -1,8 +1,12 @@
 // Operators that change how values are written: constants, casts, quantization and labels.
 #pragma once
 
+#include <algorithm>
 #include <numeric>
 
+#include "onnxdet/core/number.hpp"
+#include "onnxdet/infer/expect.hpp"
+#include "onnxdet/ir/constants.hpp"
 #include "onnxdet/opset/changes.hpp"
 #include "onnxdet/opset/common.hpp"
 
@@ -12,17 +16,7 @@ namespace encoding_adapters {
 inline void constant_as_tensor(Rewrite& node) {
   if (node.call.attributes.size() != 1 || !node.call.attributes[0].name().starts_with("value_")) return;
   const Attribute given = node.value_of(node.call.attributes[0].name());
-  const auto tensor = [&] {
-    switch (given.kind()) {
-      case AttributeKind::Int: return Tensor::scalar(given.as_int());
-      case AttributeKind::Ints: return Tensor::of(given.as_ints());
-      case AttributeKind::Float: return node.float_attribute(given.name());
-      case AttributeKind::Floats: return Tensor::of(given.as_floats());
-      case AttributeKind::String: return Tensor::scalar(given.as_string());
-      default: return Tensor::of(given.as_strings());
-    }
-  };
-  node.call.attributes = {{"value", tensor()}};
+  node.call.attributes = {{"value", dense_value(given).value()}};
 }
 
 /// Before 9 a Constant holds only floats, but an initializer holds anything.
@@ -81,6 +75,54 @@ inline void type_by_scale(Rewrite& node) {
   if (dtype_named(node, "output_dtype") == node.dtype(node.input(1))) node.drop("output_dtype");
 }
 
+/// The range always takes in 0. Quantizing its lower end's distance from 0 rounds and saturates as the zero point must.
+inline void quantize_by_range(Rewrite& node) {
+  const ValueId x = node.input(0);
+  const auto number = [&](std::int64_t value) { return node.literal_like(Tensor::scalar(value), x); };
+  const ValueId below = node.op("Relu", {node.op("Neg", {node.op("ReduceMin", {x}, {{"keepdims", 0}})})});
+  const ValueId range = node.op("Add", {node.op("Relu", {node.op("ReduceMax", {x}, {{"keepdims", 0}})}), below});
+  const ValueId scale =
+      node.op("Where", {node.op("Greater", {range, number(0)}), node.op("Div", {range, number(255)}), number(1)});
+  const ValueId zero_point = node.op("QuantizeLinear", {below, scale});
+  node.replace({node.op("QuantizeLinear", {x, scale, zero_point}), scale, zero_point});
+}
+
+inline bool is_nan(std::uint64_t float_bits) { return decode(DataType::Float, float_bits).kind == Number::Kind::NaN; }
+
+inline std::vector<std::uint64_t> float_keys(const Rewrite& node) {
+  if (node.attribute("keys_floats") == nullptr) return {};
+  return element_bits(Tensor::of(node.value_of("keys_floats").as_floats()));
+}
+
+/// Before 4 onnxruntime finds no key that is NaN. So a number that is no key stands in for NaN, in the keys and in the
+/// data, once the data's own copies of that number have become a second such number.
+inline void replace_nan_key(Rewrite& node) {
+  std::vector<std::uint64_t> keys = float_keys(node);
+  if (std::none_of(keys.begin(), keys.end(), is_nan)) return;
+  if (node.rank(node.input(0)) == 0) node.refuse({"with a NaN key, on a scalar,"});
+  std::vector<std::uint64_t> taken = keys;
+  std::sort(taken.begin(), taken.end());
+  std::vector<std::uint64_t> numbers;  // The second, the stand-in, and NaN: each is replaced by the one before it.
+  for (std::uint64_t bits = 0x7f7fffff; numbers.size() < 2; --bits) {
+    if (!std::binary_search(taken.begin(), taken.end(), bits)) numbers.push_back(bits);
+  }
+  numbers.push_back(0x7fc00000);
+  const std::vector<float> floats = tensor_from_bits(DataType::Float, {3}, numbers).values<float>();
+  for (const std::size_t i : {0U, 1U}) {
+    const Attribute pair[] = {{"imputed_value_floats", std::span(floats).subspan(i, 1)},
+                              {"replaced_value_float", floats[i + 1]}};
+    node.call.inputs = node.emitter.emit("Imputer", node.call.inputs, pair, 1);
+  }
+  std::replace_if(keys.begin(), keys.end(), is_nan, numbers[1]);
+  node.set({"keys_floats", tensor_from_bits(DataType::Float, {keys.size()}, keys).values<float>()});
+}
+
+/// The specification finds such a key before 4 too, so the model means one thing and computes another.
+inline void refuse_nan_key(Rewrite& node) {
+  const std::vector<std::uint64_t> keys = float_keys(node);
+  if (std::any_of(keys.begin(), keys.end(), is_nan)) node.refuse({"with a NaN key"});
+}
+
 /// Tensors of the three types that the lists have.
 inline void labels_as_lists(Rewrite& node) {
   for (const std::string_view stem : {"keys_", "values_", "default_"}) {
@@ -97,6 +139,7 @@ inline void labels_as_lists(Rewrite& node) {
     if (tensor.dtype() == DataType::Float) set("float", tensor.values<float>());
     if (tensor.dtype() == DataType::String) set("string", tensor.strings());
   }
+  replace_nan_key(node);
 }
 
 inline Attribute positions(std::string_view name, std::size_t count) {
@@ -114,21 +157,32 @@ inline void labels_by_position(Rewrite& node) {
       node.value_of(numbers) != positions(numbers, node.value_of(strings).as_strings().size())) {
     node.refuse({"that does not map between strings and 0, 1, 2 ..."});
   }
+  const std::vector<std::size_t> firsts = first_occurrences(node.value_of(strings));
+  for (std::size_t i = 0; from_strings && i < firsts.size(); ++i) {
+    if (firsts[i] != i) node.refuse({"with a repeated key"});
+  }
   node.call.attributes = {node.value_of(strings).renamed("classes_strings"),
                           node.value_of(from_strings ? "default_int64" : "default_string")};
 }
 
+/// A string that is listed twice has its last position.
 inline void labels_by_pairs(Rewrite& node) {
   const bool from_strings = node.dtype(node.input(0)) == DataType::String;
   const Attribute classes = node.value_of("classes_strings");
   node.drop("classes_strings");
   node.drop(from_strings ? "default_string" : "default_int64");
   node.set(classes.renamed(from_strings ? "keys_strings" : "values_strings"));
-  node.set(positions(from_strings ? "values_int64s" : "keys_int64s", classes.as_strings().size()));
+  if (!from_strings) return node.set(positions("keys_int64s", classes.as_strings().size()));
+  const std::vector<std::size_t> firsts = first_occurrences(classes);
+  Integers lasts(firsts.size());
+  for (std::size_t i = 0; i < firsts.size(); ++i) lasts[firsts[i]] = static_cast<std::int64_t>(i);
+  for (std::size_t i = 0; i < firsts.size(); ++i) lasts[i] = lasts[firsts[i]];
+  node.set({"values_int64s", lasts});
 }
 
 inline constexpr Change changes[] = {
     {9, "Constant", constant_as_literal},
+    {11, "DynamicQuantizeLinear", quantize_by_range},
     {12, "Constant", constant_as_tensor},
     {13, "DequantizeLinear QuantizeLinear", require_one_scale},
     {15, "CastLike", cast_to_known_type},
@@ -141,7 +195,7 @@ inline constexpr Change changes[] = {
     {27, "Range", drop_stash_type},
     // ai.onnx.ml
     {2, "LabelEncoder", labels_by_position, labels_by_pairs},
-    {4, "LabelEncoder", labels_as_lists},
+    {4, "LabelEncoder", labels_as_lists, refuse_nan_key},
 };
 
 }  // namespace encoding_adapters

@@ -1,4 +1,4 @@
-// The layers of networks: normalization, dropout, Gemm and the recurrent ones.
+// The layers of networks: normalization, dropout, Gemm, the recurrent ones and the losses.
 #pragma once
 
 #include <numeric>
@@ -32,8 +32,14 @@ inline ValueId root_mean_square(Rewrite& node, ValueId x, ValueId axes, DataType
   return node.op("Sqrt", {node.op("Add", {mean, node.emitter.literal(node.float_attribute("epsilon").cast(dtype))})});
 }
 
+/// `stash_type` is there to widen the statistics of narrow floats. Runtimes do not let it narrow those of doubles.
+inline DataType statistics_type(const Rewrite& node) {
+  const ValueId typed = node.input(node.known_dtype(node.input(0)) ? 0 : 1);
+  return node.dtype(typed) == DataType::Double ? DataType::Double : dtype_named(node, "stash_type");
+}
+
 inline void layer_normalization(Rewrite& node) {
-  const DataType stash = dtype_named(node, "stash_type");
+  const DataType stash = statistics_type(node);
   const ValueId axes = normalized_axes(node);
   const ValueId x = node.cast(node.input(0), stash);
   const ValueId mean = node.op("ReduceMean", {x, axes});
@@ -42,17 +48,38 @@ inline void layer_normalization(Rewrite& node) {
   ValueId y = node.op("Mul", {node.cast_like(node.op("Div", {centered, deviation}), node.input(0)), node.input(1)});
   if (node.has_input(2)) y = node.op("Add", {y, node.input(2)});
   std::vector<ValueId> outputs{y};
-  if (node.call.output_count > 1) outputs.push_back(mean);
-  if (node.call.output_count > 2) outputs.push_back(node.op("Reciprocal", {deviation}));
+  const DataType reported = dtype_named(node, "stash_type");
+  if (node.call.output_count > 1) outputs.push_back(node.cast(mean, reported));
+  if (node.call.output_count > 2) outputs.push_back(node.cast(node.op("Reciprocal", {deviation}), reported));
   node.replace(std::move(outputs));
 }
 
 inline void rms_normalization(Rewrite& node) {
-  const DataType stash = dtype_named(node, "stash_type");
+  const DataType stash = statistics_type(node);
   const ValueId axes = normalized_axes(node);
   const ValueId x = node.cast(node.input(0), stash);
   const ValueId normalized = node.op("Div", {x, root_mean_square(node, x, axes, stash)});
   node.replace({node.op("Mul", {node.cast_like(normalized, node.input(1)), node.input(1)})});
+}
+
+inline void state_default_axes(Rewrite& node) {
+  if (node.attribute("axes") == nullptr) node.set({"axes", {0, 2, 3}});
+}
+
+inline void mean_variance_normalization(Rewrite& node) {
+  state_default_axes(node);
+  const ValueId axes = node.emitter.literal(Tensor::of(node.value_of("axes").as_ints()));
+  const ValueId x = node.cast(node.input(0), working_type(node.dtype(node.input(0))));
+  const ValueId centered = node.op("Sub", {x, node.op("ReduceMean", {x, axes})});
+  const ValueId deviation = node.op("Sqrt", {node.op("ReduceMean", {node.op("Mul", {centered, centered}), axes})});
+  const ValueId divisor = node.op("Add", {deviation, node.literal_like(Tensor::scalar(1e-9F), x)});
+  node.replace({node.cast_like(node.op("Div", {centered, divisor}), node.input(0))});
+}
+
+/// onnx's checker judges this operator by its function, which holds only for floats and, from 13, needs the axes.
+inline void suit_checked_function(Rewrite& node) {
+  if (node.known_dtype(node.input(0)).value_or(DataType::Float) != DataType::Float) mean_variance_normalization(node);
+  if (node.target() >= 13) state_default_axes(node);
 }
 
 /// The channels in their groups, normalized: `[N, groups, the rest]`.
@@ -86,7 +113,7 @@ inline void scale_each_channel(Rewrite& node) {
 
 /// With `spatial` 0, every element of a sample has statistics of its own.
 inline void flatten_features(Rewrite& node) {
-  if (node.int_attribute("spatial") != 0) return;
+  if (node.flag("spatial")) return;
   if (node.call.output_count > 1) node.refuse({"in training mode with 'spatial' 0"});
   node.drop("spatial");
   const ValueId x = node.input(0);
@@ -104,6 +131,7 @@ inline void state_training(Rewrite& node) {
   node.call.output_count = 3;
   std::vector<ValueId> outputs = node.resume();
   outputs.resize(count, ValueId::none);
+  node.call.output_count = count;
   node.replace(std::move(outputs));
 }
 
@@ -112,7 +140,9 @@ inline void keep_all(Rewrite& node) {
   if (node.call.output_count == 1) return;
   node.call.output_count = 1;
   const ValueId nonzero = node.cast(node.input(0), DataType::Bool);
-  node.replace({node.resume()[0], node.op("Or", {nonzero, node.op("Not", {nonzero})})});
+  const ValueId kept = node.resume()[0];
+  node.call.output_count = 2;
+  node.replace({kept, node.op("Or", {nonzero, node.op("Not", {nonzero})})});
 }
 
 inline void dropout_for_inference(Rewrite& node) {
@@ -149,17 +179,69 @@ inline void put_time_first(Rewrite& node) {
   node.replace(std::move(outputs));
 }
 
+inline void causal_convolution(Rewrite& node) {
+  const ValueId x = node.input(0);
+  const ValueId weights = node.input(1);
+  const Dim channels = unify(node.dim(weights, 0), node.dim(x, 1), "the numbers of channels");
+  if (!channels.is_static()) node.refuse({"on ", channels, " channels"});
+  const ValueId time = node.integers({2});
+  const ValueId history =
+      node.has_input(3)
+          ? node.op("Concat", {node.input(3), x}, {{"axis", 2}})
+          : node.op("Pad", {x, list_of(node, {0, 0, compute(node, "Sub", {node.size_of(weights, 2), 1}), 0, 0, 0})});
+  const ValueId y = node.op("Conv", {history, weights, node.input(2)}, {{"group", channels.size()}});
+  node.replace({node.string_attribute("activation") == "none" ? y : node.op("Swish", {y}),
+                node.op("Slice", {history, list_of(node, {node.size_of(x, 2)}), node.integers({INT64_MAX}), time})});
+}
+
+inline ValueId likelihood_loss(Rewrite& node, ValueId logarithms) {
+  const ValueId given = node.cast(node.input(1), DataType::Int64);
+  const bool ignores = node.attribute("ignore_index") != nullptr;
+  const ValueId is_ignored =
+      ignores ? node.op("Equal", {given, node.integer(node.int_attribute("ignore_index"))}) : ValueId::none;
+  const auto unless_ignored = [&](ValueId value) {
+    return ignores ? node.op("Where", {is_ignored, node.literal_like(Tensor::scalar(0), value), value}) : value;
+  };
+  const ValueId labels = unless_ignored(given);
+  const ValueId classes = node.integers({1});
+  const ValueId picked =
+      node.op("GatherElements", {logarithms, node.op("Unsqueeze", {labels, classes})}, {{"axis", 1}});
+  ValueId losses = node.op("Neg", {node.op("Squeeze", {picked, classes})});
+  const ValueId weights = node.has_input(2) ? node.op("Gather", {node.input(2), labels}) : ValueId::none;
+  losses = unless_ignored(node.has_input(2) ? node.op("Mul", {losses, weights}) : losses);
+
+  const std::string reduction = node.string_attribute("reduction");
+  const auto sum = [&](ValueId value) { return node.op("ReduceSum", {value}, {{"keepdims", 0}}); };
+  if (reduction != "mean") return reduction == "sum" ? sum(losses) : losses;
+  if (node.has_input(2)) return node.op("Div", {sum(losses), sum(unless_ignored(weights))});
+  if (ignores) return node.op("Div", {sum(losses), sum(node.cast_like(node.op("Not", {is_ignored}), losses))});
+  return node.op("ReduceMean", {losses}, {{"keepdims", 0}});
+}
+
+inline void negative_log_likelihood(Rewrite& node) { node.replace({likelihood_loss(node, node.input(0))}); }
+
+inline void softmax_cross_entropy(Rewrite& node) {
+  const ValueId logarithms = node.op("LogSoftmax", {node.input(0)}, {{"axis", 1}});
+  node.replace({likelihood_loss(node, logarithms), logarithms});
+}
+
 inline constexpr Change changes[] = {
+    {every_call, "MeanVarianceNormalization", suit_checked_function},
     {9, "BatchNormalization", nullptr, flatten_features},
+    {9, "MeanVarianceNormalization", mean_variance_normalization},
     {10, "Dropout", keep_all, mask_as_numbers},
     {11, "Gemm", add_zero_bias},
     {12, "Dropout", dropout_for_inference},
+    {12, "NegativeLogLikelihoodLoss", negative_log_likelihood},
+    {12, "SoftmaxCrossEntropyLoss", softmax_cross_entropy},
+    {13, "MeanVarianceNormalization", nullptr, suit_checked_function},
     {14, "BatchNormalization", nullptr, state_training},
     {14, "GRU LSTM RNN", put_time_first},
     {17, "LayerNormalization", layer_normalization},
     {18, "GroupNormalization", scale_each_group},
     {21, "GroupNormalization", scale_each_channel, scale_each_group},
     {23, "RMSNormalization", rms_normalization},
+    {27, "CausalConvWithState", causal_convolution},
 };
 
 }  // namespace layer_adapters

@@ -17,9 +17,11 @@ struct Window {
   Dim pad_after;
 };
 
-/// Empty where no window can overhang.
-inline std::vector<Window> overhanging_windows(const Rewrite& node) {
-  if (node.int_attribute("ceil_mode") == 0 || node.string_attribute("auto_pad").starts_with("SAME")) return {};
+inline bool pads_to_fit(const Rewrite& node) { return node.string_attribute("auto_pad").starts_with("SAME"); }
+
+/// Empty where the count of windows is not rounded up.
+inline std::vector<Window> rounded_windows(const Rewrite& node) {
+  if (!node.flag("ceil_mode")) return {};
   const auto item = [&](std::string_view name, std::size_t index, std::int64_t least) {
     if (node.attribute(name) == nullptr) return Dim::integer(least);
     const Attribute list = node.value_of(name);
@@ -38,21 +40,47 @@ inline std::vector<Window> overhanging_windows(const Rewrite& node) {
   return windows;
 }
 
-/// Opset 22 says that no window starts in the padding. Runtimes held to that before, but onnx's inference does not.
-/// Where rounding down gives the same windows on every axis, all of them agree.
-inline void round_down_if_same(Rewrite& node) {
-  const std::vector<Window> windows = overhanging_windows(node);
-  bool drops_a_window = false;
+/// Empty where no window can overhang.
+inline std::vector<Window> overhanging_windows(const Rewrite& node) {
+  return node.flag("ceil_mode") && !pads_to_fit(node) ? rounded_windows(node) : std::vector<Window>();
+}
+
+/// Makes an axis `surplus` shorter: by less padding, and then by less data.
+inline void shorten(Rewrite& node, const std::vector<Window>& windows, std::size_t axis, std::int64_t surplus) {
+  const std::int64_t padding = windows[axis].pad_after.size();
+  if (padding > 0) {
+    const Attribute given = node.value_of("pads");
+    Integers pads(given.as_ints().begin(), given.as_ints().end());
+    pads[windows.size() + axis] -= std::min(padding, surplus);
+    node.set({"pads", pads});
+  }
+  if (surplus <= padding) return;
+  if (node.call.output_count > 1) node.refuse({"with indices, 'ceil_mode' and these sizes"});
+  node.set_input(0, node.op("Slice", {node.input(0), node.integers({0}), node.integers({padding - surplus}),
+                                      node.integers({static_cast<std::int64_t>(axis) + 2})}));
+}
+
+/// Opset 22 says that no window starts in the padding. Runtimes held to that before, but onnx's inference counts such
+/// a window on an axis of static size. All agree once no room is left for it.
+inline void leave_no_room(Rewrite& node) {
+  const std::vector<Window> windows = rounded_windows(node);
+  Integers surplus(windows.size(), 0);  // What lies after the last window, where a further one would be counted.
+  bool must_round_up = false;
   for (std::size_t i = 0; i < windows.size(); ++i) {
     const Window& window = windows[i];
     const Dim data_end = node.dim(node.input(0), static_cast<std::int64_t>(i) + 2) + window.pad_before;
     const Dim room = data_end + window.pad_after - window.size;
     const Dim last_start = room / window.stride * window.stride;
     const Dim overshoot = last_start + window.stride - data_end;
-    if (!overshoot.is_static() || (last_start != room && overshoot.size() < 0)) return;
-    drops_a_window = drops_a_window || last_start != room;
+    if (overshoot.is_static() && overshoot.size() >= 0) {
+      surplus[i] = (room - last_start).size();
+    } else if (!overshoot.is_static() || last_start != room) {
+      must_round_up = !pads_to_fit(node);
+    }
   }
-  if (drops_a_window) node.drop("ceil_mode");
+  if (surplus == Integers(windows.size(), 0)) return;
+  if (!must_round_up) return node.drop("ceil_mode");
+  for (std::size_t i = 0; i < windows.size(); ++i) shorten(node, windows, i, surplus[i]);
 }
 
 // With `count_include_pad`, onnxruntime counts the overhang as padding before opset 19, and not from then on.
@@ -90,7 +118,7 @@ inline void pad_the_overhang(Rewrite& node) {
 
 inline constexpr Change changes[] = {
     {19, "AveragePool", count_no_overhang, pad_the_overhang},
-    {22, "AveragePool MaxPool", round_down_if_same},
+    {22, "AveragePool LpPool MaxPool", leave_no_room},
 };
 
 }  // namespace pooling_adapters

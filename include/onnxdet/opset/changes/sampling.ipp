@@ -88,7 +88,7 @@ inline ValueId given_scales(const Rewrite& node) {
 
 inline void require_old_sampling(Rewrite& node) {
   const ValueId factors = node.has_input(sizes) ? scales_for_sizes(node) : given_scales(node);
-  const Scaling scaling = scaling_of(node.emitter.constant(factors));
+  const Scaling scaling = scaling_of(node.emitter.known(factors));
   const std::string mode = node.string_attribute("mode");
   const std::string grid = node.string_attribute(coordinates);
   const std::string rounding = node.string_attribute("nearest_mode");

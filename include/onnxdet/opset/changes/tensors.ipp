@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "onnxdet/dims/expression.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/opset/adapt.hpp"
 #include "onnxdet/opset/changes.hpp"
@@ -18,21 +19,24 @@ inline bool may_be_negative(const Tensor* indices) {
   return std::any_of(values.begin(), values.end(), [](std::int64_t index) { return index < 0; });
 }
 
+/// 1 where an int64 is negative, and 0 elsewhere. Opsets 7 and 8 have no Where and compare only floats, but the sign
+/// survives a cast.
+inline ValueId count_negative(Rewrite& node, ValueId indices) {
+  const ValueId zero = node.emitter.literal(Tensor::scalar(0.0F));
+  return node.cast(node.op("Less", {node.cast(indices, DataType::Float), zero}), DataType::Int64);
+}
+
 /// Before 11 no index counts from the end. `size` is an int64 scalar.
 inline ValueId wrap(Rewrite& node, ValueId given, ValueId size) {
-  const Tensor* indices = node.emitter.constant(given);
-  if (indices != nullptr && node.emitter.constant(size) != nullptr) {
-    Integers values = integers_of(indices->cast(DataType::Int64));
-    const Shape shape = indices->shape();
+  if (node.emitter.constant(given) != nullptr && node.emitter.constant(size) != nullptr) {
+    const Tensor indices = node.emitter.constant(given)->cast(DataType::Int64);
+    Integers values = integers_of(indices);
     const std::int64_t count = std::max<std::int64_t>(integers_of(*node.emitter.constant(size))[0], 0);
     for (std::int64_t& index : values) index += index < 0 ? count : 0;
-    return node.emitter.literal(Tensor::of(values, shape));
+    return node.emitter.literal(Tensor::of(values, indices.shape()));
   }
   const ValueId wide = node.cast(given, DataType::Int64);
-  // Opsets 7 and 8 have no Where and compare only floats, but the sign survives a cast.
-  const ValueId negative =
-      node.op("Less", {node.cast(wide, DataType::Float), node.emitter.literal(Tensor::scalar(0.0F))});
-  return node.op("Add", {wide, node.op("Mul", {node.cast(negative, DataType::Int64), size})});
+  return node.op("Add", {wide, node.op("Mul", {count_negative(node, wide), size})});
 }
 
 inline void index_from_front(Rewrite& node) {
@@ -48,7 +52,12 @@ inline void one_hot_from_front(Rewrite& node) {
   const ValueId size = depth != nullptr
                            ? node.emitter.literal(depth->cast(DataType::Int64).reshape({}))
                            : node.op("Reshape", {node.cast(node.input(1), DataType::Int64), node.integers({})});
-  node.set_input(0, wrap(node, node.input(0), size));
+  const ValueId wrapped = wrap(node, node.input(0), size);
+  node.set_input(0, wrapped);
+  if (!may_be_negative(node.constant(0))) return;
+  // An index that is still negative is out of range, but onnxruntime would wrap it once more. It becomes the depth.
+  const ValueId shift = node.op("Mul", {count_negative(node, wrapped), node.op("Sub", {size, wrapped})});
+  node.set_input(0, node.op("Add", {wrapped, shift}));
 }
 
 inline void as_scatter(Rewrite& node) {
@@ -85,10 +94,10 @@ inline void reorder_channels(Rewrite& node) {
 
 /// `allowzero` matters only to a target that holds a 0, which only empty data can fill.
 inline void require_no_zero(Rewrite& node) {
-  if (node.int_attribute("allowzero") == 0) return;
+  if (!node.flag("allowzero")) return node.drop("allowzero");
   const Shape* data = node.known_shape(node.input(0));
   bool may_hold_zero = data == nullptr || !data->is_static() || data->element_count() == 0;
-  if (const Tensor* target = node.constant(1)) {
+  if (const Tensor* target = node.known(1)) {
     const Integers sizes = integers_of(*target);
     may_hold_zero = std::find(sizes.begin(), sizes.end(), 0) != sizes.end();
   }
@@ -111,6 +120,21 @@ inline void pad_all_axes(Rewrite& node) {
   node.set_input(
       1, spread(node, node.input(1), starts_and_ends(axes, rank), node.integers(Integers(2 * rank, 0)), 2 * rank));
   node.set_input(3, ValueId::none);
+}
+
+/// Negative padding crops. Either way the odd element goes to the end, as Div rounds towards zero.
+inline void pad_to_size(Rewrite& node) {
+  const ValueId x = node.input(0);
+  ValueId sizes = node.op("Shape", {x});
+  ValueId axes = ValueId::none;
+  if (node.attribute("axes") != nullptr) {
+    axes = node.emitter.literal(Tensor::of(node.value_of("axes").as_ints()));
+    sizes = node.op("Gather", {sizes, axes});
+  }
+  const ValueId growth = node.op("Sub", {node.cast(node.input(1), DataType::Int64), sizes});
+  const ValueId before = node.op("Div", {growth, node.integer(2)});
+  const ValueId pads = node.op("Concat", {before, node.op("Sub", {growth, before})}, {{"axis", 0}});
+  node.replace({node.op("Pad", {x, pads, ValueId::none, axes})});
 }
 
 inline void refuse_wrap(Rewrite& node) {
@@ -139,8 +163,16 @@ inline void state_sizes(Rewrite& node) {
   node.set_input(1, node.op("Concat", sizes, {{"axis", 0}}));
 }
 
+/// onnxruntime splits an empty axis by sizes, but not by `num_outputs`.
 inline void state_output_count(Rewrite& node) {
   if (node.has_input(1) && node.dim(node.input(1), 0) != 0) return;
+  const Attribute* axis = node.attribute("axis");
+  const bool is_readable = axis == nullptr || !axis->is_reference();
+  if (is_readable && !proven_different(node.dim(node.input(0), node.int_attribute("axis")), 0)) {
+    const auto parts = static_cast<std::int64_t>(node.call.output_count);
+    const ValueId part = compute(node, "Div", {node.size_of(node.input(0), node.int_attribute("axis")), parts});
+    return node.set_input(1, list_of(node, std::vector<Extent>(node.call.output_count, part)));
+  }
   node.set_input(1, ValueId::none);
   node.set({"num_outputs", node.call.output_count});
 }
@@ -153,6 +185,7 @@ inline constexpr Change changes[] = {
     {11, "ScatterElements", as_scatter},
     {14, "Reshape", require_no_zero},
     {15, "Shape", slice_whole_shape},
+    {18, "CenterCropPad", pad_to_size},
     {18, "Pad", pad_all_axes},
     {18, "ScatterElements ScatterND", refuse_extreme_reductions},
     {18, "Split", state_sizes, state_output_count},

@@ -1,0 +1,272 @@
+// Attention, RotaryEmbedding and LinearAttention, in the operators that came before them.
+//
+// Any size may be symbolic, and a batch, a sequence or a cache may be empty. So no Reshape here has a -1, and a size
+// that may be 0 only ever replaces one that is 0 with it, which is what a 0 in the target copies.
+#pragma once
+
+#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/opset/adapt.hpp"
+#include "onnxdet/opset/changes.hpp"
+#include "onnxdet/opset/common.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace attention_adapters {
+
+/// From `[batch, length, heads*size]` to `[batch, length, heads, size]`.
+inline ValueId unpack(Rewrite& node, ValueId x, std::int64_t heads) {
+  return node.op("Reshape", {x, list_of(node, {0, 0, heads, compute(node, "Div", {node.size_of(x, 2), heads})})});
+}
+
+inline ValueId swap_heads_and_length(Rewrite& node, ValueId x) {
+  return node.op("Transpose", {x}, {{"perm", {0, 2, 1, 3}}});
+}
+
+/// Scaling the queries alone keeps the scores from overflowing, and leaves a long cache untouched. The graph takes
+/// the root, so that no arithmetic of this machine reaches the bytes.
+inline ValueId scale_queries(Rewrite& node, ValueId queries, ValueId head_size, bool is_stated) {
+  if (is_stated) return node.op("Mul", {queries, node.literal_like(node.float_attribute("scale"), queries)});
+  const ValueId root = node.op("Sqrt", {node.cast(head_size, working_type(node.dtype(queries)))});
+  return node.op("Div", {queries, node.cast_like(root, queries)});
+}
+
+/// One Attention node.
+class Attention {
+ public:
+  enum Input : std::uint8_t { Query, Key, Value, Mask, PastKey, PastValue, Lengths };
+
+  explicit Attention(Rewrite& node)
+      : node_(node), is_packed_(node.rank(node.input(Query)) == 3), length_axis_(is_packed_ ? 1 : 2) {}
+
+  /// `pads_mask` is the meaning from opset 24: a mask hides the keys that it stops short of.
+  void decompose(bool pads_mask) {
+    const ValueId keys = with_past(Key, PastKey);
+    const ValueId values = with_past(Value, PastValue);
+    const ValueId head_size = size_of_head(Query);
+    const ValueId queries = scale_queries(node_, heads_first(Query), head_size, node_.attribute("scale") != nullptr);
+    const ValueId products = multiply_by_head(queries, node_.op("Transpose", {keys}, {{"perm", {0, 1, 3, 2}}}));
+    const ValueId capped = cap(products);
+
+    // As in onnxruntime, a hidden key gets the lowest finite score. So a query that sees no key, as a padding token
+    // does, gives an average, and not a NaN that later layers would spread.
+    const Tensor endless = infinity(true).cast(node_.dtype(queries));
+    const std::uint64_t lowest = element_bits(endless)[0] - 1;
+    ValueId weights = add_masks(capped, tensor_from_bits(endless.dtype(), {}, {&lowest, 1}), pads_mask);
+    if (node_.attribute("softmax_precision") != nullptr) {
+      weights = node_.cast(weights, dtype_named(node_, "softmax_precision"));
+    }
+    weights = node_.cast_like(node_.op("Softmax", {weights}), queries);
+
+    ValueId y = multiply_by_head(weights, node_.cast_like(values, queries));
+    if (is_packed_) {
+      const ValueId width = compute(node_, "Mul", {heads(Query), size_of_head(Value)});
+      y = node_.op("Reshape", {swap_heads_and_length(node_, y), list_of(node_, {0, 0, width})});
+    }
+    const auto present = [&](ValueId all, Input given) {
+      return all == node_.input(given) ? node_.op("Identity", {all}) : all;
+    };
+    const std::int64_t stage = node_.int_attribute("qk_matmul_output_mode");
+    const ValueId shown = stage == 2 ? add_masks(capped, endless, pads_mask) : stage == 3 ? weights : capped;
+    node_.replace({y, present(keys, Key), present(values, Value), stage == 0 ? products : shown});
+  }
+
+  bool mask_covers_keys() const {
+    const Dim past = node_.has_input(PastKey) ? node_.dim(node_.input(PastKey), 2) : Dim(0);
+    return proven_equal(node_.dim(node_.input(Mask), -1), past + node_.dim(node_.input(Key), length_axis_));
+  }
+
+  /// `mask` has the shape of the node's own, and is bool or of the type of the queries.
+  ValueId pad_to_keys(ValueId mask) {
+    const ValueId missing = compute(node_, "Sub", {key_count(), node_.size_of(node_.input(Mask), -1)});
+    const ValueId hidden =
+        node_.dtype(mask) == DataType::Bool ? ValueId::none : node_.literal_like(infinity(true), mask);
+    return node_.op("Pad", {mask, list_of(node_, {0, missing}), hidden, node_.integers({-1})});
+  }
+
+  ValueId key_count() { return compute(node_, "Add", {past_count(), length(Key)}); }
+
+ private:
+  ValueId past_count() { return node_.has_input(PastKey) ? node_.size_of(node_.input(PastKey), 2) : node_.integer(0); }
+  ValueId length(Input input) { return node_.size_of(node_.input(input), length_axis_); }
+  std::int64_t stated_heads(Input input) const {
+    return node_.int_attribute(input == Query ? "q_num_heads" : "kv_num_heads");
+  }
+  ValueId heads(Input input) {
+    return is_packed_ ? node_.integer(stated_heads(input)) : node_.size_of(node_.input(input), 1);
+  }
+  ValueId size_of_head(Input input) {
+    const ValueId last = node_.size_of(node_.input(input), -1);
+    return is_packed_ ? compute(node_, "Div", {last, heads(input)}) : last;
+  }
+
+  ValueId heads_first(Input input) {
+    const ValueId x = node_.input(input);
+    return is_packed_ ? swap_heads_and_length(node_, unpack(node_, x, stated_heads(input))) : x;
+  }
+
+  ValueId with_past(Input input, Input past) {
+    const ValueId x = heads_first(input);
+    return node_.has_input(past) ? node_.op("Concat", {node_.input(past), x}, {{"axis", 2}}) : x;
+  }
+
+  /// `rows` has the heads of the queries, and `shared` those of the keys. The rows of the heads that share one are
+  /// stacked into one matrix, so that the cache is not copied for each.
+  ValueId multiply_by_head(ValueId rows, ValueId shared) {
+    const bool is_one_to_one = is_packed_
+                                   ? stated_heads(Query) == stated_heads(Key)
+                                   : proven_equal(node_.dim(node_.input(Query), 1), node_.dim(node_.input(Key), 1));
+    if (is_one_to_one) return node_.op("MatMul", {rows, shared});
+    const ValueId count = length(Query);
+    const ValueId height = compute(node_, "Mul", {compute(node_, "Div", {heads(Query), heads(Key)}), count});
+    const ValueId stacked = node_.op("Reshape", {rows, list_of(node_, {0, heads(Key), height, 0})});
+    return node_.op("Reshape", {node_.op("MatMul", {stacked, shared}), list_of(node_, {0, heads(Query), count, 0})});
+  }
+
+  ValueId cap(ValueId scores) {
+    const Tensor stated = node_.float_attribute("softcap");
+    const std::uint64_t bits = element_bits(stated)[0];
+    if (bits == 0 || bits > INT32_MAX) return scores;  // Not positive.
+    const ValueId limit = node_.literal_like(stated, scores);
+    return node_.op("Mul", {node_.op("Tanh", {node_.op("Div", {scores, limit})}), limit});
+  }
+
+  /// The masks are joined first, as they seldom have an axis for the heads. `hidden` is what false stands for.
+  ValueId add_masks(ValueId scores, const Tensor& hidden, bool pads_mask) {
+    const ValueId zero = node_.literal_like(Tensor::scalar(0), scores);
+    ValueId bias = zero;
+    if (node_.has_input(Mask)) {
+      const ValueId mask = node_.input(Mask);
+      bias = node_.dtype(mask) == DataType::Bool ? node_.op("Where", {mask, zero, node_.emitter.literal(hidden)})
+                                                 : node_.cast_like(mask, scores);
+      if (pads_mask && !mask_covers_keys()) bias = pad_to_keys(bias);
+    }
+    const bool is_causal = node_.flag("is_causal");
+    const ValueId places = is_causal || node_.has_input(Lengths) ? count_to(node_, key_count()) : ValueId::none;
+    if (node_.has_input(Lengths)) {
+      const ValueId ends = node_.op("Unsqueeze", {node_.input(Lengths), node_.integers({1, 2, 3})});
+      bias = node_.op("Where", {node_.op("Less", {places, ends}), bias, node_.emitter.literal(hidden)});
+    }
+    if (is_causal) {
+      ValueId own = node_.op("Unsqueeze", {count_to(node_, length(Query)), node_.integers({1})});
+      if (node_.has_input(PastKey)) own = node_.op("Add", {own, past_count()});
+      bias = node_.op("Where", {node_.op("Greater", {places, own}), node_.literal_like(infinity(true), scores), bias});
+    }
+    return bias == zero ? scores : node_.op("Add", {scores, bias});
+  }
+
+  Rewrite& node_;
+  bool is_packed_;
+  std::int64_t length_axis_;
+};
+
+inline void attention(Rewrite& node) { Attention(node).decompose(false); }
+
+// At 23 a mask whose last size is 1 holds for every key. At 24 it holds for the first, and hides the others.
+
+inline void pad_mask(Rewrite& node) {
+  if (node.target() < 23 || node.has_input(Attention::Lengths)) return Attention(node).decompose(true);
+  if (!node.has_input(Attention::Mask) || Attention(node).mask_covers_keys()) return;
+  ValueId mask = node.input(Attention::Mask);
+  if (node.dtype(mask) != DataType::Bool) mask = node.cast_like(mask, node.input(Attention::Query));
+  node.set_input(Attention::Mask, Attention(node).pad_to_keys(mask));
+}
+
+inline void broadcast_mask(Rewrite& node) {
+  const ValueId mask = node.input(Attention::Mask);
+  if (mask == ValueId::none || proven_different(node.dim(mask, -1), 1) || Attention(node).mask_covers_keys()) return;
+  node.set_input(Attention::Mask, node.op("Expand", {mask, list_of(node, {Attention(node).key_count()})}));
+}
+
+/// The channels of a head form pairs, each of which turns as a point in the plane does.
+inline void rotary_embedding(Rewrite& node) {
+  const ValueId given = node.input(0);
+  const bool is_packed = node.rank(given) == 3;
+  const ValueId x = is_packed ? unpack(node, given, node.int_attribute("num_heads")) : given;
+  const auto for_each_head = [&](std::size_t table) {
+    const ValueId rows = node.has_input(3) ? node.op("Gather", {node.input(table), node.input(3)}) : node.input(table);
+    return node.op("Unsqueeze", {rows, node.integers({is_packed ? 2 : 1})});
+  };
+  const ValueId cosine = for_each_head(1);
+  const ValueId sine = for_each_head(2);
+  const auto channels = [&](const Extent& start, const Extent& end, std::int64_t step) {
+    const ValueId steps = step == 1 ? ValueId::none : node.integers({step});
+    return node.op("Slice", {x, list_of(node, {start}), list_of(node, {end}), node.integers({3}), steps});
+  };
+  const std::int64_t part = node.int_attribute("rotary_embedding_dim");
+  const ValueId turned = part != 0 ? node.integer(part) : node.size_of(x, 3);
+  const ValueId half = compute(node, "Div", {turned, 2});
+  const bool alternates = node.int_attribute("interleaved") != 0;
+  const ValueId a = alternates ? channels(0, turned, 2) : channels(0, half, 1);
+  const ValueId b = alternates ? channels(1, turned, 2) : channels(half, turned, 1);
+
+  std::vector<ValueId> pieces{node.op("Sub", {node.op("Mul", {a, cosine}), node.op("Mul", {b, sine})}),
+                              node.op("Add", {node.op("Mul", {b, cosine}), node.op("Mul", {a, sine})})};
+  if (alternates) {
+    for (ValueId& piece : pieces) piece = node.op("Unsqueeze", {piece, node.integers({4})});
+    pieces = {node.op("Reshape", {node.op("Concat", pieces, {{"axis", 4}}), list_of(node, {0, 0, 0, turned})})};
+  }
+  if (part != 0 && node.dim(x, 3) != part) pieces.push_back(channels(part, INT64_MAX, 1));
+  const ValueId y = pieces.size() == 1 ? pieces[0] : node.op("Concat", pieces, {{"axis", 3}});
+  node.replace({is_packed ? node.op("Reshape", {y, list_of(node, {0, 0, node.size_of(given, 2)})}) : y});
+}
+
+/// One token of LinearAttention. The state is `[batch, heads, key size, value size]`. After it come the queries of
+/// each head, a key and a value as rows, and then the decay and the rate, where the update rule has them.
+inline std::vector<ValueId> update_state(Rewrite& node, std::span<const ValueId> given) {
+  const ValueId state = node.has_input(4) ? node.op("Mul", {given[0], given[4]}) : given[0];
+  const ValueId key = given[2];
+  ValueId news = given[3];
+  if (node.has_input(5)) news = node.op("Mul", {node.op("Sub", {news, node.op("MatMul", {key, state})}), given.back()});
+  const ValueId key_column = node.op("Transpose", {key}, {{"perm", {0, 1, 3, 2}}});
+  const ValueId next = node.op("Add", {state, node.op("Mul", {key_column, news})});
+  return {next, node.op("MatMul", {given[1], next})};
+}
+
+/// A Scan over the tokens, in float, since the state gathers the rounding of every step.
+inline void linear_attention(Rewrite& node) {
+  const std::int64_t heads = node.int_attribute("kv_num_heads");
+  const std::int64_t query_heads = node.int_attribute("q_num_heads");
+  const auto floats = [&](std::size_t input) { return node.cast(node.input(input), DataType::Float); };
+  const auto widened = [&](ValueId x, const Integers& axes) { return node.op("Unsqueeze", {x, node.integers(axes)}); };
+  const ValueId key_size = compute(node, "Div", {node.size_of(node.input(1), 2), heads});
+  const ValueId value_size = compute(node, "Div", {node.size_of(node.input(2), 2), heads});
+  const ValueId batch = node.size_of(node.input(0), 0);
+  const bool has_scale = (element_bits(node.float_attribute("scale"))[0] & INT32_MAX) != 0;
+  std::vector<ValueId> inputs{
+      node.has_input(3) ? floats(3) : node.op("ConstantOfShape", {list_of(node, {batch, heads, key_size, value_size})}),
+      node.op("Reshape", {scale_queries(node, floats(0), key_size, has_scale),
+                          list_of(node, {0, 0, heads, compute(node, "Div", {query_heads, heads}), key_size})}),
+      widened(unpack(node, floats(1), heads), {3}), widened(unpack(node, floats(2), heads), {3})};
+  if (node.has_input(4)) inputs.push_back(widened(unpack(node, node.op("Exp", {floats(4)}), heads), {4}));
+  if (node.has_input(5)) inputs.push_back(widened(floats(5), {3, 4}));
+
+  std::vector<Type> slices;
+  for (const ValueId input : inputs) {
+    const int skipped = slices.empty() ? 0 : 1;  // The state has no axis for the tokens.
+    slices.emplace_back(DataType::Float, Shape{node.dim(input, 0), node.dim(input, 1 + skipped), node.dim(input, -2),
+                                               node.dim(input, -1)});
+  }
+  std::vector<const Type*> types;
+  for (const Type& slice : slices) types.push_back(&slice);
+  const Subgraph body = node.emitter.subgraph(types, [&](auto given) { return update_state(node, given); });
+  const std::vector<Attribute> attributes{{"body", body},
+                                          {"num_scan_inputs", inputs.size() - 1},
+                                          {"scan_input_axes", Integers(inputs.size() - 1, 1)},
+                                          {"scan_output_axes", {1}}};
+  const std::vector<ValueId> results = adapt(node.emitter, {"Scan", inputs, attributes, 2}, newest_opset);
+  const ValueId packed = list_of(node, {0, 0, compute(node, "Mul", {query_heads, value_size})});
+  node.replace({node.cast_like(node.op("Reshape", {results[1], packed}), node.input(0)),
+                node.cast_like(results[0], node.input(node.has_input(3) ? 3 : 0))});
+}
+
+inline constexpr Change changes[] = {
+    {23, "Attention", attention},
+    {23, "RotaryEmbedding", rotary_embedding},
+    {24, "Attention", pad_mask, broadcast_mask},
+    {27, "LinearAttention", linear_attention},
+};
+
+}  // namespace attention_adapters
+
+ONNXDET_API ChangeTable attention_changes() { return attention_adapters::changes; }
+
+}  // namespace onnxdet::inline v1::detail
