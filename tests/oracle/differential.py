@@ -20,6 +20,7 @@ class Case:
     attributes: dict = field(default_factory=dict)
     outputs: int = 1
     domain: str = ""
+    unwritten: tuple = ()  # The outputs that the node leaves out.
 
 
 @dataclass
@@ -69,10 +70,10 @@ def build(case, symbolic):
             declared.append(helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(value.dtype), dims))
     while names and not names[-1]:
         names.pop()
-    outputs = [f"out{index}" for index in range(case.outputs)]
+    outputs = ["" if index in case.unwritten else f"out{index}" for index in range(case.outputs)]
     node = helper.make_node(case.op, names, outputs, domain=case.domain, **case.attributes)
     graph = helper.make_graph(
-        [node], case.op, declared, [onnx.ValueInfoProto(name=name) for name in outputs], constants
+        [node], case.op, declared, [onnx.ValueInfoProto(name=name) for name in outputs if name], constants
     )
     imports = [
         helper.make_opsetid(domain, version) for domain, version in ({"": 21} | {case.domain: case.opset}).items()

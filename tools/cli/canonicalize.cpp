@@ -12,7 +12,7 @@ class CanonicalizeVerb final : public Verb {
 
   Status run() override {
     const Input input(input_);
-    const CanonicalizeResult canonical = canonicalize(input.model);
+    const CanonicalizeResult canonical = canonicalize(input.model, onnxruntime_operators());
     write_model(canonical.model, input, output_, Weights::Inline);
     std::ostream& out = is_standard_stream(output_) ? std::cerr : std::cout;
     for (const std::string& loss : canonical.dropped) out << "dropped " << loss << '\n';

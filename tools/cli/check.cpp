@@ -13,7 +13,7 @@ class CheckVerb final : public Verb {
     return {{.name = "FILE", .target = &file_, .help = "The model to check; - is standard input", .required = true}};
   }
 
-  Status run() override { return report(check(read_model(file_)), std::cout); }
+  Status run() override { return report(check(read_model(file_), onnxruntime_operators()), std::cout); }
 
  private:
   std::string file_;

@@ -32,7 +32,7 @@ class ConvertVerb final : public Verb {
  private:
   std::string input_;
   std::string output_;
-  ConvertOptions options_;
+  ConvertOptions options_{.operators = onnxruntime_operators()};
 };
 
 const Listed<ConvertVerb> convert_listing("convert", "Rewrite a model for another opset");

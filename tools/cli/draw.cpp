@@ -16,8 +16,11 @@ class DrawVerb final : public Verb {
   }
 
   Status run() override {
-    const auto draw_both = [&](const Model& a, const Model& b) { return to_dot(a, b, options_); };
-    std::cout << (second_.empty() ? to_dot(read_model(first_)) : compare_files(first_, second_, draw_both));
+    const auto draw_both = [&](const Model& a, const Model& b) {
+      return to_dot(a, b, options_, onnxruntime_operators());
+    };
+    std::cout << (second_.empty() ? to_dot(read_model(first_), onnxruntime_operators())
+                                  : compare_files(first_, second_, draw_both));
     return Status::Fine;
   }
 

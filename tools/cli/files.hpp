@@ -2,7 +2,7 @@
 #pragma once
 
 #include <istream>
-#include <onnxdet/onnxdet.hpp>
+#include <onnxdet/onnxruntime.hpp>
 #include <string>
 
 #include "terminal.hpp"

@@ -13,7 +13,7 @@ class InferVerb final : public Verb {
 
   Status run() override {
     const Input input(input_);
-    const AnalyzeResult analysis = analyze(input.model);
+    const AnalyzeResult analysis = analyze(input.model, onnxruntime_operators());
     const Status status = report(analysis.findings, std::cerr);
     if (status == Status::Fine) write_model(analysis.model, input, output_);
     return status;

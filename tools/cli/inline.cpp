@@ -37,7 +37,7 @@ class InlineVerb final : public Verb {
   std::string input_;
   std::string output_;
   std::vector<std::string> only_;
-  InlineOptions options_;
+  InlineOptions options_{.operators = onnxruntime_operators()};
 };
 
 const Listed<InlineVerb> inline_listing("inline", "Replace calls of local functions by their bodies");

@@ -18,7 +18,8 @@ class PrintVerb final : public Verb {
 
   Status run() override {
     const Model model = read_model(file_);
-    std::cout << to_text(canonical_ ? canonicalize(model).model : model, {.full_tensors = full_});
+    const OperatorLibrary& operators = onnxruntime_operators();
+    std::cout << to_text(canonical_ ? canonicalize(model, operators).model : model, {.full_tensors = full_}, operators);
     return Status::Fine;
   }
 

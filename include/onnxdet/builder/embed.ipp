@@ -22,7 +22,11 @@ inline OperatorLibrary registered_for(Recorder& recorder, const ModelData& model
     if (const auto registered = recorder.find_registered(canonical_domain(op.domain), op.name))
       definitions.push_back(registered);
   }
-  return OperatorLibrary::of_definitions(definitions);
+  OperatorLibrary operators = OperatorLibrary::of_definitions(definitions);
+  // The model's opset may have operators that the builder's does not.
+  for (const Recorder* around = &recorder; around != nullptr; around = around->enclosing)
+    operators = operators + around->libraries;
+  return operators;
 }
 
 inline Model without_functions(const Model& model, const OperatorLibrary& operators) {

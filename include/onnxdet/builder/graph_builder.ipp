@@ -265,9 +265,7 @@ ONNXDET_API void GraphBuilder::register_operator(CustomOperator op, Location loc
 
 ONNXDET_API void GraphBuilder::register_operators(const OperatorLibrary& library, Location location) {
   detail::Recorder& r = recorder();
-  r.attempt(location, [&] {
-    for (const detail::SharedDefinition& definition : library.definitions()) register_definition(r, definition);
-  });
+  r.attempt(location, [&] { register_library(r, library); });
 }
 
 ONNXDET_API void GraphBuilder::set_doc(std::string_view doc, Location location) {

@@ -37,6 +37,8 @@ struct OperatorDefinition {
   int domain_version = 0;
   std::shared_ptr<const FunctionDefinition> function{};  ///< Set for a builder's function.
   bool is_ambiguous = false;                             ///< The function has a twin that types its calls differently.
+  /// Whether it came in a table of all that its domain has.
+  bool is_from_table = false;
 
   /// The version in force at `opset` of its domain. Null if there is none, or if it is deprecated.
   const Signature* signature_at(int opset) const {

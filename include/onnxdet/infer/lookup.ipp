@@ -64,6 +64,11 @@ ONNXDET_API FoundOperator find_operator(const OperatorLibrary& more, std::string
   if (const SharedDefinition* given = more.find(domain, name)) {
     if (const Signature* signature = (*given)->signature_at(opset)) return {given->get(), signature};
   }
+  if (find_standard_domain(domain) == nullptr) {
+    // A later release of the runtime may have it, so a file may hold it.
+    if (const std::optional<std::string> absence = more.describe_absence(domain, name))
+      return {.why_unknown = Error(ErrorCode::UnknownOperator, *absence)};
+  }
   if (std::optional<Error> reason = lookup::why_unknown(domain, name, opset)) return {.why_unknown = std::move(reason)};
   const Signature& signature = require_signature(name, opset);
   if (signature.domain != domain)

@@ -3,7 +3,9 @@
 
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -48,6 +50,9 @@ class OperatorLibrary {
   /// operator that is in none of the `families` has no rule.
   ONNXDET_API static OperatorLibrary of_tables(std::span<const detail::Signature> signatures,
                                                std::span<const detail::RuleFamily> families);
+  /// Nothing unless a table gave all the operators of this domain, and `name` is not among them. Then the words that
+  /// say so, with a suggestion if it seems misspelt.
+  ONNXDET_API std::optional<std::string> describe_absence(std::string_view domain, std::string_view name) const;
   /// Null if there is none.
   ONNXDET_API const detail::SharedDefinition* find(std::string_view domain, std::string_view name) const;
   ONNXDET_API std::span<const detail::SharedDefinition> definitions() const;

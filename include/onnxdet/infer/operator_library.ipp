@@ -14,6 +14,7 @@ namespace onnxdet::inline v1 {
 struct detail::DefinitionIndex {
   std::vector<SharedDefinition> definitions;
   HashMap<std::tuple<std::string_view, std::string_view>, std::size_t> positions;  ///< By domain and name.
+  HashSet<std::string_view> whole_domains;
 };
 
 ONNXDET_API OperatorLibrary OperatorLibrary::of_definitions(std::span<const detail::SharedDefinition> definitions) {
@@ -21,6 +22,7 @@ ONNXDET_API OperatorLibrary OperatorLibrary::of_definitions(std::span<const deta
   for (const detail::SharedDefinition& definition : definitions) {
     if (index->positions.insert({definition->domain, definition->name}, index->definitions.size()))
       index->definitions.push_back(definition);
+    if (definition->is_from_table) index->whole_domains.insert(definition->domain);
   }
   OperatorLibrary library;
   library.index_ = std::move(index);
@@ -47,6 +49,7 @@ ONNXDET_API OperatorLibrary OperatorLibrary::of_tables(std::span<const detail::S
     while (count < signatures.size() && signatures[count].name == first.name) ++count;
     OperatorDefinition definition{first.domain, first.name, signatures.first(count)};
     definition.domain_version = newest[first.domain];
+    definition.is_from_table = true;
     if (const RuleEntry* const* entry = rules.find(first.name)) {
       definition.rule = (*entry)->rule;
       definition.traits = (*entry)->traits;
@@ -61,6 +64,17 @@ ONNXDET_API OperatorLibrary OperatorLibrary::followed_by(const OperatorLibrary& 
   std::vector<detail::SharedDefinition> both(definitions().begin(), definitions().end());
   both.insert(both.end(), other.definitions().begin(), other.definitions().end());
   return of_definitions(both);
+}
+
+ONNXDET_API std::optional<std::string> OperatorLibrary::describe_absence(std::string_view domain,
+                                                                         std::string_view name) const {
+  using namespace detail;
+  if (!index_ || !index_->whole_domains.contains(domain) || contains(domain, name)) return std::nullopt;
+  NearestWord nearest(name);
+  for (const SharedDefinition& definition : definitions()) {
+    if (definition->domain == domain) nearest.consider(definition->name);
+  }
+  return text({"domain ", quote(domain), " has no operator ", quote(name), nearest.suggestion()});
 }
 
 ONNXDET_API const detail::SharedDefinition* OperatorLibrary::find(std::string_view domain,

@@ -86,9 +86,9 @@ inline std::string label_of(const ModelData& model, NodeId node) {
 
 class Drawing {
  public:
-  explicit Drawing(const Model& model)
+  Drawing(const Model& model, const OperatorLibrary& operators)
       : model_(model.data()),
-        types_(model),
+        types_(model, operators),
         clusters_(1),
         node_numbers_(model_.nodes.size(), 0),
         port_numbers_(model_.values.size(), 0),
@@ -279,15 +279,16 @@ edge [fontname=Helvetica, fontsize=9, fontcolor="#57606a", color="#57606a", arro
 
 }  // namespace detail::drawing
 
-ONNXDET_API std::string to_dot(const Model& model) {
-  detail::drawing::Drawing drawing(model);
+ONNXDET_API std::string to_dot(const Model& model, const OperatorLibrary& operators) {
+  detail::drawing::Drawing drawing(model, operators);
   drawing.add_model();
   return drawing.dot();
 }
 
-ONNXDET_API std::string to_dot(const Model& first, const Model& second, const DiffOptions& options) {
+ONNXDET_API std::string to_dot(const Model& first, const Model& second, const DiffOptions& options,
+                               const OperatorLibrary& operators) {
   const detail::Comparison comparison = detail::compare(first.data(), second.data(), options);
-  detail::drawing::Drawing drawing(second);
+  detail::drawing::Drawing drawing(second, operators);
   drawing.highlight(comparison);
   drawing.add_model();
   drawing.add_removed(first.data(), comparison);

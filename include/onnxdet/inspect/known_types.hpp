@@ -11,7 +11,8 @@ namespace onnxdet::inline v1::detail {
 /// What the model declares, and where it declares nothing, what can be inferred.
 class KnownTypes {
  public:
-  explicit KnownTypes(const Model& model) : editor_(model.data()), inferred_(infer_model(editor_.model(), {})) {
+  KnownTypes(const Model& model, const OperatorLibrary& operators)
+      : editor_(model.data()), inferred_(infer_model(editor_.model(), {operators})) {
     for (const GraphId graph : graphs_under(editor_.model(), editor_.model().main)) in_main_.insert(graph);
   }
 

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
@@ -15,7 +16,8 @@ struct TextOptions {
 
 /// Everything in the model's own order, with the type of every value that has or can be given one. A faulty model
 /// prints too.
-ONNXDET_API std::string to_text(const Model& model, const TextOptions& options = {});
+ONNXDET_API std::string to_text(const Model& model, const TextOptions& options = {},
+                                const OperatorLibrary& operators = {});
 
 }  // namespace onnxdet::inline v1
 

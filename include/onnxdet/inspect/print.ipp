@@ -18,8 +18,8 @@ inline constexpr const char* kind_words[] = {
 class Printer {
  public:
   /// `shown` is the data of `model`, or a respelled copy.
-  Printer(const Model& model, const ModelData& shown, const TextOptions& options)
-      : model_(shown), types_(model), full_(options.full_tensors), listed_(model_.values.size(), 0) {}
+  Printer(const Model& model, const ModelData& shown, const TextOptions& options, const OperatorLibrary& operators)
+      : model_(shown), types_(model, operators), full_(options.full_tensors), listed_(model_.values.size(), 0) {}
 
   std::string print() {
     open('<');
@@ -274,10 +274,10 @@ class Printer {
 
 }  // namespace detail::printing
 
-ONNXDET_API std::string to_text(const Model& model, const TextOptions& options) {
+ONNXDET_API std::string to_text(const Model& model, const TextOptions& options, const OperatorLibrary& operators) {
   detail::ModelEditor shown(model.data());
   if (options.full_tensors) detail::respell_functions(shown);
-  return detail::printing::Printer(model, shown.model(), options).print();
+  return detail::printing::Printer(model, shown.model(), options, operators).print();
 }
 
 }  // namespace onnxdet::inline v1

@@ -33,7 +33,9 @@ struct HostValue {
 /// Everything that can fail happens in the constructor, which only reads the host.
 class Appender {
  public:
-  Appender(pb::ModelProto& host, const Model& part, const std::vector<std::string>& host_names) : host_(host) {
+  Appender(pb::ModelProto& host, const Model& part, const std::vector<std::string>& host_names,
+           const OperatorLibrary& operators)
+      : host_(host), operators_(operators) {
     look_up_in_host(part);
     for (const ValueInfo& input : part.inputs()) bind(input, host_names);
     const Model bound = in_host_symbols(part);
@@ -122,7 +124,7 @@ class Appender {
   std::optional<Type> inferred_type(std::string_view name) {
     if (!std::exchange(tried_inference_, true)) {
       try {
-        inferred_ = analyze(from_proto(host_)).model;
+        inferred_ = analyze(from_proto(host_), operators_).model;
       } catch (const Error&) {
         return std::nullopt;
       }
@@ -210,6 +212,7 @@ class Appender {
   }
 
   pb::ModelProto& host_;
+  const OperatorLibrary& operators_;
   pb::ModelProto part_;
   std::map<std::string, HostValue, std::less<>> values_;
   SymbolBindings symbols_;
@@ -224,7 +227,7 @@ ONNXDET_API void append_to(detail::pb::ModelProto& host, const GraphBuilder& bui
   builder.recorder().attempt(location, [&] {
     const std::vector<std::string> host_names = names_in(host.graph());
     const Model part(detail::finish(builder.recorder(), {.reserved_names = host_names}).model);
-    detail::appending::Appender(host, part, host_names).commit(options);
+    detail::appending::Appender(host, part, host_names, builder.recorder().libraries).commit(options);
   });
 }
 

@@ -12,6 +12,14 @@
 namespace onnxdet::inline v1::detail {
 namespace adding {
 
+/// A builder that knows all the operators of a domain takes another name there for a mistake.
+inline void refuse_if_misspelt(const Recorder& innermost, std::string_view domain, std::string_view name) {
+  for (const Recorder* recorder = &innermost; recorder != nullptr; recorder = recorder->enclosing) {
+    if (const auto absence = recorder->libraries.describe_absence(domain, name))
+      fail(ErrorCode::UnknownOperator, {*absence});
+  }
+}
+
 inline ResolvedOperator look_up(Recorder& recorder, const OperatorName& name) {
   require_name(name.name, "an operator's name");
   std::string_view domain = canonical_domain(name.domain);
@@ -24,6 +32,7 @@ inline ResolvedOperator look_up(Recorder& recorder, const OperatorName& name) {
     if (op.signature == nullptr)
       fail(ErrorCode::UnsupportedOpset, {quote(name.name), " is not in ", describe_opset(domain, op.opset)});
   } else if (find_standard_domain(domain) == nullptr || (name.is_unchecked && standard == nullptr)) {
+    if (!name.is_unchecked) refuse_if_misspelt(recorder, domain, name.name);
     op.opset = recorder.use_domain(domain);
   } else {
     if (standard != nullptr) {

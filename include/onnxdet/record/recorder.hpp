@@ -18,7 +18,7 @@
 
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/infer/context.hpp"
-#include "onnxdet/infer/definition.hpp"
+#include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/ir/model_data.hpp"
 #include "onnxdet/names/scope.hpp"
 #include "onnxdet/record/exact_names.hpp"
@@ -211,6 +211,8 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   std::shared_ptr<FunctionTable> functions;   ///< Made when the first function is defined or called.
   /// The `FunctionBody` of each function defined here, so that a reference which its lambda kept does not dangle.
   std::vector<std::shared_ptr<void>> ended_bodies;
+  /// Those that were registered as a whole, with the operators that this builder's opsets do not have.
+  OperatorLibrary libraries;
   std::uint64_t seed;
   ModelData model;  ///< Its imports are the domains whose version is fixed.
   Table<ValueId, ValueRecord> values;

@@ -34,4 +34,10 @@ ONNXDET_API void register_definition(Recorder& recorder, const SharedDefinition&
   recorder.register_operator(definition);
 }
 
+ONNXDET_API void register_library(Recorder& recorder, const OperatorLibrary& library) {
+  for (const SharedDefinition& definition : library.definitions()) register_definition(recorder, definition);
+  recorder.on_failure([&recorder, before = recorder.libraries] { recorder.libraries = before; });
+  recorder.libraries = recorder.libraries + library;
+}
+
 }  // namespace onnxdet::inline v1::detail

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
@@ -17,8 +18,9 @@ struct CanonicalizeResult {
 };
 
 /// Rebuilds a model from what its fingerprint covers, with generated inner names and freshly inferred types. Models
-/// with one fingerprint so get the same bytes, and compute what they did.
-ONNXDET_API CanonicalizeResult canonicalize(const Model& model);
+/// with one fingerprint so get the same bytes, and compute what they did. `operators` give types to more values,
+/// so the bytes depend on them too.
+ONNXDET_API CanonicalizeResult canonicalize(const Model& model, const OperatorLibrary& operators = {});
 
 }  // namespace onnxdet::inline v1
 

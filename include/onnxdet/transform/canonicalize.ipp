@@ -377,13 +377,13 @@ inline std::vector<std::string> settle_outputs(ModelEditor& editor, const ModelD
 
 }  // namespace detail::canonical_forms
 
-ONNXDET_API CanonicalizeResult canonicalize(const Model& model) {
+ONNXDET_API CanonicalizeResult canonicalize(const Model& model, const OperatorLibrary& operators) {
   namespace forms = detail::canonical_forms;
   const detail::Structure structure(model.data());
   forms::Rebuilder rebuilder(structure);
   detail::ModelEditor editor(rebuilder.rebuild());
   const detail::ModelData& canonical = editor.model();
-  declare_inferred(editor, infer_model(canonical, {}));
+  declare_inferred(editor, infer_model(canonical, {operators}));
   std::vector<std::string> kept = forms::settle_outputs(editor, model.data());
   rebuilder.settle_subgraph_outputs(editor, kept);
   editor.set_ir_version(std::max(canonical.ir_version, detail::lowest_ir_version(canonical)));

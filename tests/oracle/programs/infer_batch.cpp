@@ -4,6 +4,7 @@
 #include <fstream>
 #include <string>
 
+#include "onnxdet/onnxruntime/operators.hpp"
 #include "onnxdet/proto/load.hpp"
 #include "onnxdet/transform/infer.hpp"
 
@@ -13,7 +14,7 @@ int main(int argc, char** argv) {
     std::filesystem::path path = std::filesystem::path(argv[1]) / (std::to_string(index) + ".onnx");
     if (!std::filesystem::exists(path)) return 0;
     try {
-      const std::string bytes = onnxdet::infer(onnxdet::load(path)).serialize();
+      const std::string bytes = onnxdet::infer(onnxdet::load(path), onnxdet::onnxruntime_operators()).serialize();
       std::ofstream(path.replace_extension("inferred"), std::ios::binary) << bytes;
     } catch (const onnxdet::Error& error) {
       std::ofstream(path.replace_extension("refused"), std::ios::binary) << error.what();

@@ -1,0 +1,95 @@
+// Layer normalization, alone or fused with what comes before it: a residual sum, or the embeddings.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/onnxruntime/rules/checks.hpp"
+#include "onnxdet/onnxruntime/rules/families.hpp"
+#include "onnxdet/onnxruntime/rules/standard_twin.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace contrib_normalization {
+
+/// Also SimplifiedLayerNormalization, which has no bias and one output of statistics.
+inline void layer(InferenceContext& node) {
+  const Type statistics(dtype_attribute(node, "stash_type").value_or(DataType::Float),
+                        StandardTwin(node, "LayerNormalization", 17, 3).output_shape(1));
+  node.set_shape(0, node.shape(0));
+  node.set_type(1, statistics);
+  node.set_type(2, statistics);
+}
+
+inline void skip_layer(InferenceContext& node) {
+  const Shape& input = node.shape(0);
+  Shape statistics = input;
+  if (expect_rank_in(node, 0, 2, 3)) {
+    if (input.rank() == 2) expect_shape(node, 1, input);
+    expect_any_shape(node, 1, {input, {1, input[-2], input[-1]}, {input[-2], input[-1]}});
+    for (const std::size_t parameter : {2U, 3U, 4U}) expect_shape(node, parameter, {input[-1]});
+    std::vector<Dim> dims = input.dims();
+    dims.back() = 1;
+    statistics = dims;
+  }
+  node.set_shape(0, input);
+  node.set_shape(1, statistics);
+  node.set_shape(2, statistics);
+  node.set_shape(3, input);
+}
+
+/// Also the quantized form, whose first eight inputs are the same.
+inline void embed(InferenceContext& node) {
+  const Shape tokens = expect_shape(node, 7, expect_shape(node, 1, require_rank(node, 0, 2)));
+  Dim width = Dim::unknown();
+  for (const std::size_t table : {2U, 3U, 4U}) width = expect_shape(node, table, {Dim::unknown(), width})[1];
+  width = expect_shape(node, 6, expect_shape(node, 5, {width}))[0];
+  node.set_shape(0, {tokens[0], tokens[1], width});
+  node.set_shape(1, {tokens[0]});
+  node.set_shape(2, {tokens[0], tokens[1], width});
+}
+
+inline void embed_at_positions(InferenceContext& node) {
+  const Shape tokens = require_rank(node, 0, 2);
+  expect_any_shape(node, 8, {tokens, {1, tokens[1]}});
+  embed(node);
+}
+
+inline void quantized_embed(InferenceContext& node) {
+  expect_scalars(node, {8, 9, 10, 11, 12, 13, 14, 15, 16, 17});
+  embed(node);
+}
+
+inline void mean_variance(InferenceContext& node) {
+  expect_rank_in(node, 0, 4);
+  node.set_shape(0, node.shape(0));
+}
+
+inline constexpr Traits usual{.follows_float_operand = InputSet::all()};
+/// The statistics of `layer` have the type in which it computes, and only two are allowed.
+inline constexpr Traits with_statistics{
+    .follows_float_operand = InputSet::all(),
+    .why_no_output = [](const NodeOutline& node, std::size_t /*output*/) -> std::string_view {
+      const Attribute* stash = node.attribute("stash_type");
+      if (stash == nullptr || stash->is_reference() || stash->kind() != AttributeKind::Int) return {};
+      const std::optional<DataType> dtype = data_type_from_code(stash->as_int());
+      return dtype == DataType::Float || dtype == DataType::Double ? "" : "its stash_type must be float or double";
+    }};
+
+inline constexpr RuleEntry rules[] = {
+    {"EmbedLayerNormalization", embed_at_positions},
+    {"LayerNormalization", layer, with_statistics},
+    {"MeanVarianceNormalization", mean_variance},
+    {"QEmbedLayerNormalization", quantized_embed},
+    {"SimplifiedLayerNormalization", layer, with_statistics},
+    {"SkipLayerNormalization", skip_layer, usual},
+    {"SkipSimplifiedLayerNormalization", skip_layer, usual},
+};
+
+}  // namespace contrib_normalization
+
+ONNXDET_API RuleTable contrib_normalization_rules() { return contrib_normalization::rules; }
+
+}  // namespace onnxdet::inline v1::detail

@@ -1,0 +1,20 @@
+"""The command line that the generators share."""
+
+import argparse
+import sys
+from pathlib import Path
+
+INCLUDE = Path(__file__).resolve().parents[2] / "include/onnxdet"
+
+
+def write_or_check(description: str, files: dict[Path, str]) -> None:
+    """Writes the files. With --check it writes nothing, and fails if one differs."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--check", action="store_true", help="compare instead of writing")
+    check = parser.parse_args().check
+    for path, text in files.items():
+        if not check:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8", newline="\n")
+        elif path.read_text(encoding="utf-8") != text:
+            sys.exit(f"{path} is out of date: run {parser.prog}")
