@@ -1,6 +1,5 @@
 #include "decoder.hpp"
 
-#include <cmath>
 #include <numbers>
 #include <string>
 #include <utility>
@@ -18,9 +17,9 @@ struct Cache {
 
 /// What every layer needs to know of where its tokens are.
 struct Positions {
-  Value cos;      ///< `[batch, 1, sequence, head_size/2]`
+  Value cos;      ///< `[batch, sequence, head_size/2]`
   Value sin;      ///< Likewise.
-  Value visible;  ///< `bool[batch, 1, 1, sequence, past+sequence]`
+  Value visible;  ///< `bool[batch, 1, sequence, past+sequence]`
 };
 
 Value linear(const Module& module, Value x, const Dim& outputs, bool bias = false) {
@@ -48,49 +47,36 @@ Value frequencies(GraphBuilder& g, const Config& config) {
 Positions locate(const Config& config, Value position_ids, Value attention_mask, DataType dtype) {
   GraphBuilder& g = position_ids.builder();
   const auto scope = g.scope("positions");
-  const Value angles = op::Unsqueeze(op::Cast(position_ids, DataType::Float), {1, 3}) * frequencies(g, config);
+  const Value angles = op::Unsqueeze(op::Cast(position_ids, DataType::Float), {2}) * frequencies(g, config);
 
   const Dim sequence = position_ids.shape()[1];
   const Dim total = attention_mask.shape()[1];
   const Value query = op::Range(g, 0, sequence, 1) + (total - sequence);
   const Value causal = op::LessOrEqual(op::Range(g, 0, total, 1), op::Unsqueeze(query, {1}));
-  const Value not_padding = op::Unsqueeze(op::Cast(attention_mask, DataType::Bool), {1, 2, 3});
+  const Value not_padding = op::Unsqueeze(op::Cast(attention_mask, DataType::Bool), {1, 2});
 
   return {op::Cast(op::Cos(angles), dtype).hint("cos"), op::Cast(op::Sin(angles), dtype).hint("sin"),
           op::And(causal, not_padding).hint("visible")};
 }
 
-Value rotate(Value x, const Positions& at) {
-  const Values half = op::Split(x, {.axis = -1, .num_outputs = 2});
-  return op::Concat({half[0] * at.cos - half[1] * at.sin, half[1] * at.cos + half[0] * at.sin}, -1);
-}
-
 Value attention(const Config& config, const Module& module, Value x, const Positions& at, Cache& cache) {
-  const Dim batch = x.shape()[0];
-  const Dim sequence = x.shape()[1];
   const auto project = [&](const char* name, std::int64_t heads) {
-    const Value flat = linear(module / name, x, heads * config.head_size, config.attention_bias);
-    return op::Transpose(op::Reshape(flat, {batch, sequence, heads, config.head_size}), {.perm = {0, 2, 1, 3}});
+    return linear(module / name, x, heads * config.head_size, config.attention_bias);
   };
-
-  const Value query = rotate(project("q_proj", config.heads), at);
-  cache.key = op::Concat({cache.key, rotate(project("k_proj", config.key_value_heads), at)}, 2);
-  cache.value = op::Concat({cache.value, project("v_proj", config.key_value_heads)}, 2);
-
-  // The queries of a group get an axis of their own, along which the group's keys and values broadcast.
-  const std::int64_t group = config.heads / config.key_value_heads;
-  const Value queries = op::Reshape(query, {batch, config.key_value_heads, group, sequence, config.head_size});
-  const Value keys = op::Transpose(op::Unsqueeze(cache.key, {2}), {.perm = {0, 1, 2, 4, 3}});
-  const Value scores = op::MatMul(queries / std::sqrt(config.head_size), keys);
-
-  // Not infinity, which would make NaN of a padding token's row, where nothing is visible.
-  const double hidden_score = x.dtype() == DataType::Float16 ? -65504 : -1e30;
-  const Value mixed =
-      op::MatMul(op::Softmax(op::Where(at.visible, scores, hidden_score)), op::Unsqueeze(cache.value, {2}));
-
-  const Value merged =
-      op::Reshape(op::Transpose(mixed, {.perm = {0, 3, 1, 2, 4}}), {batch, sequence, config.heads * config.head_size});
-  return linear(module / "o_proj", merged, config.hidden, config.attention_bias);
+  const auto rotated = [&](const char* name, std::int64_t heads) {
+    return op::RotaryEmbedding(project(name, heads), at.cos, at.sin, {.num_heads = heads});
+  };
+  const Value query = rotated("q_proj", config.heads);
+  const Value key = rotated("k_proj", config.key_value_heads);
+  const Value value = project("v_proj", config.key_value_heads);
+  const auto mixed = op::Attention(query, key, value,
+                                   {.attn_mask = at.visible,
+                                    .kv_num_heads = config.key_value_heads,
+                                    .past_key = cache.key,
+                                    .past_value = cache.value,
+                                    .q_num_heads = config.heads});
+  cache = {mixed.present_key, mixed.present_value};
+  return linear(module / "o_proj", mixed.y, config.hidden, config.attention_bias);
 }
 
 Value feed_forward(const Config& config, const Module& module, Value x) {

@@ -112,6 +112,24 @@ TEST_CASE("a default is stated only where onnx's checker would misread its absen
   CHECK(attribute_count(12, 32, normal) == 0);
 }
 
+TEST_CASE("onnx's checker takes MeanVarianceNormalization only on floats, so other types get the formula") {
+  const Layer normal = [](Value x) { return op::MeanVarianceNormalization(x, {.axes = {1}}); };
+  CHECK(operators_of(build(21, normal)) == "MeanVarianceNormalization");
+  CHECK(operators_of(build(21, normal, DataType::Double)) == "ReduceMean Sub Mul ReduceMean Sqrt Add Div");
+}
+
+TEST_CASE("a mask is padded for opset 23 unless it is proven to span the keys") {
+  const auto attend = [](const Dim& width) {
+    return operators_of(build(23, [&](Value x) {
+      const Value mask = x.builder().add_input("mask", {DataType::Bool, {4, width}});
+      return op::Attention(x, x, x, {.attn_mask = mask, .kv_num_heads = 2, .q_num_heads = 2}).y;
+    }));
+  };
+  CHECK(attend(4) == "Attention");
+  CHECK(attend(1) == "Pad Attention");
+  CHECK_THAT(attend("T"), Catch::EndsWith("Pad Attention"));
+}
+
 TEST_CASE("a key with two values is refused, since runtimes differ on which wins") {
   const auto encode = [](int last) {
     return build(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from adapter_cases import CASES, Case, Fed
 from conversion import assert_same, convert_all
+from onnx import TensorProto
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 from support import check, evaluate
 
@@ -55,3 +56,12 @@ def test_same_numbers_or_a_refusal_that_names_the_opset(case, converted):
     # onnxruntime lacks some versions of some operators, but must have run every distinct form.
     forms = {opset: model for opset, model in converted[case].items() if not isinstance(model, str)}
     assert not [opset for opset, model in forms.items() if model.graph.SerializeToString() not in judged]
+
+
+def test_bernoulli_gives_1_with_the_stated_chance(bin_dir, tmp_path):
+    """onnxruntime is no judge of the source: it runs ONNX's function, which has the comparison the wrong way round."""
+    chances = np.repeat(np.array([[0], [0.25], [1]], np.float32), 4000, 1)
+    case = Case("Bernoulli", 15, Fed(chances), seed=1.0, dtype=TensorProto.INT64)
+    [model] = convert_all(bin_dir, tmp_path, [(case.model(), 7)])
+    check(model)
+    np.testing.assert_allclose(evaluate(model, case.feeds)[0].mean(1), [0, 0.25, 1], atol=0.03)

@@ -53,13 +53,16 @@ def worst_error(path, config, weights, dtype=np.float32, **options):
     return np.abs(np.concatenate(errors)).max()
 
 
+SIZES = r"batch|(\d+\*)?sequence|past|past\+sequence"
+
+
 def assert_resolved(path):
     graph = onnx.load(path, load_external_data=False).graph
     types = {value.name: value.type.tensor_type for value in [*graph.value_info, *graph.output]}
     for name in (name for node in graph.node for name in node.output):
         assert types[name].HasField("shape"), name
         for dim in types[name].shape.dim:
-            assert dim.HasField("dim_value") or re.fullmatch(r"batch|sequence|past|past\+sequence", dim.dim_param), name
+            assert dim.HasField("dim_value") or re.fullmatch(SIZES, dim.dim_param), name
 
 
 @pytest.mark.parametrize(

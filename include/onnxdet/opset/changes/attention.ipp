@@ -4,6 +4,11 @@
 // that may be 0 only ever replaces one that is 0 with it, which is what a 0 in the target copies.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
 #include "onnxdet/dims/expression.hpp"
 #include "onnxdet/opset/adapt.hpp"
 #include "onnxdet/opset/changes.hpp"
@@ -29,13 +34,21 @@ inline ValueId scale_queries(Rewrite& node, ValueId queries, ValueId head_size, 
   return node.op("Div", {queries, node.cast_like(root, queries)});
 }
 
+/// What hides a key. It is finite, as in onnxruntime, so that a query that sees no key, as a padding token does, gives
+/// an average and not a NaN that later layers would spread. In float16 it leaves room for the score that it is added
+/// to.
+inline Tensor finite_penalty(DataType dtype) {
+  if (dtype == DataType::Float16) return Tensor::scalar(-32768);
+  const std::uint64_t lowest = element_bits(infinity(true).cast(dtype))[0] - 1;
+  return tensor_from_bits(dtype, {}, {&lowest, 1});
+}
+
 /// One Attention node.
 class Attention {
  public:
   enum Input : std::uint8_t { Query, Key, Value, Mask, PastKey, PastValue, Lengths };
 
-  explicit Attention(Rewrite& node)
-      : node_(node), is_packed_(node.rank(node.input(Query)) == 3), length_axis_(is_packed_ ? 1 : 2) {}
+  explicit Attention(Rewrite& node) : node_(node) {}
 
   /// `pads_mask` is the meaning from opset 24: a mask hides the keys that it stops short of.
   void decompose(bool pads_mask) {
@@ -46,18 +59,14 @@ class Attention {
     const ValueId products = multiply_by_head(queries, node_.op("Transpose", {keys}, {{"perm", {0, 1, 3, 2}}}));
     const ValueId capped = cap(products);
 
-    // As in onnxruntime, a hidden key gets the lowest finite score. So a query that sees no key, as a padding token
-    // does, gives an average, and not a NaN that later layers would spread.
-    const Tensor endless = infinity(true).cast(node_.dtype(queries));
-    const std::uint64_t lowest = element_bits(endless)[0] - 1;
-    ValueId weights = add_masks(capped, tensor_from_bits(endless.dtype(), {}, {&lowest, 1}), pads_mask);
+    ValueId weights = add_masks(capped, finite_penalty(node_.dtype(queries)), pads_mask);
     if (node_.attribute("softmax_precision") != nullptr) {
       weights = node_.cast(weights, dtype_named(node_, "softmax_precision"));
     }
     weights = node_.cast_like(node_.op("Softmax", {weights}), queries);
 
     ValueId y = multiply_by_head(weights, node_.cast_like(values, queries));
-    if (is_packed_) {
+    if (is_packed()) {
       const ValueId width = compute(node_, "Mul", {heads(Query), size_of_head(Value)});
       y = node_.op("Reshape", {swap_heads_and_length(node_, y), list_of(node_, {0, 0, width})});
     }
@@ -65,13 +74,13 @@ class Attention {
       return all == node_.input(given) ? node_.op("Identity", {all}) : all;
     };
     const std::int64_t stage = node_.int_attribute("qk_matmul_output_mode");
-    const ValueId shown = stage == 2 ? add_masks(capped, endless, pads_mask) : stage == 3 ? weights : capped;
+    const ValueId shown = stage == 2 ? add_masks(capped, infinity(true), pads_mask) : stage == 3 ? weights : capped;
     node_.replace({y, present(keys, Key), present(values, Value), stage == 0 ? products : shown});
   }
 
   bool mask_covers_keys() const {
     const Dim past = node_.has_input(PastKey) ? node_.dim(node_.input(PastKey), 2) : Dim(0);
-    return proven_equal(node_.dim(node_.input(Mask), -1), past + node_.dim(node_.input(Key), length_axis_));
+    return proven_equal(node_.dim(node_.input(Mask), -1), past + node_.dim(node_.input(Key), length_axis));
   }
 
   /// `mask` has the shape of the node's own, and is bool or of the type of the queries.
@@ -85,22 +94,25 @@ class Attention {
   ValueId key_count() { return compute(node_, "Add", {past_count(), length(Key)}); }
 
  private:
+  static constexpr std::int64_t length_axis = -2;  ///< Whether or not the heads are packed into the last axis.
+
+  bool is_packed() const { return node_.rank(node_.input(Query)) == 3; }
   ValueId past_count() { return node_.has_input(PastKey) ? node_.size_of(node_.input(PastKey), 2) : node_.integer(0); }
-  ValueId length(Input input) { return node_.size_of(node_.input(input), length_axis_); }
+  ValueId length(Input input) { return node_.size_of(node_.input(input), length_axis); }
   std::int64_t stated_heads(Input input) const {
     return node_.int_attribute(input == Query ? "q_num_heads" : "kv_num_heads");
   }
   ValueId heads(Input input) {
-    return is_packed_ ? node_.integer(stated_heads(input)) : node_.size_of(node_.input(input), 1);
+    return is_packed() ? node_.integer(stated_heads(input)) : node_.size_of(node_.input(input), 1);
   }
   ValueId size_of_head(Input input) {
     const ValueId last = node_.size_of(node_.input(input), -1);
-    return is_packed_ ? compute(node_, "Div", {last, heads(input)}) : last;
+    return is_packed() ? compute(node_, "Div", {last, heads(input)}) : last;
   }
 
   ValueId heads_first(Input input) {
     const ValueId x = node_.input(input);
-    return is_packed_ ? swap_heads_and_length(node_, unpack(node_, x, stated_heads(input))) : x;
+    return is_packed() ? swap_heads_and_length(node_, unpack(node_, x, stated_heads(input))) : x;
   }
 
   ValueId with_past(Input input, Input past) {
@@ -111,7 +123,7 @@ class Attention {
   /// `rows` has the heads of the queries, and `shared` those of the keys. The rows of the heads that share one are
   /// stacked into one matrix, so that the cache is not copied for each.
   ValueId multiply_by_head(ValueId rows, ValueId shared) {
-    const bool is_one_to_one = is_packed_
+    const bool is_one_to_one = is_packed()
                                    ? stated_heads(Query) == stated_heads(Key)
                                    : proven_equal(node_.dim(node_.input(Query), 1), node_.dim(node_.input(Key), 1));
     if (is_one_to_one) return node_.op("MatMul", {rows, shared});
@@ -135,7 +147,7 @@ class Attention {
     ValueId bias = zero;
     if (node_.has_input(Mask)) {
       const ValueId mask = node_.input(Mask);
-      bias = node_.dtype(mask) == DataType::Bool ? node_.op("Where", {mask, zero, node_.emitter.literal(hidden)})
+      bias = node_.dtype(mask) == DataType::Bool ? node_.op("Where", {mask, zero, node_.literal_like(hidden, scores)})
                                                  : node_.cast_like(mask, scores);
       if (pads_mask && !mask_covers_keys()) bias = pad_to_keys(bias);
     }
@@ -143,7 +155,7 @@ class Attention {
     const ValueId places = is_causal || node_.has_input(Lengths) ? count_to(node_, key_count()) : ValueId::none;
     if (node_.has_input(Lengths)) {
       const ValueId ends = node_.op("Unsqueeze", {node_.input(Lengths), node_.integers({1, 2, 3})});
-      bias = node_.op("Where", {node_.op("Less", {places, ends}), bias, node_.emitter.literal(hidden)});
+      bias = node_.op("Where", {node_.op("Less", {places, ends}), bias, node_.literal_like(hidden, scores)});
     }
     if (is_causal) {
       ValueId own = node_.op("Unsqueeze", {count_to(node_, length(Query)), node_.integers({1})});
@@ -154,8 +166,6 @@ class Attention {
   }
 
   Rewrite& node_;
-  bool is_packed_;
-  std::int64_t length_axis_;
 };
 
 inline void attention(Rewrite& node) { Attention(node).decompose(false); }
