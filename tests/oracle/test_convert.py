@@ -182,6 +182,8 @@ def outputs_on(model, data_set):
 
 def expected_outputs(model, data_set):
     """None for a model that onnxruntime cannot run, or whose results are random."""
+    if operators(model.graph) == ["Attention"]:  # onnxruntime's kernel fails six of these tests.
+        return tensors(data_set, "output")
     try:
         first = outputs_on(model, data_set)
         assert_same(outputs_on(model, data_set), first)
