@@ -18,6 +18,7 @@
 #include "onnxdet/infer/finding_log.hpp"
 #include "onnxdet/infer/known_value.hpp"
 #include "onnxdet/infer/operator_library.hpp"
+#include "onnxdet/infer/reviewer.hpp"
 #include "onnxdet/infer/visit_budget.hpp"
 #include "onnxdet/ir/functions.hpp"
 #include "onnxdet/ir/walk.hpp"
@@ -28,6 +29,7 @@ struct InferenceSettings {
   OperatorLibrary operators{};
   /// A declared type only fills in what inference leaves open, and is no fault where it is wrong.
   bool fresh = false;
+  Reviewer* reviewer = nullptr;
   /// Also infers each function's body with nothing known of its parameters and attributes, and keeps those results.
   bool function_bodies = false;
 };
@@ -71,6 +73,7 @@ class ModelInference final : private InferenceHost {
   const KnownValue& known(ValueId value) const { return known_[value]; }
   InputFacts facts_of(ValueId value) const { return known_[value].facts(types_); }
   const TypePool& types() const { return types_; }
+  bool is_call(NodeId node) const { return callees_->called_by(node).has_value(); }
   /// Those since the last time that they were taken.
   std::vector<PlacedFinding> take_findings() { return log_.take(); }
 
@@ -100,6 +103,7 @@ class ModelInference final : private InferenceHost {
     const Traits* traits = nullptr;       ///< Of the node's operator, if it has a definition.
     GraphId live_branch = GraphId::none;  ///< Of the node, if it branches on a known condition.
     GraphId dead_branch = GraphId::none;
+    Reviewer::Verdict verdict{};
   };
 
   /// Puts the frame back at the end of a block.
@@ -127,6 +131,8 @@ class ModelInference final : private InferenceHost {
   ONNXDET_API TypeId declared_type(ValueId value);
   ONNXDET_API KnownValue stated(ValueId value);
   ONNXDET_API void learn(ValueId value, KnownValue known);
+  ONNXDET_API Reviewer::Occasion occasion();
+  ONNXDET_API KnownValue reviewed(ValueId input, bool is_stated, KnownValue known);
 
   ONNXDET_API void run_graph(GraphId id, std::vector<KnownValue> inputs);
   ONNXDET_API void run_node(NodeId node);

@@ -98,8 +98,9 @@ ONNXDET_API std::vector<ValueId> ModelInference::infer_again(NodeId node) {
 
 ONNXDET_API bool ModelInference::reread(ValueId value) {
   begin_round();
-  if (graphs_[model_.values[value].graph].around.function) memo_ = {};
-  return std::exchange(known_[value], stated(value)).may_differ_from(known_[value]);
+  frame_.around = graphs_[model_.values[value].graph].around;
+  if (frame_.around.function) memo_ = {};
+  return std::exchange(known_[value], reviewed(value, true, stated(value))).may_differ_from(known_[value]);
 }
 
 ONNXDET_API void ModelInference::reorder(GraphId graph, std::vector<NodeId> sorted_nodes) {
@@ -159,6 +160,15 @@ ONNXDET_API void ModelInference::learn(ValueId value, KnownValue known) {
   known_[value] = std::move(known);
 }
 
+ONNXDET_API Reviewer::Occasion ModelInference::occasion() {
+  return {types_, frame_.around.function.has_value(), frame_.outermost_call != NodeId::none};
+}
+
+ONNXDET_API KnownValue ModelInference::reviewed(ValueId input, bool is_stated, KnownValue known) {
+  if (settings_.reviewer != nullptr) settings_.reviewer->review_input(input, is_stated, known, occasion());
+  return known;
+}
+
 // Graphs and nodes
 
 /// `inputs` is empty for a graph whose inputs are as it declares them.
@@ -170,10 +180,14 @@ ONNXDET_API void ModelInference::run_graph(GraphId id, std::vector<KnownValue> i
   ++graphs_[id].visits;
   if (frame_.outermost_call == NodeId::none) graphs_[id].around = frame_.around;
   const GraphData& graph = model_.graphs[id];
-  for (std::size_t i = 0; i < graph.inputs.size(); ++i)
-    learn(graph.inputs[i], i < inputs.size() ? std::move(inputs[i]) : KnownValue{declared_type(graph.inputs[i])});
+  for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
+    const ValueId input = graph.inputs[i];
+    const bool is_stated = i >= inputs.size();
+    learn(input, reviewed(input, is_stated, is_stated ? KnownValue{declared_type(input)} : std::move(inputs[i])));
+  }
   for (const ValueId initializer : graph.initializers) {
-    if (model_.values[initializer].kind != ValueKind::Input) learn(initializer, stated(initializer));
+    if (model_.values[initializer].kind != ValueKind::Input)
+      learn(initializer, reviewed(initializer, true, stated(initializer)));
   }
   for (std::size_t i = 0; i < sorted_nodes_[id].size() && !gave_up_; ++i) run_node(sorted_nodes_[id][i]);
 }
@@ -185,6 +199,8 @@ ONNXDET_API void ModelInference::run_node(NodeId node) {
   }
   frame_.node = node;
   frame_.traits = nullptr;
+  frame_.verdict = {};
+  const std::uint64_t reports_before = reports_;
   frame_.live_branch = frame_.dead_branch = GraphId::none;
   const std::vector<GraphId> subgraphs = subgraphs_of(model_, node);
   std::vector<std::uint32_t> visits;
@@ -192,9 +208,11 @@ ONNXDET_API void ModelInference::run_node(NodeId node) {
 
   std::vector<KnownValue> results;
   bool faulty = false;
+  bool refused = false;
   try {
     results = results_of(node);
   } catch (const Error& error) {
+    refused = true;
     faulty = !frame_.around.in_branch || error.code() != ErrorCode::ShapeMismatch || !inputs_are_beyond_checker();
     report(faulty ? Severity::Error : Severity::Warning, error);
   }
@@ -204,10 +222,15 @@ ONNXDET_API void ModelInference::run_node(NodeId node) {
   }
   const std::span<const ValueId> outputs = model_.outputs_of(node);
   results.resize(std::max(results.size(), outputs.size()));
+  if (settings_.reviewer != nullptr) {
+    // What was reported inside a subgraph is no objection to the node that holds it.
+    if (refused || (subgraphs.empty() && reports_ != reports_before)) frame_.verdict = {};
+    settings_.reviewer->review_outputs(node, frame_.verdict, results, occasion());
+  }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i] == ValueId::none) continue;
     results[i].absent = false;
-    meet_declaration(outputs[i], results[i], faulty);
+    if (settings_.reviewer == nullptr) meet_declaration(outputs[i], results[i], faulty);
     learn(outputs[i], std::move(results[i]));
   }
 }
@@ -270,6 +293,7 @@ ONNXDET_API std::vector<KnownValue> ModelInference::apply(const OperatorDefiniti
 
   NodeFacts facts{signature, inputs, attributes, outputs, *this, opset};
   frame_.traits = &definition.traits;
+  frame_.verdict = {&definition, &signature};
   if (definition.traits.branches) find_dead_branch(InferenceContext(facts));
   if (!infer_node(definition, facts)) return {};
   const bool beyond_checker = !signature.domain.empty() || definition.traits.beyond_checker ||

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "onnxdet/analysis/encoding.hpp"
+#include "onnxdet/ir/constants.hpp"
+#include "onnxdet/simplify/duplicates.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace duplicates {
+
+/// A larger weight is never read.
+inline constexpr std::uint64_t most_compared_bytes = std::uint64_t{16} << 20U;
+
+/// A weight is read only as far as it takes to tell it from the others: not at all, then its first elements, then all.
+enum Depth : int { TypeOnly, Head, Whole };
+inline constexpr std::int64_t head_elements = 256;
+
+inline Digest key_of(const Tensor& tensor, int depth) {
+  Encoding key;
+  key.number(depth);
+  key.type(&tensor.type());
+  if (depth == Head) key.hash(data_digest(tensor.reshape({tensor.element_count()}).slice(0, 0, head_elements)));
+  if (depth == Whole) key.hash(data_digest(tensor));
+  return hash128(key.bytes());
+}
+
+inline bool is_commutative(std::string_view name) {
+  return name == "Add" || name == "Mul" || name == "And" || name == "Or" || name == "Xor" || name == "Equal";
+}
+
+inline bool is_default(const Attribute& attribute, const Signature& signature) {
+  const AttributeSpec* spec = signature.attribute(attribute.name());
+  return spec != nullptr && spec->presence == Presence::Defaulted && attribute.kind() == AttributeKind::Int &&
+         attribute.as_int() == spec->default_int;
+}
+
+}  // namespace duplicates
+
+ONNXDET_API Digest Duplicates::key_of(const Operation& node) const {
+  Encoding key;
+  key.text(node.signature->domain);
+  key.text(node.signature->name);
+  std::vector<ValueId> inputs = node.inputs;
+  while (!inputs.empty() && inputs.back() == ValueId::none) inputs.pop_back();
+  if (duplicates::is_commutative(node.name)) std::sort(inputs.begin(), inputs.end());
+  key.count(inputs.size());
+  for (const ValueId input : inputs) key.count(index_of(input));
+  key.count(node.outputs.size());
+  for (const ValueId output : node.outputs) key.count(output == ValueId::none ? 0 : 1);
+  std::vector<Attribute> attributes = node.attributes;
+  std::erase_if(attributes, [&](const Attribute& given) { return duplicates::is_default(given, *node.signature); });
+  key.attributes(attributes);
+  return hash128(key.bytes());
+}
+
+ONNXDET_API bool Duplicates::merge_node(const Operation& node) {
+  const ModelData& model = rewriter_.model;
+  if (node.traits->random || node.name == "Constant" || node.output() == ValueId::none) return false;
+  if (!subgraphs_of(model, node.id).empty()) return false;
+  NodeId& entry = nodes_.find_or_add(key_of(node), [&] { return node.id; });
+  if (entry == node.id) return false;
+  if (rewriter_.editor.is_erased(entry) || !rewriter_.is_visible(model.outputs_of(entry).front())) {
+    entry = node.id;
+    return false;
+  }
+  const std::vector<ValueId> earlier(model.outputs_of(entry).begin(), model.outputs_of(entry).end());
+  if (earlier.size() == 1) return rewriter_.bypass(node, earlier.front());
+  for (std::size_t i = 0; i < earlier.size(); ++i) {
+    if (earlier[i] != ValueId::none && !rewriter_.can_replace(node.output(i), earlier[i])) return false;
+  }
+  ValueId rest = ValueId::none;
+  for (std::size_t i = 0; i < earlier.size(); ++i) {
+    if (earlier[i] != ValueId::none) rest = rewriter_.editor.replace(node.output(i), earlier[i]);
+  }
+  rewriter_.editor.erase_if_unused(rest);
+  return true;
+}
+
+/// Below the last depth, an entry is the one constant with that key, or `none` once there have been two.
+ONNXDET_API std::optional<ValueId> Duplicates::find_or_enter(ValueId value, const Tensor& tensor, int depth) {
+  ValueId& entry = constants_.find_or_add(duplicates::key_of(tensor, depth), [&] { return value; });
+  if (entry != ValueId::none && !rewriter_.is_visible(entry)) entry = value;
+  if (entry == value) return std::nullopt;
+  if (depth == duplicates::Whole) return entry;
+  const ValueId first = std::exchange(entry, ValueId::none);
+  if (const std::optional<Tensor> other = constant_of(rewriter_.model, first)) find_or_enter(first, *other, depth + 1);
+  return find_or_enter(value, tensor, depth + 1);
+}
+
+ONNXDET_API bool Duplicates::merge_constant(ValueId value) {
+  const std::optional<Tensor> tensor = constant_of(rewriter_.model, value);
+  if (!tensor || rewriter_.editor.is_output(value) || tensor->byte_count() > duplicates::most_compared_bytes)
+    return false;
+  const bool is_small = tensor->element_count() <= duplicates::head_elements;
+  const std::optional<ValueId> earlier =
+      find_or_enter(value, *tensor, is_small ? duplicates::Whole : duplicates::TypeOnly);
+  if (earlier) rewriter_.editor.erase_if_unused(rewriter_.editor.replace(value, *earlier));
+  return earlier.has_value();
+}
+
+}  // namespace onnxdet::inline v1::detail

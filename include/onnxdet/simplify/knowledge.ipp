@@ -1,0 +1,256 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "onnxdet/base/limits.hpp"
+#include "onnxdet/infer/declaration.hpp"
+#include "onnxdet/infer/known_tensor.hpp"
+#include "onnxdet/simplify/knowledge.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace trusting {
+
+inline Type without_shape(const Type& type) { return with_innermost_shape(type, Shape::unranked()); }
+
+inline bool has_rank(const Type& type) { return type.is_tensor() && type.shape().is_ranked(); }
+
+/// Their rules assume that a window fits, or that a float holds a scaled size.
+inline bool assumes_sizes(std::string_view name, std::span<const ValueId> inputs) {
+  if (name == "Resize") return inputs.size() < 4 || inputs[3] == ValueId::none;
+  return name == "AveragePool" || name == "LpPool" || name == "MaxPool" || name == "STFT" || name == "Upsample";
+}
+
+}  // namespace trusting
+
+ONNXDET_API Knowledge::Knowledge(ModelEditor& editor, const SimplifyOptions& options)
+    : editor_(editor),
+      model_(editor.model()),
+      trusts_symbols_(options.trust_symbols),
+      value_count_(model_.values.size()),
+      inference_(model_, {.operators = options.operators, .fresh = true, .reviewer = this, .function_bodies = true}) {
+  inference_.infer_all();
+  require_complete();
+}
+
+ONNXDET_API void Knowledge::infer(NodeId node) {
+  value_count_ = model_.values.size();
+  inference_.infer_again(node);
+}
+
+ONNXDET_API void Knowledge::reread(ValueId value) {
+  value_count_ = model_.values.size();
+  inference_.reread(value);
+}
+
+ONNXDET_API void Knowledge::require_complete() {
+  for (const PlacedFinding& placed : inference_.take_findings()) {
+    if (placed.finding.code == ErrorCode::LimitExceeded && placed.place.node == NodeId::none)
+      fail(placed.finding.code, {placed.finding.message});
+  }
+}
+
+// Questions
+
+ONNXDET_API InputFacts Knowledge::facts(ValueId value) const {
+  return index_of(value) < value_count_ ? inference_.facts_of(value) : InputFacts{};
+}
+
+ONNXDET_API std::optional<DataType> Knowledge::dtype(ValueId value) const {
+  const Type* known = type(value);
+  return known != nullptr && known->is_tensor() ? std::optional(known->dtype()) : std::nullopt;
+}
+
+ONNXDET_API const Shape* Knowledge::shape(ValueId value) const {
+  const Type* known = type(value);
+  return known != nullptr && trusting::has_rank(*known) ? &known->shape() : nullptr;
+}
+
+ONNXDET_API std::optional<Tensor> Knowledge::constant(ValueId value) const { return known_tensor(facts(value)); }
+
+ONNXDET_API std::optional<Elements> Knowledge::elements(ValueId value) const {
+  const InputFacts known = facts(value);
+  const Shape* sizes = shape(value);
+  if (sizes == nullptr || !is_small(*sizes)) return std::nullopt;
+  if (!is_integer(known.type->dtype()) || known.type->dtype() == DataType::UInt64) return std::nullopt;
+  if (known.constant == nullptr) {
+    const auto count = static_cast<std::size_t>(sizes->element_count().size());
+    return known.elements != nullptr ? *known.elements : Elements(count, Dim::unknown());
+  }
+  Elements numbers;
+  for (const std::int64_t number : integers_of(*known.constant)) numbers.push_back(Dim::integer(number));
+  return numbers;
+}
+
+ONNXDET_API bool Knowledge::is_misdeclared(ValueId value) const {
+  const Type* declared = model_.type_of(value);
+  const Type* known = type(value);
+  return declared != nullptr && known != nullptr && judge_declaration({}, *declared, {*known, true, {}}).has_value();
+}
+
+// The review
+
+ONNXDET_API void Knowledge::review_input(ValueId value, bool is_stated, KnownValue& known, const Occasion& occasion) {
+  if (known.type == TypeId::none) return;
+  const Type& type = occasion.types[known.type];
+  if (model_.values[value].kind == ValueKind::Initializer) {
+    if (editor_.is_output(value)) known.constant.reset();
+  } else if (is_stated && occasion.in_function) {
+    known = {};  // A function's declarations need not hold for every call.
+  } else if (is_stated && (model_.values[value].graph != model_.main || !trusting::has_rank(type))) {
+    known.type = occasion.types.intern(trusting::without_shape(type));
+  } else if (is_stated) {
+    std::vector<Dim> sizes = type.shape().dims();
+    for (Dim& size : sizes) {
+      if (!size.is_symbolic()) continue;
+      size = trusts_symbols_ ? input_symbols_.find_or_add(size.expression(), [&] { return symbols_.fresh(); })
+                             : Dim::unknown();
+    }
+    known.type = occasion.types.intern({type.dtype(), std::move(sizes)});
+  }
+  name_unknown_sizes(known, occasion);
+}
+
+ONNXDET_API void Knowledge::review_outputs(NodeId node, Verdict verdict, std::span<KnownValue> results,
+                                           const Occasion& occasion) {
+  if (!occasion.in_call) {
+    if (index_of(node) >= verdicts_.size()) verdicts_.resize(model_.nodes.size(), {});
+    verdicts_[node] = verdict;
+  }
+  const OperatorData& op = model_.operator_of(node);
+  const bool has_objection = verdict.definition == nullptr && !inference_.is_call(node);
+  const bool repeats = !is_operator(op, "", "If") && !subgraphs_of(model_, node).empty();
+  const std::span<const ValueId> outputs = model_.outputs_of(node);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    KnownValue& known = results[i];
+    if (known.type == TypeId::none) {
+      const Type* declared = occasion.in_function ? nullptr : model_.type_of(outputs[i]);
+      if (declared != nullptr) known = {occasion.types.intern(trusting::without_shape(*declared))};
+      continue;
+    }
+    const Type& type = occasion.types[known.type];
+    if (has_objection || (repeats && !trusting::has_rank(type))) {
+      known = {occasion.types.intern(trusting::without_shape(type))};
+    } else if (repeats) {
+      // A size inside a body may change from step to step, and there may be no step at all.
+      known = {occasion.types.intern({type.dtype(), Shape::of_rank(type.shape().rank())})};
+    } else if (verdict.definition != nullptr && trusting::has_rank(type)) {
+      std::vector<Dim> sizes = type.shape().dims();
+      review_sizes(node, *verdict.definition, sizes, occasion);
+      if (sizes != type.shape().dims()) known.type = occasion.types.intern({type.dtype(), std::move(sizes)});
+    }
+    if (type.is_tensor() && is_floating(type.dtype())) known.elements.reset();
+    name_unknown_sizes(known, occasion);
+  }
+}
+
+ONNXDET_API void Knowledge::review_sizes(NodeId node, const OperatorDefinition& definition, std::vector<Dim>& sizes,
+                                         const Occasion& occasion) {
+  if (std::all_of(sizes.begin(), sizes.end(), [](const Dim& size) { return size.is_static(); })) return;
+  const std::span<const ValueId> inputs = model_.inputs_of(node);
+  const std::string_view name = definition.domain.empty() ? definition.name : std::string_view();
+  if (name == "Reshape") return review_reshape(node, sizes, model_.nodes[node].graph == model_.main);
+  if (name == "Concat" && !occasion.in_call) return review_concat(node, sizes);
+  if (trusting::assumes_sizes(name, inputs)) {
+    const bool scales = name == "Resize" || name == "Upsample";
+    const std::size_t first_windowed = name == "STFT" ? 1 : 2;
+    const Shape* input = shape(inputs[0]);
+    for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+      const bool is_kept = scales ? input != nullptr && (*input)[axis] == sizes[axis] : axis < first_windowed;
+      if (!is_kept && !sizes[axis].is_static()) sizes[axis] = Dim::unknown();
+    }
+    return;
+  }
+
+  const bool is_product = name == "MatMul";
+  if (!is_product && name != "Expand" && (!definition.traits.elementwise || inputs.size() < 2)) return;
+  std::vector<Shape> operands;
+  for (const ValueId input : inputs) {
+    if (input == ValueId::none) continue;
+    if (name == "Expand" && !operands.empty()) {
+      std::optional<Elements> target = elements(input);
+      if (!target) return;
+      for (Dim& size : *target) size = as_size(size, "a size");
+      operands.emplace_back(std::move(*target));
+      continue;
+    }
+    const Shape* operand = shape(input);
+    if (operand == nullptr || (is_product && operand->rank() < 2)) return;
+    operands.emplace_back(std::span(operand->dims()).first(operand->rank() - (is_product ? 2 : 0)));
+  }
+  review_broadcast(operands, std::span(sizes).first(sizes.size() - (is_product ? 2 : 0)));
+}
+
+ONNXDET_API void Knowledge::review_broadcast(std::span<const Shape> operands, std::span<Dim> sizes) {
+  std::vector<Dim> met;
+  for (std::size_t from_end = 1; from_end <= sizes.size(); ++from_end) {
+    Dim& size = sizes[sizes.size() - from_end];
+    if (size.is_static()) continue;
+    met.clear();
+    for (const Shape& operand : operands) {
+      if (from_end <= operand.rank()) met.push_back(operand[operand.rank() - from_end]);
+    }
+    if (std::find(met.begin(), met.end(), size) == met.end()) size = symbols_.broadcast(met);
+  }
+}
+
+ONNXDET_API void Knowledge::review_reshape(NodeId node, std::vector<Dim>& sizes, bool always_runs) {
+  const Shape* input = shape(model_.inputs_of(node)[0]);
+  const Elements target = elements(model_.inputs_of(node)[1]).value_or(Elements(sizes.size(), Dim::unknown()));
+  const Attribute* flag = find_attribute(model_.attributes_of(node), "allowzero");
+  const bool may_copy = flag == nullptr || flag->is_reference() || flag->as_int() == 0;
+  std::vector<std::size_t> solved;  // The axes whose size follows from the others.
+  bool is_as_inferred = true;
+  bool is_never_empty = true;
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (!target[axis].is_static() ? target[axis].is_unknown() || target[axis] != sizes[axis] : target[axis] == -1) {
+      solved.push_back(axis);
+      continue;
+    }
+    // A 0 past the input's last axis is an error.
+    if (may_copy && target[axis].is_symbolic() && (input == nullptr || axis < input->rank())) {
+      sizes[axis] = symbols_.reshaped(sizes[axis], input != nullptr ? (*input)[axis] : Dim::unknown());
+      is_as_inferred &= sizes[axis] == target[axis];
+    }
+    is_never_empty &= is_positive(sizes[axis]);
+  }
+  for (const std::size_t axis : solved) {
+    if (!is_as_inferred || (target[axis] != -1 && !is_never_empty)) sizes[axis] = Dim::unknown();
+  }
+  // A -1 cannot be solved beside a 0.
+  if (!always_runs || solved.size() != 1 || target[solved.front()] != -1) return;
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (axis != solved.front()) symbols_.note_positive(sizes[axis]);
+  }
+}
+
+/// The parts agree on the other axes. A computed part's names are the ones that the rest of the graph has too, while
+/// each cache that is fed has names of its own.
+ONNXDET_API void Knowledge::review_concat(NodeId node, std::vector<Dim>& sizes) const {
+  const Attribute* along = find_attribute(model_.attributes_of(node), "axis");
+  if (along == nullptr || along->is_reference()) return;
+  const auto rank = static_cast<std::int64_t>(sizes.size());
+  const auto joined = static_cast<std::size_t>((along->as_int() + rank) % rank);
+  for (const ValueId part : model_.inputs_of(node)) {
+    if (shape(part) == nullptr || model_.values[part].kind != ValueKind::NodeOutput) continue;
+    for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+      if (axis != joined && !sizes[axis].is_static()) sizes[axis] = (*shape(part))[axis];
+    }
+  }
+}
+
+/// Not within a call, whose results may also serve another call with other data.
+ONNXDET_API void Knowledge::name_unknown_sizes(KnownValue& known, const Occasion& occasion) {
+  if (occasion.in_call || known.type == TypeId::none) return;
+  const Type& type = occasion.types[known.type];
+  const auto is_unknown = [](const Dim& size) { return size.is_unknown(); };
+  if (!trusting::has_rank(type) || std::none_of(type.shape().begin(), type.shape().end(), is_unknown)) return;
+  std::vector<Dim> sizes = type.shape().dims();
+  for (Dim& size : sizes) {
+    if (size.is_unknown()) size = symbols_.fresh();
+  }
+  known.type = occasion.types.intern({type.dtype(), std::move(sizes)});
+}
+
+}  // namespace onnxdet::inline v1::detail

@@ -1,0 +1,41 @@
+// What `simplify` is told, and the rows of its report.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onnxdet/infer/operator_library.hpp"
+
+namespace onnxdet::inline v1 {
+
+struct SimplifyOptions {
+  /// Rewrites to leave out, as `simplify_rewrites` names them.
+  std::vector<std::string> skip{};
+  /// Values of the main graph that stay, with their names. A weight among them is not taken for a constant.
+  std::vector<std::string> keep{};
+  /// Takes two axes of the inputs to be of one size if they have one symbol. Many files do not keep that promise.
+  bool trust_symbols = false;
+  /// Rules for other operators than ONNX's own.
+  OperatorLibrary operators{};
+};
+
+/// The nodes of one operator, in all graphs and functions.
+struct OperatorCount {
+  std::string name;  ///< "Name", or "domain.Name" outside the default domain.
+  std::size_t before = 0;
+  std::size_t after = 0;
+};
+
+struct RewriteCount {
+  std::string name;
+  std::size_t times = 0;
+};
+
+struct RewriteInfo {
+  std::string_view name;
+  std::string_view summary;
+};
+
+}  // namespace onnxdet::inline v1

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <algorithm>
+
+#include "onnxdet/infer/lookup.hpp"
+#include "onnxdet/ir/ir_version.hpp"
+#include "onnxdet/simplify/rewriter.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+ONNXDET_API Rewriter::Rewriter(ModelEditor& model_editor, Knowledge& knowledge, GraphId root, int default_opset)
+    : editor(model_editor), model(model_editor.model()), known(knowledge), opset(default_opset), root_(root) {}
+
+ONNXDET_API bool Rewriter::is_visible(ValueId value) const {
+  const ValueData& data = model.values[value];
+  return data.kind != ValueKind::Unproduced &&
+         std::find(open_graphs_.begin(), open_graphs_.end(), data.graph) != open_graphs_.end();
+}
+
+// Reading
+
+ONNXDET_API std::optional<Operation> Rewriter::operation(NodeId node) const {
+  const auto [definition, signature] = known.verdict(node);
+  if (definition == nullptr) return std::nullopt;
+  const bool is_default = definition->domain.empty() && definition == find_standard(definition->name);
+  Operation found{node,
+                  is_default ? definition->name : std::string_view(),
+                  signature,
+                  &definition->traits,
+                  {model.inputs_of(node).begin(), model.inputs_of(node).end()},
+                  {model.outputs_of(node).begin(), model.outputs_of(node).end()},
+                  {}};
+  for (const Attribute& attribute : model.attributes_of(node)) {
+    if (attribute.is_reference()) return std::nullopt;
+    if (!is_left_out(attribute)) found.attributes.push_back(attribute);
+  }
+  return found;
+}
+
+ONNXDET_API std::optional<Operation> Rewriter::producer(ValueId value, std::string_view name) const {
+  if (value == ValueId::none || model.values[value].kind != ValueKind::NodeOutput) return std::nullopt;
+  const NodeId node = model.values[value].producer;
+  if (name.empty()) return operation(node);
+  std::optional<Operation> found = is_operator(model.operator_of(node), "", name) ? operation(node) : std::nullopt;
+  return found && found->name == name ? found : std::nullopt;
+}
+
+ONNXDET_API std::optional<Integers> Rewriter::list(const Operation& node, std::string_view attribute,
+                                                   std::size_t input) const {
+  if (node.has_input(input)) return known.integers(node.input(input));
+  const Attribute* given = node.attribute(attribute);
+  return given != nullptr ? Integers(given->as_ints().begin(), given->as_ints().end()) : Integers();
+}
+
+ONNXDET_API std::optional<Integers> Rewriter::permutation(const Operation& transpose) const {
+  const Attribute* given = transpose.attribute("perm");
+  if (given != nullptr && !given->as_ints().empty()) {
+    // The rule has not seen them if the input is untyped.
+    Integers axes(given->as_ints().begin(), given->as_ints().end());
+    if (axes.size() > limits::rank) return std::nullopt;
+    const bool is_valid = std::is_permutation(axes.begin(), axes.end(), first_integers(axes.size()).begin());
+    return is_valid ? std::optional(std::move(axes)) : std::nullopt;
+  }
+  const Shape* input = known.shape(transpose.input());
+  if (input == nullptr) return std::nullopt;
+  Integers reversed = first_integers(input->rank());
+  std::reverse(reversed.begin(), reversed.end());
+  return reversed;
+}
+
+ONNXDET_API bool Rewriter::can_add(std::string_view name, const Type* input) const {
+  const Signature* signature = find_standard(name)->signature_at(opset);
+  if (signature == nullptr || input == nullptr) return signature != nullptr;
+  const DataType dtype = innermost(*input).dtype();
+  return signature->inputs.front().types.contains(*input) && (is_plain_number(dtype) || dtype == DataType::String);
+}
+
+/// A function has no initializers, and below IR 4 one would be another input of its subgraph. Some runtimes want a node
+/// behind each output.
+ONNXDET_API bool Rewriter::holds_as_initializer(ValueId value) const {
+  return root_ == model.main && (graph() == model.main || model.ir_version >= ir_with_plain_weights) &&
+         (value == ValueId::none || !editor.is_output(value));
+}
+
+ONNXDET_API bool Rewriter::can_hold(DataType dtype, ValueId value) const {
+  if (holds_as_initializer(value)) return true;
+  const Signature* constant = find_standard("Constant")->signature_at(opset);
+  return constant != nullptr && constant->outputs.front().types.contains({dtype, {}});
+}
+
+// Editing
+
+ONNXDET_API ValueId Rewriter::add_value(ValueId origin, std::string_view role) {
+  return editor.add_value(editor.fresh_name(text({model.values[origin].name.view(), "/", role})), nullptr);
+}
+
+ONNXDET_API ValueId Rewriter::add_constant(const Tensor& tensor, ValueId origin, std::string_view role) {
+  const ValueId value = add_value(origin, role);
+  define_constant(value, tensor);
+  return value;
+}
+
+ONNXDET_API NodeId Rewriter::add_node(std::string_view name, const std::vector<ValueId>& inputs,
+                                      const std::vector<ValueId>& outputs, const std::vector<Attribute>& attributes) {
+  return new_nodes_.emplace_back(
+      editor.add_node(graph(), editor.intern_operator("", name), inputs, outputs, attributes));
+}
+
+ONNXDET_API void Rewriter::define_constant(ValueId value, const Tensor& tensor) {
+  const Tensor data = with_unmodelled_fields(tensor, {});  // Such as the name that it had in a Constant node.
+  if (!holds_as_initializer(value)) {
+    add_node("Constant", {}, {value}, {{"value", data}});
+    return;
+  }
+  editor.define_as_constant(value, graph(), data);
+  known.reread(value);
+  new_initializers_.push_back(value);
+}
+
+ONNXDET_API void Rewriter::adopt(NodeId node) {
+  editor.move(node, graph());
+  new_nodes_.push_back(node);
+  adopted_nodes.insert(node);
+  for (const ValueId output : model.outputs_of(node)) adopted_values.insert(output);
+}
+
+ONNXDET_API void Rewriter::set_list(Operation& node, std::string_view attribute, std::size_t input,
+                                    const Integers& numbers) {
+  if (node.signature->attribute(attribute) != nullptr) return node.set({attribute, numbers});
+  node.inputs.resize(std::max(node.inputs.size(), input + 1), ValueId::none);
+  node.inputs[input] = add_list(numbers, node.output(), attribute);
+}
+
+ONNXDET_API void Rewriter::become(NodeId node, std::string_view name, const std::vector<ValueId>& inputs,
+                                  const std::vector<Attribute>& attributes) {
+  const std::vector<ValueId> before(model.inputs_of(node).begin(), model.inputs_of(node).end());
+  if (!name.empty() && !is_operator(model.operator_of(node), "", name))
+    editor.set_operator(node, editor.intern_operator("", name));
+  editor.set_inputs(node, inputs);
+  editor.set_attributes(node, attributes);
+  for (const ValueId input : before) editor.erase_if_unused(input);
+}
+
+/// An output takes over the other readers of its replacement, and a runtime would believe its declaration for them too.
+ONNXDET_API bool Rewriter::can_replace(ValueId value, ValueId replacement) const {
+  if (!editor.is_output(value)) return true;
+  return !editor.needs_copy(value, replacement) && (editor.use_count(replacement) <= 1 || !known.is_misdeclared(value));
+}
+
+ONNXDET_API bool Rewriter::bypass(const Operation& node, ValueId replacement) {
+  if (can_replace(node.output(), replacement)) {
+    editor.erase_if_unused(editor.replace(node.output(), replacement));
+    return true;
+  }
+  if (node.name == "Identity" || !can_add("Identity", known.type(replacement))) return false;
+  for (std::size_t i = node.outputs.size(); i-- > 1;) {
+    if (i < model.outputs_of(node.id).size()) editor.drop_output(node.id, i);
+  }
+  become(node.id, "Identity", {replacement});
+  return true;
+}
+
+}  // namespace onnxdet::inline v1::detail

@@ -1,0 +1,20 @@
+// One round of simplifying: what must stay is pinned, dead code goes, and each graph is swept.
+#pragma once
+
+#include <optional>
+
+#include "onnxdet/ir/model_data.hpp"
+#include "onnxdet/simplify/options.hpp"
+#include "onnxdet/simplify/tally.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+/// Nothing if no rewrite applies. It depends only on what the model's file would hold.
+ONNXDET_API std::optional<ModelData> simplify_once(const ModelData& source, const SimplifyOptions& options,
+                                                   Tally& tally);
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/simplify/round.ipp"
+#endif

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "onnxdet/io/field_numbers.hpp"
+#include "onnxdet/io/training_info.hpp"
+#include "onnxdet/io/wire.hpp"
+#include "onnxdet/simplify/name_repair.hpp"
+#include "onnxdet/simplify/round.hpp"
+#include "onnxdet/simplify/sweep.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace rounds {
+
+/// The graphs that may be changed, outer ones first.
+inline std::vector<GraphId> plain_graphs(const ModelData& model) {
+  std::vector<GraphId> graphs = roots_of(model);
+  for (std::size_t i = 0; i < graphs.size(); ++i) {
+    for (const NodeId node : model.graphs[graphs[i]].nodes) {
+      if (!has_plain_subgraphs(model.operator_of(node))) continue;
+      for (const GraphId subgraph : subgraphs_of(model, node)) graphs.push_back(subgraph);
+    }
+  }
+  return graphs;
+}
+
+/// The values that the main graph's `quantization_annotation` names.
+inline std::vector<std::string_view> annotated_names(const ModelData& model) {
+  enum { AnnotationField = 14, TensorName = 1, Parameters = 2 };
+  std::vector<std::string_view> names;
+  const NotesId notes = model.graphs[model.main].notes;
+  if (notes == NotesId::none) return names;
+  std::vector<std::string_view> annotations;
+  std::vector<std::string_view> parameters;
+  wire::append_contents(annotations, model.notes[notes].unmodelled_fields, AnnotationField);
+  for (const std::string_view annotation : annotations) {
+    wire::append_contents(names, annotation, TensorName);
+    wire::append_contents(parameters, annotation, Parameters);
+  }
+  for (const std::string_view parameter : parameters) wire::append_contents(names, parameter, EntryField::Value);
+  return names;
+}
+
+inline void pin_named(ModelEditor& editor, const SimplifyOptions& options) {
+  const ModelData& model = editor.model();
+  HashMap<std::string_view, bool> is_found;
+  for (const std::string& name : options.keep) is_found[name] = false;
+  for (const std::string_view name : annotated_names(model)) is_found[name] = false;
+  if (is_found.empty()) return;
+  for (const ValueId value : values_of(model, model.main)) {
+    bool* found = is_found.find(model.values[value].name.view());
+    if (found == nullptr) continue;
+    *found = true;
+    editor.pin(value);
+  }
+  for (const std::string& name : options.keep) {
+    if (!is_found[name])
+      fail(ErrorCode::InvalidName, {"cannot keep ", quote(name), ": the main graph has no such value"});
+  }
+}
+
+/// All that the subgraphs of other operators read, so that those subgraphs stay exactly as they are.
+inline void pin_what_closed_graphs_read(ModelEditor& editor) {
+  const ModelData& model = editor.model();
+  for (const GraphId plain : plain_graphs(model)) {
+    for (const NodeId holder : model.graphs[plain].nodes) {
+      if (has_plain_subgraphs(model.operator_of(holder))) continue;
+      for (const GraphId closed : subgraphs_of(model, holder)) {
+        for (const GraphId graph : graphs_under(model, closed)) {
+          for (const NodeId node : model.graphs[graph].nodes) {
+            for (const ValueId input : model.inputs_of(node)) {
+              if (input != ValueId::none) editor.pin(input);
+            }
+          }
+        }
+      }
+    }
+  }
+}
+
+inline void erase_dead_code(ModelEditor& editor, Tally& tally) {
+  const ModelData& model = editor.model();
+  for (const GraphId id : plain_graphs(model)) {
+    for (const ValueId value : values_of(model, id)) {
+      const ValueKind before = model.values[value].kind;
+      editor.erase_if_unused(value);
+      if (model.values[value].kind != before) tally.count(RewriteKind::DeadCode);
+    }
+  }
+}
+
+/// A runtime believes a declaration, and one that was harmless may not be once other nodes read the value.
+inline void drop_false_declarations(ModelEditor& editor, const Knowledge& knowledge) {
+  for (const GraphId graph : plain_graphs(editor.model())) {
+    std::vector<ValueId> described = editor.model().graphs[graph].described;
+    std::erase_if(described, [&](ValueId value) {
+      return editor.model().values[value].kind == ValueKind::NodeOutput && !editor.is_output(value) &&
+             knowledge.is_misdeclared(value);
+    });
+    editor.set_described(graph, std::move(described));
+  }
+}
+
+}  // namespace rounds
+
+ONNXDET_API std::optional<ModelData> simplify_once(const ModelData& source, const SimplifyOptions& options,
+                                                   Tally& tally) {
+  const std::size_t rewrites_before = tally.total();
+  ModelEditor editor(source);
+  const ModelData& model = editor.model();
+  editor.sort();
+  pin_what_training_uses(editor);
+  rounds::pin_named(editor, options);
+  rounds::pin_what_closed_graphs_read(editor);
+  if (tally.allows(RewriteKind::DeadCode)) rounds::erase_dead_code(editor, tally);
+  if (tally.total() != rewrites_before) editor.sort();
+
+  Knowledge knowledge(editor, options);
+  const auto sweep = [&](GraphId root, std::span<const OpsetImport> imports) {
+    const std::size_t before = tally.total();
+    Rewriter rewriter(editor, knowledge, root, imported_version(imports, "").value_or(0));
+    Sweep(rewriter, tally).run(root);
+    if (tally.total() != before) repair_names(rewriter, root);
+  };
+  sweep(model.main, model.imports);
+  for (const FunctionData& function : model.functions) sweep(function.body, function.imports);
+  knowledge.require_complete();
+  if (tally.total() == rewrites_before) return std::nullopt;
+  editor.sort();
+  rounds::drop_false_declarations(editor, knowledge);
+  return std::move(editor).commit();
+}
+
+}  // namespace onnxdet::inline v1::detail

@@ -1,0 +1,34 @@
+// A smaller model with the same results.
+//
+// Simplifying goes in rounds, until one changes nothing; so simplifying the result again gives the same bytes. A round
+// infers the model (knowledge.hpp), offers each node to the rewrites (sweep.hpp), and moves Transposes (layout.hpp).
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "onnxdet/model/model.hpp"
+#include "onnxdet/simplify/options.hpp"
+
+namespace onnxdet::inline v1 {
+
+struct SimplifyResult {
+  Model model;
+  std::vector<OperatorCount> operators{};  ///< By name.
+  std::vector<RewriteCount> rewrites{};    ///< Those that applied, in the order of `simplify_rewrites`.
+  std::vector<std::string> notes{};        ///< What was left alone and why, a sentence each.
+};
+
+/// Inputs, outputs, metadata, functions and the names of what survives stay. A node that is unknown or faulty is left
+/// as it is; a model with an undefined value, a repeated name or a cycle is an error.
+ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& options = {});
+
+/// All that `SimplifyOptions::skip` can name.
+ONNXDET_API std::span<const RewriteInfo> simplify_rewrites();
+
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/simplify/simplify.ipp"
+#endif

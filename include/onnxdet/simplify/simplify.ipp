@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "onnxdet/analysis/name_faults.hpp"
+#include "onnxdet/io/training_info.hpp"
+#include "onnxdet/ir/walk.hpp"
+#include "onnxdet/simplify/round.hpp"
+#include "onnxdet/simplify/simplify.hpp"
+#include "onnxdet/simplify/tally.hpp"
+#include "onnxdet/transform/infer.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace simplifying {
+
+/// Each round makes the model smaller, and real ones settle in a few. This bounds the time for a contrived one.
+inline constexpr int most_rounds = 64;
+
+inline std::vector<OperatorCount> count_operators(const ModelData& before, const ModelData& after) {
+  HashMap<std::string, OperatorCount> counts;
+  const auto count = [&](const ModelData& model, std::size_t OperatorCount::* column) {
+    for (const GraphId root : roots_of(model)) {
+      for (const GraphId graph : graphs_under(model, root)) {
+        for (const NodeId node : model.graphs[graph].nodes) {
+          const OperatorData& op = model.operator_of(node);
+          const std::string_view domain = canonical_domain(op.domain);
+          const std::string name = text({domain, domain.empty() ? "" : ".", op.name.view()});
+          ++(counts.find_or_add(name, [&] { return OperatorCount{name}; }).*column);
+        }
+      }
+    }
+  };
+  count(before, &OperatorCount::before);
+  count(after, &OperatorCount::after);
+  std::vector<OperatorCount> rows;
+  for (const auto& entry : counts) rows.push_back(entry.value);
+  std::sort(rows.begin(), rows.end(), [](const OperatorCount& a, const OperatorCount& b) { return a.name < b.name; });
+  return rows;
+}
+
+/// A Gradient names values in its attributes, and its result depends on every node between them.
+inline bool takes_gradients(const ModelData& model) {
+  constexpr std::string_view domain = "ai.onnx.preview.training";
+  for (const NodeData& node : model.nodes) {
+    if (is_operator(model.operators[node.op], domain, "Gradient")) return true;
+  }
+  const std::vector<TrainingNode> training = training_nodes(model);
+  return std::any_of(training.begin(), training.end(),
+                     [&](const TrainingNode& node) { return node.domain == domain && node.op == "Gradient"; });
+}
+
+inline std::optional<std::string> why_left_alone(const ModelData& model) {
+  if (takes_gradients(model))
+    return "the model is left as it is, because a Gradient depends on how its values are computed";
+  const int opset = imported_version(model.imports, "").value_or(oldest_opset);
+  if (opset >= oldest_opset && opset <= newest_opset) return std::nullopt;
+  return text({"the model is left as it is, because it imports opset ", opset, " and the known ones are ", oldest_opset,
+               " to ", newest_opset});
+}
+
+}  // namespace simplifying
+}  // namespace onnxdet::inline v1::detail
+
+namespace onnxdet::inline v1 {
+
+ONNXDET_API std::span<const RewriteInfo> simplify_rewrites() { return detail::rewrite_infos; }
+
+ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& options) {
+  using namespace detail;
+  Tally tally(options.skip);
+  throw_first_error(find_name_faults(model.data(), SecondDeclarations::Ignore));
+  SimplifyResult result{model};
+  if (std::optional<std::string> reason = simplifying::why_left_alone(model.data()))
+    result.notes.push_back(std::move(*reason));
+  for (int round = 0; round < simplifying::most_rounds && result.notes.empty(); ++round) {
+    std::optional<ModelData> smaller = simplify_once(result.model.data(), options, tally);
+    if (!smaller) break;
+    result.model = Model(std::move(*smaller));
+  }
+  result.operators = simplifying::count_operators(model.data(), result.model.data());
+  result.rewrites = tally.counts();
+  return result;
+}
+
+}  // namespace onnxdet::inline v1

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "onnxdet/simplify/layout.hpp"
+#include "onnxdet/simplify/sweep.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace sweeping {
+
+using RowsByOperator = HashMap<std::string_view, std::vector<RewriteRow>>;
+
+inline std::span<const RewriteRow> rows_for(std::string_view op) {
+  // Never destroyed, so that a static object may simplify to the end.
+  static const RowsByOperator& all = *new RowsByOperator([] {
+    RowsByOperator rows;
+    for (const auto table : rewrite_tables) {
+      for (const RewriteRow& row : table()) rows[row.op].push_back(row);
+    }
+    return rows;
+  }());
+  const std::vector<RewriteRow>* rows = all.find(op);
+  return rows != nullptr ? std::span<const RewriteRow>(*rows) : std::span<const RewriteRow>();
+}
+
+}  // namespace sweeping
+
+ONNXDET_API Sweep::Sweep(Rewriter& rewriter, Tally& tally)
+    : rewriter_(rewriter), tally_(tally), folder_(rewriter), duplicates_(rewriter), shape_code_(rewriter) {}
+
+ONNXDET_API bool Sweep::rewrite(const Operation& node) {
+  using enum RewriteKind;
+  if (node.output() == ValueId::none) return false;
+  if (node.name == "Constant") {
+    return tally_.attempt(Initializers, [&] { return folder_.make_initializer(node); }) ||
+           tally_.attempt(EqualWeights, [&] { return duplicates_.merge_constant(node.output()); });
+  }
+  const auto apply_rows = [&](bool no_ops) {
+    const std::span<const RewriteRow> rows = sweeping::rows_for(node.name);
+    return std::any_of(rows.begin(), rows.end(), [&](const RewriteRow& row) {
+      return (row.kind == NoOps) == no_ops && tally_.attempt(row.kind, [&] { return row.apply(rewriter_, node); });
+    });
+  };
+  const auto is_constant = [&](ValueId input) { return input == ValueId::none || rewriter_.known.constant(input); };
+  const bool reads_constants = std::all_of(node.inputs.begin(), node.inputs.end(), is_constant);
+  // No-ops come first, so that a weight behind one keeps its name.
+  return apply_rows(true) ||
+         tally_.attempt(reads_constants ? Folding : Sizes, [&] { return folder_.take_known(node); }) ||
+         (reads_constants && tally_.attempt(Folding, [&] { return folder_.fold(node); })) ||
+         tally_.attempt(Sizes, [&] { return shape_code_.rebuild(node); }) || apply_rows(false) ||
+         tally_.attempt(Duplicates, [&] { return duplicates_.merge_node(node); });
+}
+
+ONNXDET_API void Sweep::merge_constants(const std::vector<ValueId>& values) {
+  for (const ValueId value : values)
+    tally_.attempt(RewriteKind::EqualWeights, [&] { return duplicates_.merge_constant(value); });
+}
+
+ONNXDET_API void Sweep::run(GraphId graph) {
+  const ModelData& model = rewriter_.model;
+  rewriter_.enter(graph);
+  // Every rewrite may need a list of integers.
+  if (!rewriter_.can_hold(DataType::Int64)) return rewriter_.leave();
+  merge_constants(std::vector(model.graphs[graph].initializers));
+  for (const ValueId input : model.graphs[graph].inputs) shape_code_.note(input);
+
+  std::vector<NodeId> pending(model.graphs[graph].nodes.rbegin(), model.graphs[graph].nodes.rend());
+  std::vector<NodeId> order;
+  while (!pending.empty()) {
+    const NodeId node = pending.back();
+    if (!rewriter_.editor.is_erased(node)) {
+      rewriter_.known.infer(node);
+      if (const std::optional<Operation> operation = rewriter_.operation(node); operation && rewrite(*operation)) {
+        const std::vector<NodeId> added = rewriter_.take_new_nodes();
+        pending.insert(pending.end(), added.rbegin(), added.rend());
+        merge_constants(rewriter_.take_new_initializers());
+        continue;
+      }
+      run_subgraphs(node);
+      rewriter_.place(node);
+      order.push_back(node);
+      for (const ValueId output : model.outputs_of(node)) shape_code_.note(output);
+    }
+    pending.pop_back();
+  }
+  std::erase_if(order, [&](NodeId node) { return rewriter_.editor.is_erased(node); });
+  if (tally_.allows(RewriteKind::Layout)) order = move_transposes(rewriter_, tally_, std::move(order));
+  rewriter_.editor.set_nodes(graph, order);
+  rewriter_.known.reorder(graph, std::move(order));
+  rewriter_.leave();
+}
+
+ONNXDET_API void Sweep::run_subgraphs(NodeId node) {
+  const ModelData& model = rewriter_.model;
+  if (!has_plain_subgraphs(model.operator_of(node))) return;
+  for (const GraphId subgraph : subgraphs_of(model, node)) {
+    // A rule that stops early leaves the shapes of the first step in the body, which later steps need not have.
+    const std::vector<ValueId>& outputs = model.graphs[subgraph].outputs;
+    const auto is_typed = [&](ValueId output) { return rewriter_.known.type(output) != nullptr; };
+    if (rewriter_.known.verdict(node).definition == nullptr || !std::all_of(outputs.begin(), outputs.end(), is_typed)) {
+      for (const ValueId input : model.graphs[subgraph].inputs) rewriter_.known.reread(input);
+    }
+    run(subgraph);
+  }
+}
+
+}  // namespace onnxdet::inline v1::detail

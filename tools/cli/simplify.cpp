@@ -1,0 +1,80 @@
+// `onnxdet simplify`: a smaller model with the same results.
+#include <algorithm>
+#include <cstddef>
+#include <iomanip>
+#include <iostream>
+#include <onnxdet/simplify.hpp>
+#include <string>
+#include <vector>
+
+#include "files.hpp"
+
+namespace onnxdet::cli {
+namespace {
+
+/// The operators whose count changed, and the total.
+void print_counts(std::ostream& out, const std::vector<OperatorCount>& operators) {
+  std::vector<OperatorCount> rows;
+  OperatorCount total{"all nodes"};
+  for (const OperatorCount& count : operators) {
+    total.before += count.before;
+    total.after += count.after;
+    if (count.before != count.after) rows.push_back({escape_text(count.name), count.before, count.after});
+  }
+  rows.push_back(total);
+  std::size_t width = 0;
+  for (const OperatorCount& row : rows) width = std::max(width, row.name.size());
+  const auto print = [&](const std::string& name, const auto& before, const auto& after) {
+    out << name << std::string(width - name.size(), ' ') << std::setw(9) << before << std::setw(9) << after << '\n';
+  };
+  print("operator", "before", "after");
+  for (const OperatorCount& row : rows) print(row.name, row.before, row.after);
+}
+
+std::string skip_help() {
+  std::string help = "Leave out these rewrites:";
+  for (const RewriteInfo& rewrite : simplify_rewrites()) {
+    help += help.back() == ':' ? " " : ", ";
+    help += rewrite.name;
+  }
+  return help;
+}
+
+class SimplifyVerb final : public Verb {
+ public:
+  Arguments arguments() override {
+    return {input_argument(input_),
+            output_argument(output_),
+            {.name = "--skip", .target = &options_.skip, .help = skip_help_.c_str(), .comma_separated = true},
+            {.name = "--keep", .target = &options_.keep, .help = "A value of the main graph that must stay"},
+            {.name = "--trust-symbols",
+             .target = &options_.trust_symbols,
+             .help = "Take axes of the inputs that have one symbol to have one size"}};
+  }
+
+  Status run() override {
+    const auto rewrites = simplify_rewrites();
+    for (const std::string& name : options_.skip) {
+      if (std::none_of(rewrites.begin(), rewrites.end(), [&](const RewriteInfo& known) { return known.name == name; }))
+        throw Unusable("--skip: there is no rewrite named " + in_quotes(name) + "; --help lists them");
+    }
+    options_.operators = onnxruntime_operators();
+    const Input input(input_);
+    const SimplifyResult result = simplify(input.model, options_);
+    write_model(result.model, input, output_);
+    print_counts(is_standard_stream(output_) ? std::cerr : std::cout, result.operators);
+    for (const std::string& note : result.notes) std::cerr << "warning: " << note << '\n';
+    return Status::Fine;
+  }
+
+ private:
+  std::string input_;
+  std::string output_;
+  std::string skip_help_ = skip_help();
+  SimplifyOptions options_;
+};
+
+const Listed<SimplifyVerb> simplify_listing("simplify", "Make a model smaller without changing its results");
+
+}  // namespace
+}  // namespace onnxdet::cli
