@@ -102,6 +102,17 @@ TEST_CASE("a call is inferred through the functions that its body calls") {
   for (int again = 0; again < 2; ++again) CHECK_REFUSED(outer({odd}), ShapeMismatch, "in function 'Paired'");
 }
 
+TEST_CASE("a computed shape need not fit in a function that is called from a branch") {
+  GraphBuilder g("g");
+  const Function square = unary(g, "Square", [](Value v) { return op::Reshape(op::Reshape(v, op::Shape(v)), {2, 2}); });
+  const Function choose = unary(g, "Choose", [&](Value v) {
+    return op::If(op::Less(op::ReduceSum(v), 4), [&] { return square({v}); }, [&] { return op::Unsqueeze(v, {0}); });
+  });
+  const Value three = g.add_input("three", list_of(3));
+  CHECK(Value(choose({three})).shape().rank() == 2);
+  CHECK_REFUSED(square({three}), ShapeMismatch, "in function 'Square'");
+}
+
 TEST_CASE("a nest of functions is refused if it is too deep, or has ever new shapes") {
   GraphBuilder g("g");
   Function level = unary(g, "Level0", [](Value v) { return -v; });

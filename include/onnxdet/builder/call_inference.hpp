@@ -37,8 +37,7 @@ class CallInference {
   };
 
   ONNXDET_API std::vector<OutputFacts> through_body(const SharedFunction& function,
-                                                    std::span<const InputFacts> arguments,
-                                                    std::span<const Attribute> attributes);
+                                                    std::span<const InputFacts> arguments, const NodeFacts& call);
   ONNXDET_API Known& known(const SharedFunction& function);
   ONNXDET_API void spend_on(Known& body);
   ONNXDET_API void require_budget() const;

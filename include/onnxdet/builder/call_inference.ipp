@@ -61,7 +61,7 @@ ONNXDET_API void CallInference::infer(const SharedFunction& function, InferenceC
   ++round_;
   call_sites_ = 1;
   nodes_left_ = call_inference::passes * 4096;  // A small function is counted as larger than it is.
-  std::vector<OutputFacts> results = through_body(function, arguments, call.facts().attributes);
+  std::vector<OutputFacts> results = through_body(function, arguments, call.facts());
   for (std::size_t i = 0; i < results.size(); ++i) {
     const std::optional<Type>& stated = function->results[i];
     if (!stated) continue;
@@ -75,8 +75,13 @@ ONNXDET_API void CallInference::infer(const SharedFunction& function, InferenceC
 
 ONNXDET_API std::vector<OutputFacts> CallInference::through_body(const SharedFunction& function,
                                                                  std::span<const InputFacts> arguments,
-                                                                 std::span<const Attribute> attributes) {
-  CallKey key{known(function).number, {}, std::vector<Attribute>(attributes.begin(), attributes.end()), false, false};
+                                                                 const NodeFacts& call) {
+  const std::span<const Attribute> attributes = call.attributes;
+  CallKey key{known(function).number,
+              {},
+              std::vector<Attribute>(attributes.begin(), attributes.end()),
+              call.host.is_in_branch(),
+              false};
   for (const InputFacts& argument : arguments) {
     KnownValue& value = key.arguments.emplace_back();
     value.absent = !argument.is_present();
@@ -90,7 +95,7 @@ ONNXDET_API std::vector<OutputFacts> CallInference::through_body(const SharedFun
     const OperatorLibrary operators = known(function).operators;
     Outcome inferred;
     try {
-      inferred.results = infer_function_call(function->model, 0, arguments, attributes, operators);
+      inferred.results = infer_function_call(function->model, 0, arguments, attributes, operators, key.in_branch);
     } catch (const Error& fault) {
       inferred.fault = fault;
     }
@@ -106,7 +111,7 @@ ONNXDET_API CallInference::Known& CallInference::known(const SharedFunction& fun
     std::vector<SharedDefinition> operators = function->custom_operators;
     for (const SharedFunction& callee : function->callees) {
       operators.push_back(call_inference::as_callee(*callee, [this, callee](InferenceContext& call) {
-        call_inference::set_outputs(call, through_body(callee, call.facts().inputs, call.facts().attributes));
+        call_inference::set_outputs(call, through_body(callee, call.facts().inputs, call.facts()));
       }));
     }
     const VisitBudget budget(function->model);

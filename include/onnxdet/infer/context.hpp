@@ -49,6 +49,8 @@ class InferenceHost {
   /// it.
   virtual std::optional<BodyTypes> infer_body(GraphId body, std::span<const Type> inputs) = 0;
   virtual void refuse_or_warn(ErrorCode code, const std::string& message) = 0;
+  /// Whether the node is in a branch of an If that may never run, and is checked less strictly for that.
+  virtual bool is_in_branch() const { return false; }
 
  protected:
   ~InferenceHost() = default;

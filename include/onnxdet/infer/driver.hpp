@@ -49,7 +49,7 @@ ONNXDET_API InferredModel infer_model(const ModelData& model, const InferenceSet
 ONNXDET_API std::vector<OutputFacts> infer_function_call(const ModelData& model, std::size_t function,
                                                          std::span<const InputFacts> inputs,
                                                          std::span<const Attribute> attributes,
-                                                         const OperatorLibrary& operators);
+                                                         const OperatorLibrary& operators, bool in_branch);
 
 /// The inference of one model, kept so that it can follow edits: call `infer_all` once, and then `infer_again` for each
 /// node that an edit reaches. In between, the model may gain entries and its nodes may be rewired, but it must stay
@@ -80,7 +80,7 @@ class ModelInference final : private InferenceHost {
   /// The two ways to use it just once.
   ONNXDET_API InferredModel infer_once() &&;
   ONNXDET_API std::vector<OutputFacts> infer_one_call(std::size_t function, std::span<const InputFacts> inputs,
-                                                      std::span<const Attribute> attributes) &&;
+                                                      std::span<const Attribute> attributes, bool in_branch) &&;
 
  private:
   /// What surrounds a graph.
@@ -153,6 +153,7 @@ class ModelInference final : private InferenceHost {
                                 const std::vector<Attribute>* attributes);
 
   ONNXDET_API void refuse_or_warn(ErrorCode code, const std::string& message) override;
+  bool is_in_branch() const override { return frame_.around.in_branch; }
   ONNXDET_API void report(Severity severity, const Error& fault, bool of_node = true);
   ONNXDET_API void give_up(Pieces reason);
 

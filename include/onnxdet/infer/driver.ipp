@@ -19,8 +19,8 @@ ONNXDET_API InferredModel infer_model(const ModelData& model, const InferenceSet
 ONNXDET_API std::vector<OutputFacts> infer_function_call(const ModelData& model, std::size_t function,
                                                          std::span<const InputFacts> inputs,
                                                          std::span<const Attribute> attributes,
-                                                         const OperatorLibrary& operators) {
-  return ModelInference(model, {operators}).infer_one_call(function, inputs, attributes);
+                                                         const OperatorLibrary& operators, bool in_branch) {
+  return ModelInference(model, {operators}).infer_one_call(function, inputs, attributes, in_branch);
 }
 
 ONNXDET_API ModelInference::ModelInference(const ModelData& model, InferenceSettings settings)
@@ -57,8 +57,10 @@ ONNXDET_API InferredModel ModelInference::infer_once() && {
 
 ONNXDET_API std::vector<OutputFacts> ModelInference::infer_one_call(std::size_t function,
                                                                     std::span<const InputFacts> inputs,
-                                                                    std::span<const Attribute> attributes) && {
+                                                                    std::span<const Attribute> attributes,
+                                                                    bool in_branch) && {
   begin_round();
+  frame_.around.in_branch = in_branch;
   std::vector<KnownValue> arguments;
   for (const InputFacts& input : inputs) {
     KnownValue& known = arguments.emplace_back();
