@@ -11,6 +11,7 @@
 #include <functional>
 #include <iomanip>
 #include <iostream>
+#include <onnxdet/edit.hpp>
 #include <onnxdet/onnxdet.hpp>
 #include <onnxdet/proto.hpp>
 #include <stdexcept>
@@ -166,6 +167,17 @@ Step appending(int size) {
   };
 }
 
+/// Inserts a node after every tenth of 10 n.
+Step replacing(int size) {
+  GraphBuilder g("g");
+  return [model = model_of(g, chain(g.add_input("x", list_of("N")), 10 * size))] {
+    Editor edit(model);
+    const std::vector<NodeView> nodes = model.nodes();
+    for (std::size_t i = 0; i < nodes.size(); i += 10) edit.replace(nodes[i].output(0), -edit[nodes[i].output(0)]);
+    edit.finish();
+  };
+}
+
 struct Workload {
   const char* name;
   const char* description;
@@ -184,6 +196,7 @@ constexpr Workload workloads[] = {
     {"growing_cache", "n calls of a function of 1,000 nodes on a growing cache", 600, building<growing_cache>},
     {"check_growing_cache", "the same, checked", 600, checking<growing_cache>},
     {"embed", "`embed` of a model with n symbols", 20000, embedding},
+    {"replace", "an `Editor` makes n replacements in 10 n nodes", 100000, replacing},
     {"type_of", "`type_of` for each of n values", 20000, asking_types},
     {"append", "`append_to` of n layers in one call", 5000, appending<true>},
     {"append_each", "the same with a call for each, which reads the whole host", 500, appending<false>}};

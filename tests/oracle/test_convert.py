@@ -260,3 +260,44 @@ def test_more_models(bin_dir, tmp_path, path):
         check(result)
         for data_set in path.parent.glob("test_data_set_*"):
             assert_same(outputs_on(result, data_set), outputs_on(source, data_set), f"opset {opset}")
+
+
+def test_axes_that_inference_knows_do_for_a_constant(convert):
+    model = parse(
+        18,
+        """g (float[2,3,4] x) => (float[2,3,1] y) <int64 a = {-1}, int64[1] m = {1}> {
+             axes = Reshape (a, m)
+             y = ReduceMean (x, axes)
+           }""",
+    )
+    result = convert(model, 17)
+    assert (operators(result.graph), len(result.graph.initializer)) == (["ReduceMean"], 0)
+
+
+def test_metadata_does_not_hold_the_ir_version_up(bin_dir, tmp_path):
+    model = parse(21, "g (float[2] x) => (float[2] y) { y = Relu (x) }", ir_version=10)
+    model.graph.node[0].metadata_props.add(key="layer", value="0")
+    onnx.save(model, tmp_path / "in.onnx")
+    said = run(bin_dir / "onnxdet", "convert", "--opset", 16, tmp_path / "in.onnx", tmp_path / "out.onnx").stderr
+    result = onnx.load(tmp_path / "out.onnx")
+    check(result)
+    assert (result.ir_version, result.graph.node[0].metadata_props[0].key) == (8, "layer")
+    assert "metadata" in said
+
+
+def test_an_ir_version_that_cannot_go_down_is_mentioned(bin_dir, tmp_path):
+    model = parse(21, "g (float[2] x, float8e4m3fn[2] unused) => (float[2] y) { y = Relu (x) }", ir_version=10)
+    onnx.save(model, tmp_path / "in.onnx")
+    said = run(bin_dir / "onnxdet", "convert", "--opset", 16, tmp_path / "in.onnx", tmp_path / "out.onnx").stderr
+    assert "IR version 9 and not the 8" in said
+
+
+def test_training_graphs_keep_their_meaning_or_stop_the_conversion(convert):
+    def trained(step):
+        model = parse(13, "g (float[2,3,4] x) => (float[2,1,4] y) <int64[1] a = {1}> { y = ReduceSum (x, a) }")
+        model.training_info.add().algorithm.CopyFrom(onnx.parser.parse_graph(f"step () => (float z) {{ z = {step} }}"))
+        return model
+
+    assert "training_info: its 'ReduceMean'" in convert(trained("ReduceMean <axes = [0]> (y)"), 18)
+    # The main graph no longer reads `a`, but training does.
+    assert [tensor.name for tensor in convert(trained("Not (a)"), 11).graph.initializer] == ["a"]

@@ -9,11 +9,17 @@ namespace {
 
 class InferVerb final : public Verb {
  public:
-  Arguments arguments() override { return {input_argument(input_), output_argument(output_)}; }
+  Arguments arguments() override {
+    return {input_argument(input_),
+            output_argument(output_),
+            {.name = "--fresh",
+             .target = &options_.fresh,
+             .help = "Ignore the types that the file declares, wherever they can be inferred"}};
+  }
 
   Status run() override {
     const Input input(input_);
-    const AnalyzeResult analysis = analyze(input.model, onnxruntime_operators());
+    const AnalyzeResult analysis = analyze(input.model, onnxruntime_operators(), options_);
     const Status status = report(analysis.findings, std::cerr);
     if (status == Status::Fine) write_model(analysis.model, input, output_);
     return status;
@@ -22,6 +28,7 @@ class InferVerb final : public Verb {
  private:
   std::string input_;
   std::string output_;
+  InferOptions options_;
 };
 
 const Listed<InferVerb> infer_listing("infer", "Write every value's type and shape");

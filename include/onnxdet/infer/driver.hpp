@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,6 +33,8 @@ struct InferenceSettings {
   Reviewer* reviewer = nullptr;
   /// Also infers each function's body with nothing known of its parameters and attributes, and keeps those results.
   bool function_bodies = false;
+  /// Is told each type that a value of a function's body has in a call.
+  std::function<void(ValueId, const Type&)> on_type_in_call{};
 };
 
 struct InferredModel {

@@ -1,6 +1,7 @@
 // What the symbols of a function or an embedded model stand for at one use of it.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,9 @@ class SymbolBindings {
  private:
   HashMap<std::string, Dim> sizes_;
 };
+
+/// `type` with every symbol replaced by `binding(symbol)`.
+ONNXDET_API Type substituted(const Type& type, const std::function<Dim(std::string_view)>& binding);
 
 }  // namespace onnxdet::inline v1::detail
 

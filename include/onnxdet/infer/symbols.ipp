@@ -30,14 +30,17 @@ ONNXDET_API void SymbolBindings::bind(std::string_view subject, const Type& para
 }
 
 ONNXDET_API Type SymbolBindings::apply(const Type& type) const {
-  const Shape& shape = innermost(type).shape();
-  if (!shape.is_ranked() || shape.is_static()) return type;
-  const std::function<Dim(std::string_view)> bound = [&](std::string_view symbol) {
+  return substituted(type, [&](std::string_view symbol) {
     const Dim* size = sizes_.find(symbol);
     return size != nullptr ? *size : Dim::unknown();
-  };
+  });
+}
+
+ONNXDET_API Type substituted(const Type& type, const std::function<Dim(std::string_view)>& binding) {
+  const Shape& shape = innermost(type).shape();
+  if (!shape.is_ranked() || shape.is_static()) return type;
   std::vector<Dim> dims;
-  for (const Dim& dim : shape) dims.push_back(dim.substitute(bound));
+  for (const Dim& dim : shape) dims.push_back(dim.substitute(binding));
   return with_innermost_shape(type, std::move(dims));
 }
 

@@ -63,7 +63,7 @@ ONNXDET_API void respell_functions(ModelEditor& editor) {
     for (Attribute& attribute : function.attribute_defaults) attribute = attribute.renamed(respelled(attribute.name()));
     for (OpsetImport& import : function.imports) import.domain = domain_for(import.domain);
   }
-  for (OpsetImport& import : editor.imports()) import.domain = domain_for(import.domain);
+  for (OpsetImport& import : editor.header().imports) import.domain = domain_for(import.domain);
 }
 
 }  // namespace onnxdet::inline v1::detail

@@ -17,7 +17,7 @@ ONNXDET_API void append_text(std::string& out, const GraphView& graph);
 ONNXDET_API void append_text(std::string& out, const FunctionView& function);
 /// `perm = [1, 0]`
 ONNXDET_API void append_text(std::string& out, const Attribute& attribute);
-/// `float[2] {0.5, 1}`
+/// `float[2] {0.5, 1.0}`
 ONNXDET_API void append_text(std::string& out, const Tensor& tensor);
 
 }  // namespace onnxdet::inline v1

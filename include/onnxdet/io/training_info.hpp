@@ -17,6 +17,8 @@ struct TrainingNode {
 /// Those of subgraphs too. The views point into `model`.
 ONNXDET_API std::vector<TrainingNode> training_nodes(const ModelData& model);
 
+ONNXDET_API void drop_training_info(ModelEditor& editor);
+
 /// Pins the values of the main graph that training refers to by name.
 ONNXDET_API void pin_what_training_uses(ModelEditor& editor);
 

@@ -46,6 +46,14 @@ ONNXDET_API std::vector<TrainingNode> training_nodes(const ModelData& model) {
   return found;
 }
 
+ONNXDET_API void drop_training_info(ModelEditor& editor) {
+  if (training::infos(editor.model()).empty()) return;
+  std::string_view rest = editor.model_notes().unmodelled_fields;
+  std::string kept(wire::take_fields_below(rest, training::InfoField));
+  wire::take_fields_below(rest, training::InfoField + 1);
+  editor.model_notes().unmodelled_fields = kept.append(rest);
+}
+
 ONNXDET_API void pin_what_training_uses(ModelEditor& editor) {
   using namespace training;
   const ModelData& model = editor.model();

@@ -58,8 +58,8 @@ class ModelEditor {
   ONNXDET_API ValueId add_value(Name name, const Type* type);
   /// Null takes the type away. Only an input, an output or a described value has its type written.
   ONNXDET_API void retype(ValueId value, const Type* type);
-  /// Replaces each declared type by `change` of it.
-  ONNXDET_API void retype_all(const std::function<Type(const Type&)>& change);
+  /// Replaces each declared type by `change` of it, and returns the values for which that is another.
+  ONNXDET_API std::vector<ValueId> retype_all(const std::function<Type(const Type&)>& change);
   /// Gives it a `value_info` entry. It must not have one.
   void describe(ValueId value) { model_.graphs[model_.values[value].graph].described.push_back(value); }
   ONNXDET_API void set_described(GraphId graph, std::vector<ValueId> values);
@@ -70,6 +70,7 @@ class ModelEditor {
   ONNXDET_API void define_as_constant(ValueId value, GraphId graph, Tensor tensor);
   /// The caller lists it with `set_inputs`.
   ONNXDET_API void define_as_input(ValueId value, GraphId graph);
+  ONNXDET_API void set_default(ValueId input, Tensor tensor);
   /// `heir` becomes what `value` was: that node's output, or that weight. The readers of both then read `heir`.
   ONNXDET_API void define_as(ValueId heir, ValueId value);
   /// Moves the definition of a node's output or a weight to a new value, which nothing reads. `value` is left with its
@@ -122,7 +123,8 @@ class ModelEditor {
 
   // What no invariant depends on
 
-  std::vector<OpsetImport>& imports() { return model_.imports; }
+  /// But for the IR version, which has `set_ir_version`.
+  ModelHeader& header() { return model_; }
   FunctionData& function(std::size_t index) { return model_.functions[index]; }
   ONNXDET_API void set_functions(std::vector<FunctionData> functions);
   /// Keeps the meaning of what older versions spell differently, and drops the function types that they lack.

@@ -131,13 +131,16 @@ ONNXDET_API void ModelEditor::retype(ValueId value, const Type* type) {
   if (data.kind != ValueKind::Unproduced) outdate_declarations(value);
 }
 
-ONNXDET_API void ModelEditor::retype_all(const std::function<Type(const Type&)>& change) {
-  HashMap<TypeId, Type> changed;
+ONNXDET_API std::vector<ValueId> ModelEditor::retype_all(const std::function<Type(const Type&)>& change) {
+  HashMap<TypeId, Type> results;
+  std::vector<ValueId> changed;
   for (std::uint32_t i = 0; i < model_.values.size(); ++i) {
     const TypeId type = model_.values[ValueId{i}].type;
-    if (type != TypeId::none)
-      retype(ValueId{i}, &changed.find_or_add(type, [&] { return change(model_.types[type]); }));
+    if (type == TypeId::none) continue;
+    retype(ValueId{i}, &results.find_or_add(type, [&] { return change(model_.types[type]); }));
+    if (model_.values[ValueId{i}].type != type) changed.push_back(ValueId{i});
   }
+  return changed;
 }
 
 ONNXDET_API void ModelEditor::set_described(GraphId graph, std::vector<ValueId> values) {
@@ -173,6 +176,11 @@ ONNXDET_API void ModelEditor::define_as_input(ValueId value, GraphId graph) {
   data.graph = graph;
   data.producer = NodeId::none;
   data.tensor = TensorId::none;
+}
+
+ONNXDET_API void ModelEditor::set_default(ValueId input, Tensor tensor) {
+  model_.values[input].tensor = model_.tensors.add(std::move(tensor));
+  list_as_weight(input);
 }
 
 /// `to` may be `none`, to only take the definition away.

@@ -169,6 +169,7 @@ struct ModelData : ModelHeader {
   /// The notes behind `id`, made on first use.
   ONNXDET_API Notes& edit_notes(NotesId& id);
 
+ private:
   friend class ModelEditor;
   /// Cheap: it shares text, types and tensors.
   ModelData(const ModelData&) = default;

@@ -86,6 +86,12 @@ class Nesting {
 /// A node's subgraphs, by attribute name.
 ONNXDET_API std::vector<GraphId> subgraphs_of(const ModelData& model, NodeId node);
 
+/// The nodes of all graphs nested in `node`, each after those of its own subgraphs, and last `node` itself.
+ONNXDET_API std::vector<NodeId> nodes_within(const ModelData& model, NodeId node);
+
+/// The inputs of those nodes that come from outside `node`. One may be there twice.
+ONNXDET_API std::vector<ValueId> reads_of(const ModelData& model, NodeId node);
+
 /// The main graph and the body of each function.
 ONNXDET_API std::vector<GraphId> roots_of(const ModelData& model);
 

@@ -106,6 +106,32 @@ ONNXDET_API std::vector<GraphId> subgraphs_of(const ModelData& model, NodeId nod
   return graphs;
 }
 
+ONNXDET_API std::vector<NodeId> nodes_within(const ModelData& model, NodeId node) {
+  std::vector<NodeId> nodes;
+  for (const GraphId subgraph : subgraphs_of(model, node)) {
+    for (const NodeId inner : model.graphs[subgraph].nodes) {
+      for (const NodeId found : nodes_within(model, inner)) nodes.push_back(found);
+    }
+  }
+  nodes.push_back(node);
+  return nodes;
+}
+
+ONNXDET_API std::vector<ValueId> reads_of(const ModelData& model, NodeId node) {
+  const std::vector<NodeId> nodes = nodes_within(model, node);
+  HashSet<GraphId> inner;
+  for (const NodeId holder : nodes) {
+    for (const GraphId subgraph : subgraphs_of(model, holder)) inner.insert(subgraph);
+  }
+  std::vector<ValueId> reads;
+  for (const NodeId reader : nodes) {
+    for (const ValueId input : model.inputs_of(reader)) {
+      if (input != ValueId::none && !inner.contains(model.values[input].graph)) reads.push_back(input);
+    }
+  }
+  return reads;
+}
+
 ONNXDET_API std::vector<GraphId> roots_of(const ModelData& model) {
   std::vector<GraphId> roots{model.main};
   for (const FunctionData& function : model.functions) roots.push_back(function.body);

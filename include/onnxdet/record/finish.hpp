@@ -14,6 +14,8 @@ struct FinishOptions {
   /// For a function's body, which can have no initializers: they become Constant nodes. The functions that it calls are
   /// left out.
   bool as_function = false;
+  /// For an editor's builder, which may have nothing to add but inputs or descriptions.
+  bool may_be_empty = false;
 };
 
 struct Finished {

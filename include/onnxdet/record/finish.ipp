@@ -322,7 +322,8 @@ class Finisher {
 ONNXDET_API Finished finish(const Recorder& recorder, const FinishOptions& options) {
   if (recorder.current_graph != recorder.model.main)
     fail(ErrorCode::InvalidArgument, {"a builder cannot be finished inside a subgraph"});
-  if (recorder.outputs.empty()) fail(ErrorCode::InvalidModel, {"the graph has no output: call add_output first"});
+  if (recorder.outputs.empty() && !options.may_be_empty)
+    fail(ErrorCode::InvalidModel, {"the graph has no output: call add_output first"});
   return finishing::Finisher(recorder, options).run();
 }
 

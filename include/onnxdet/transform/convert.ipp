@@ -59,7 +59,7 @@ class ModelConverter {
     const std::optional<int> from = imported_version(model_.imports, domain_.name);
     if (from) protect_training(*from);
     convert_graph(model_.main, from, nullptr);
-    set_import(editor_.imports(), domain_.name, opset_);
+    set_import(editor_.header().imports, domain_.name, opset_);
     for (std::size_t i = 0; i < model_.functions.size(); ++i) convert_function(editor_.function(i), unsettled);
     // An older opset is for an older runtime, which would refuse the newer IR version.
     const std::int64_t needed = lowest_ir_version(model_, InnerMetadata::IsIgnored);

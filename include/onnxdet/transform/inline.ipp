@@ -42,7 +42,7 @@ class Inliner {
     select();
     measure();
     const std::size_t first_copy = model_.values.size();
-    process(model_.main, editor_.imports(), 0);
+    process(model_.main, editor_.header().imports, 0);
     // A function may turn out to stay only when a call of it is met.
     for (bool again = true; std::exchange(again, false);) {
       for (std::size_t i = 0; i < plans_.size(); ++i) {
@@ -278,7 +278,7 @@ class Inliner {
     std::vector<NodeId> nodes = instantiator_.instantiate(call, function);
     for (const OpsetImport& needed : function.imports) {
       if (!imported_version(imports, needed.domain)) add_import(imports, needed);
-      if (!imported_version(model_.imports, needed.domain)) add_import(editor_.imports(), needed);
+      if (!imported_version(model_.imports, needed.domain)) add_import(editor_.header().imports, needed);
     }
     if (!imported_version(imports, ""))
       add_import(imports, {"", imported_version(model_.imports, "").value_or(standard_domains[0].default_version)});

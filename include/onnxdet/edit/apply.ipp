@@ -1,0 +1,283 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "onnxdet/analysis/name_faults.hpp"
+#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/edit/apply.hpp"
+#include "onnxdet/edit/descriptions.hpp"
+#include "onnxdet/edit/interface.hpp"
+#include "onnxdet/edit/reinference.hpp"
+#include "onnxdet/edit/replace.hpp"
+#include "onnxdet/infer/declaration.hpp"
+#include "onnxdet/infer/symbols.hpp"
+#include "onnxdet/io/training_info.hpp"
+#include "onnxdet/ir/ir_version.hpp"
+#include "onnxdet/model/state.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace applying {
+
+inline std::vector<std::string> name_errors(const ModelData& model) {
+  std::vector<std::string> errors;
+  for (const Finding& finding : find_name_faults(model, SecondDeclarations::Ignore)) {
+    if (finding.severity == Severity::Error) errors.push_back(located_message(finding));
+  }
+  return errors;
+}
+
+class Application {
+ public:
+  Application(Edits& edits, SourceLocation location)
+      : edits_(edits),
+        location_(location),
+        source_(state_of(edits.model.graph())),
+        editor_(source_.data),
+        model_(editor_.model()) {}
+
+  Model run() && {
+    pin_what_training_uses(editor_);
+    for (const auto& [value, name] : edits_.value_names) editor_.rename(value, editor_.exact_name(name.change));
+    for (const auto& [node, name] : edits_.node_names) editor_.rename(node, editor_.exact_name(name.change));
+    collect_demands();
+    for (const GraphId root : roots_of(source_.data)) {
+      if (const auto overlay = edits_.overlays.find(root); overlay != edits_.overlays.end())
+        graft(root, *overlay->second);
+    }
+    change_notes(editor_, edits_);
+    if (changes_the_graph()) change_the_graph();
+    reorder_interface(editor_, edits_);
+    describe_edited_values(editor_, edits_);
+    const std::int64_t needed = lowest_ir_version(model_);
+    if (needed > std::max(model_.ir_version, lowest_ir_version(source_.data))) editor_.set_ir_version(needed);
+    Model result(std::move(editor_).commit());
+    require_sound_names(result.data());
+    return result;
+  }
+
+ private:
+  bool changes_the_graph() const {
+    return !(edits_.replacements.empty() && edits_.node_inputs.empty() && edits_.attributes.empty() &&
+             edits_.value_types.empty() && edits_.dims.empty() && edits_.exposures.empty() &&
+             edits_.removed_inputs.empty() && edits_.removed_outputs.empty() && new_inputs_.empty() &&
+             new_outputs_.empty());
+  }
+
+  /// Ids follow the way in which the model was made or read, so edits are taken in the order of its nodes.
+  template <class Map, class Rank>
+  static std::vector<const typename Map::value_type*> in_model_order(const Map& edits, Rank rank) {
+    std::vector<const typename Map::value_type*> sorted;
+    for (const auto& entry : edits) sorted.push_back(&entry);
+    std::sort(sorted.begin(), sorted.end(),
+              [&](const auto* a, const auto* b) { return rank(a->first) < rank(b->first); });
+    return sorted;
+  }
+
+  auto replacements() const {
+    // Weights that nothing reads have no rank of their own.
+    return in_model_order(edits_.replacements, [&](ValueId value) {
+      return std::pair(source_.flow().value_ranks[value], source_.data.values[value].name.view());
+    });
+  }
+
+  auto node_inputs() const {
+    return in_model_order(edits_.node_inputs, [&](const auto& use) {
+      return std::pair(source_.flow().node_ranks[std::get<0>(use)], std::get<1>(use));
+    });
+  }
+
+  // New values
+
+  void collect_demands() {
+    const auto add = [&](const Edit<Replacement>& edit, GraphId reader, Name stem) {
+      if (const NewValue* value = std::get_if<NewValue>(&edit.change))
+        demands_[source_.nesting().root(reader)].push_back({value->id, reader, std::string(stem), edit.location});
+    };
+    for (const auto* edit : replacements())
+      add(edit->second, model_.values[edit->first].graph, model_.values[edit->first].name);
+    for (const auto* edit : node_inputs()) {
+      const NodeId node = std::get<0>(edit->first);
+      add(edit->second, model_.nodes[node].graph, model_.operator_of(node).name);
+    }
+  }
+
+  void graft(GraphId root, Overlay& overlay) {
+    const std::vector<Demand>& demands = demands_[root];
+    const Graft graft = at(location_, [&] { return overlay.graft(editor_, demands, location_); });
+    for (std::size_t i = 0; i < demands.size(); ++i) grafted_[{root, demands[i].value}] = graft.demanded[i];
+    for (const auto& named : graft.named_exactly) named_exactly_.insert(named.key);
+    new_nodes_.insert(new_nodes_.end(), graft.nodes.begin(), graft.nodes.end());
+    operators_.insert(operators_.end(), graft.operators.begin(), graft.operators.end());
+    if (root != model_.main) return;
+    new_inputs_ = graft.inputs;
+    new_outputs_ = graft.outputs;
+  }
+
+  ValueId value_for(const Replacement& replacement, GraphId reader, Name stem) {
+    if (const ValueId* existing = std::get_if<ValueId>(&replacement)) return *existing;
+    if (const NewValue* built = std::get_if<NewValue>(&replacement))
+      return *grafted_.find({source_.nesting().root(reader), built->id});
+    const ValueId constant = editor_.add_value(editor_.fresh_name(text({stem.view(), "/edited"})), nullptr);
+    editor_.define_as_constant(constant, reader, std::get<Tensor>(replacement));
+    return constant;
+  }
+
+  // The graph
+
+  void change_the_graph() {
+    std::vector<ValueId> stand_ins;
+    for (const auto* edit : replacements())
+      stand_ins.push_back(
+          value_for(edit->second.change, model_.values[edit->first].graph, model_.values[edit->first].name));
+    std::vector<NodeId> new_nodes;
+    for (const auto& [node, location] : new_nodes_) new_nodes.push_back(node);
+    Replacer replacer(editor_, source_, new_nodes);
+    auto stand_in = stand_ins.begin();
+    for (const auto* edit : replacements()) {
+      const bool may_take_name =
+          index_of(*stand_in) >= source_.data.values.size() && !named_exactly_.contains(*stand_in);
+      replacer.add(edit->first, *stand_in++, may_take_name, edit->second.location);
+    }
+    replacer.plan();
+
+    Reinference reinference(editor_, source_.data,
+                            edits_.options.operators + OperatorLibrary::of_definitions(operators_), edits_.types);
+    for (const auto& [node, location] : new_nodes_) reinference.touch(node, location);
+    change_types(reinference);
+    change_attributes(reinference);
+    extend_interface(editor_, edits_, new_inputs_, new_outputs_);
+    for (const auto& removed : edits_.removed_outputs) leftovers_.push_back(removed.first);
+    for (const auto* edit : node_inputs()) change_input(edit->first, edit->second, reinference);
+    for (const ValueId value : replacer.carry_out(reinference)) leftovers_.push_back(value);
+    for (const ValueId value : leftovers_) editor_.erase_if_unused(value);
+    replacer.retire_inputs();
+    remove_inputs(editor_, edits_, reinference);
+
+    try {
+      editor_.sort();
+    } catch (const Error& cycle) {
+      fail_at(location_, ErrorCode::InvalidValue, {"after the edits, ", cycle.what()});
+    }
+    require_visible_inputs();
+    reinference.run();
+    require_stated_types();
+  }
+
+  void change_types(Reinference& reinference) {
+    for (const auto& [symbol, size] : edits_.dims) {
+      const std::function<Dim(std::string_view)> fixed = [&, &name = symbol,
+                                                          &number = size.change](std::string_view found) {
+        return found == name ? Dim(number) : Expression::symbol(found);
+      };
+      const std::vector<ValueId> changed =
+          editor_.retype_all([&](const Type& type) { return substituted(type, fixed); });
+      for (const ValueId value : changed) reinference.narrow(value, size.location);
+      for (const ValueId input : changed) require_fitting_default(input, size.location);
+    }
+    for (const auto& [value, type] : edits_.value_types) {
+      if (model_.values[value].kind != ValueKind::Input && model_.values[value].tensor != TensorId::none) continue;
+      editor_.retype(value, &type.change);
+      reinference.trust(value, type.location);
+    }
+  }
+
+  void require_fitting_default(ValueId input, SourceLocation location) const {
+    const ValueData& data = model_.values[input];
+    if (data.kind != ValueKind::Input || data.tensor == TensorId::none) return;
+    const Type& given = model_.tensors[data.tensor].type();
+    if (fits(given, *model_.type_of(input))) return;
+    fail_at(location, ErrorCode::ShapeMismatch,
+            {"after this edit, ", quote(data.name), " is ", *model_.type_of(input), ", but its default is ", given});
+  }
+
+  void require_stated_types() const {
+    for (const auto& [value, stated] : edits_.value_types) {
+      const Type* found = model_.type_of(value);
+      if (found == nullptr || fits(*found, stated.change)) continue;
+      const Error error = declaration_error(compare_declared(stated.change, *found),
+                                            text({quote(model_.values[value].name)}), stated.change, *found);
+      fail_at(stated.location, error.code(), {error.what()});
+    }
+  }
+
+  void change_attributes(Reinference& reinference) {
+    for (const auto& [key, edit] : edits_.attributes) {
+      const NodeId node = std::get<0>(key);
+      const std::string& name = std::get<1>(key);
+      std::vector<Attribute> attributes(model_.attributes_of(node).begin(), model_.attributes_of(node).end());
+      auto place =
+          std::find_if(attributes.begin(), attributes.end(), [&](const Attribute& old) { return old.name() == name; });
+      if (place != attributes.end()) {
+        place = attributes.erase(place);
+      } else {
+        place =
+            std::find_if(attributes.begin(), attributes.end(), [&](const Attribute& old) { return old.name() > name; });
+      }
+      if (!is_left_out(edit.change)) attributes.insert(place, edit.change);
+      editor_.set_attributes(node, attributes);
+      reinference.note_change(node, edit.location);
+    }
+  }
+
+  void change_input(std::tuple<NodeId, std::size_t> use, const Edit<Replacement>& edit, Reinference& reinference) {
+    const auto [node, index] = use;
+    std::vector<ValueId> inputs(model_.inputs_of(node).begin(), model_.inputs_of(node).end());
+    inputs.resize(std::max(inputs.size(), index + 1), ValueId::none);
+    leftovers_.push_back(std::exchange(inputs[index], value_for(edit.change, model_.nodes[node].graph, {})));
+    // A Loop's inputs go by position from the end too.
+    while (!inputs.empty() && inputs.back() == ValueId::none && subgraphs_of(model_, node).empty()) inputs.pop_back();
+    editor_.set_inputs(node, inputs);
+    reinference.note_change(node, edit.location);
+  }
+
+  void require_visible_inputs() const {
+    const Nesting nesting(model_);
+    for (const auto& [added, location] : new_nodes_) {
+      for (const NodeId node : editor_.is_erased(added) ? std::vector<NodeId>() : nodes_within(model_, added)) {
+        for (const ValueId input : model_.inputs_of(node)) {
+          if (input == ValueId::none || nesting.encloses(model_.values[input].graph, model_.nodes[node].graph))
+            continue;
+          fail_at(location, ErrorCode::InvalidValue,
+                  {describe_node(model_, node), " reads ", quote(model_.values[input].name),
+                   ", but is needed outside the subgraph that has that value"});
+        }
+      }
+    }
+  }
+
+  void require_sound_names(const ModelData& result) const {
+    if (edits_.value_names.empty() && edits_.node_names.empty() && edits_.overlays.empty()) return;
+    std::vector<std::string> errors = name_errors(result);
+    if (errors.empty()) return;
+    const std::vector<std::string> before = name_errors(source_.data);
+    if (errors.size() <= before.size()) return;
+    const auto is_new = [&](const std::string& error) {
+      return std::find(before.begin(), before.end(), error) == before.end();
+    };
+    const auto first = std::find_if(errors.begin(), errors.end(), is_new);
+    fail_at(location_, ErrorCode::DuplicateName, {"after the edits, ", first != errors.end() ? *first : errors.back()});
+  }
+
+  Edits& edits_;
+  SourceLocation location_;
+  const ModelState& source_;
+  ModelEditor editor_;
+  const ModelData& model_;
+  HashMap<GraphId, std::vector<Demand>> demands_;
+  HashMap<std::tuple<GraphId, ValueId>, ValueId> grafted_;
+  HashSet<ValueId> named_exactly_;
+  std::vector<std::pair<NodeId, SourceLocation>> new_nodes_;
+  std::vector<ValueId> new_inputs_;
+  std::vector<ValueId> new_outputs_;
+  std::vector<SharedDefinition> operators_;
+  std::vector<ValueId> leftovers_;  ///< What may have lost its last reader.
+};
+
+}  // namespace applying
+
+ONNXDET_API Model apply_edits(Edits& edits, SourceLocation location) {
+  return applying::Application(edits, location).run();
+}
+
+}  // namespace onnxdet::inline v1::detail

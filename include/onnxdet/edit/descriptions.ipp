@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "onnxdet/edit/descriptions.hpp"
+#include "onnxdet/edit/edits.hpp"
+#include "onnxdet/ir/walk.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace describing {
+
+inline void put_metadata(Notes& notes, std::string_view key, std::string_view value) {
+  bool found = false;
+  for (MetadataEntry& entry : notes.metadata) {
+    if (entry.key != key) continue;
+    entry.value = value;
+    found = true;
+  }
+  if (!found) notes.metadata.push_back({std::string(key), std::string(value)});
+}
+
+inline Notes& notes_of(ModelEditor& editor, Subject::Kind kind, std::uint32_t id) {
+  switch (kind) {
+    case Subject::Kind::Graph: return editor.notes(GraphId{id});
+    case Subject::Kind::Node: return editor.notes(NodeId{id});
+    case Subject::Kind::Value: return editor.notes(ValueId{id});
+    default: return editor.model_notes();
+  }
+}
+
+inline void describe_in(ModelEditor& editor, const Edits& edits, GraphId id, GraphId root) {
+  const ModelData& model = editor.model();
+  const ModelData& source = edits.model.data();
+  const GraphData& graph = model.graphs[id];
+  const auto is_new = [&](ValueId value) { return index_of(value) >= source.values.size(); };
+  const auto has_notes = [&](ValueId value) {
+    const Notes& notes = model.notes_at(model.values[value].notes);
+    return !notes.doc.empty() || !notes.metadata.empty();
+  };
+
+  // A function lists its inputs and outputs by name alone.
+  HashSet<ValueId> listed;
+  for (const auto* side : {&graph.inputs, &graph.outputs}) {
+    for (const ValueId value : *side) {
+      if (id != root || root == model.main) listed.insert(value);
+    }
+  }
+  HashSet<ValueId> old_outputs;
+  for (const ValueId output : source.graphs[source.main].outputs) old_outputs.insert(output);
+
+  std::vector<ValueId> described = graph.described;
+  std::erase_if(described, [&](ValueId value) {
+    const bool had_type = is_new(value) || source.type_of(value) != nullptr;
+    if (had_type && model.type_of(value) == nullptr && !has_notes(value)) return true;
+    return id == model.main && editor.is_output(value) && listed.contains(value) && !old_outputs.contains(value);
+  });
+  for (const ValueId value : described) listed.insert(value);
+  for (const ValueId value : values_of(model, id)) {
+    const bool is_restated = is_new(value) || edits.replacements.contains(value) || edits.value_types.contains(value);
+    const bool needs_type = is_restated && root == model.main && model.type_of(value) != nullptr &&
+                            model.values[value].kind == ValueKind::NodeOutput;
+    if ((needs_type || has_notes(value)) && listed.insert(value)) described.push_back(value);
+  }
+  editor.set_described(id, std::move(described));
+}
+
+}  // namespace describing
+
+ONNXDET_API void merge_notes(Notes& notes, Notes more) {
+  if (!more.doc.empty()) notes.doc = more.doc;
+  std::sort(more.metadata.begin(), more.metadata.end(),
+            [](const MetadataEntry& a, const MetadataEntry& b) { return a.key < b.key; });
+  for (const MetadataEntry& entry : more.metadata) describing::put_metadata(notes, entry.key, entry.value);
+}
+
+ONNXDET_API void change_notes(ModelEditor& editor, const Edits& edits) {
+  for (const auto& [subject, edit] : edits.notes) {
+    Notes& notes = describing::notes_of(editor, std::get<0>(subject), std::get<1>(subject));
+    const std::optional<std::string>& key = std::get<2>(subject);
+    if (!key) {
+      notes.doc = *edit.change;
+    } else if (edit.change) {
+      describing::put_metadata(notes, *key, *edit.change);
+    } else {
+      std::erase_if(notes.metadata, [&](const MetadataEntry& entry) { return entry.key == *key; });
+    }
+  }
+}
+
+ONNXDET_API void describe_edited_values(ModelEditor& editor, const Edits& edits) {
+  for (const GraphId root : roots_of(editor.model())) {
+    for (const GraphId graph : graphs_under(editor.model(), root)) describing::describe_in(editor, edits, graph, root);
+  }
+}
+
+}  // namespace onnxdet::inline v1::detail

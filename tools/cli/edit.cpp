@@ -1,0 +1,75 @@
+// `onnxdet edit`: further outputs, other names and other sizes.
+#include <deque>
+#include <onnxdet/edit.hpp>
+#include <sstream>
+
+#include "assignment.hpp"
+#include "files.hpp"
+
+namespace onnxdet::cli {
+namespace {
+
+/// "N,3,?", or nothing for a scalar. As elsewhere in ONNX's tools, -1 is an unknown size too.
+Shape shape_in(const Assignment& given) {
+  std::vector<Dim> dims;
+  std::istringstream items(given.value.empty() ? "" : given.value + ",");
+  for (std::string item; std::getline(items >> std::ws, item, ',');) {
+    item.erase(item.find_last_not_of(' ') + 1);
+    const std::optional<std::int64_t> size = integer_in(item);
+    const bool is_unknown = item == "?" || size == -1;
+    if (!is_unknown && (size ? *size < 0 : item.empty() || item.find_first_of("[]-.0123456789") == 0))
+      throw Unusable(given.written + ": " + in_quotes(item) + " is neither a size, a symbol nor ?");
+    dims.push_back(is_unknown ? Dim::unknown() : size ? Dim(*size) : Dim(item));
+  }
+  return dims;
+}
+
+class EditVerb final : public Verb {
+ public:
+  Arguments arguments() override {
+    return {input_argument(input_),
+            output_argument(output_),
+            {.name = "--expose", .target = &exposed_, .help = "VALUE: make it a further output"},
+            {.name = "--rename", .target = &renamed_, .help = "OLD=NEW: give a value another name"},
+            {.name = "--dim", .target = &dims_, .help = "N=8: fix a symbol"},
+            {.name = "--shape", .target = &shapes_, .help = "x=N,3,H,W: give an input another shape; ? is unknown"}};
+  }
+
+  Status run() override {
+    const Input input(input_);
+    const Model& model = input.model;
+    Editor edit(model, {.operators = onnxruntime_operators()});
+    for (const std::string& name : exposed_) edit.expose(model.value(name), place("--expose " + in_quotes(name)));
+    for (const std::string& text : renamed_) {
+      const Assignment given("--rename", text, "OLD=NEW");
+      edit.rename(model.value(given.name), given.value, place(given.written));
+    }
+    for (const std::string& text : dims_) {
+      const Assignment given("--dim", text, "N=8");
+      edit.set_dim(given.name, given.size(), place(given.written));
+    }
+    for (const std::string& text : shapes_) {
+      const Assignment given("--shape", text, "x=N,3,H,W");
+      edit.set_shape(model.value(given.name), shape_in(given), place(given.written));
+    }
+    write_model(edit.finish(place(in_quotes(input_))), input, output_);
+    return Status::Fine;
+  }
+
+ private:
+  /// An error then names the option that caused it, and not a line of this file.
+  SourceLocation place(std::string option) { return {places_.emplace_back(std::move(option)).c_str(), 0}; }
+
+  std::string input_;
+  std::string output_;
+  std::vector<std::string> exposed_;
+  std::vector<std::string> renamed_;
+  std::vector<std::string> dims_;
+  std::vector<std::string> shapes_;
+  std::deque<std::string> places_;
+};
+
+const Listed<EditVerb> edit_listing("edit", "Expose or rename values, and change sizes");
+
+}  // namespace
+}  // namespace onnxdet::cli

@@ -1,0 +1,141 @@
+// `onnxdet info`: one screen about a model. It reads no weight.
+#include <algorithm>
+#include <iostream>
+#include <map>
+
+#include "files.hpp"
+
+namespace onnxdet::cli {
+namespace {
+
+constexpr std::size_t label_width = 11;
+constexpr std::size_t screen_width = 100;
+constexpr std::size_t most_lines = 8;  ///< Of one section.
+
+/// Without quotes where it needs none.
+std::string plain(const std::string& name) {
+  const std::string quoted = in_quotes(name);
+  return !name.empty() && quoted.size() == name.size() + 2 && name.find(' ') == std::string::npos ? name : quoted;
+}
+
+std::string count_of(std::uint64_t count, const char* noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+std::string size_text(std::uint64_t bytes) {
+  if (bytes < 1024) return count_of(bytes, "byte");
+  const char* unit = "KMGTPE";
+  for (; bytes >= 1024 * 1024; ++unit) bytes /= 1024;
+  const std::uint64_t tenths = (10 * bytes + 512) / 1024;
+  return std::to_string(tenths / 10) + "." + std::to_string(tenths % 10) + " " + *unit + "iB";
+}
+
+/// The items as lines of their own, or with `joined` as many to a line as fit. A long section is cut short.
+void section(std::string label, const std::vector<std::string>& items, bool joined = false) {
+  std::size_t next = 0;
+  for (std::size_t lines = 0; next < items.size(); ++lines) {
+    std::string line = items[next++];
+    while (joined && next < items.size() && label_width + line.size() + items[next].size() + 2 <= screen_width)
+      line += ", " + items[next++];
+    label.resize(label_width, ' ');
+    std::cout << std::exchange(label, "") << line << '\n';
+    if (lines + 1 < most_lines || items.size() - next < 2) continue;
+    std::cout << std::string(label_width, ' ') << "and " << items.size() - next << " more\n";
+    return;
+  }
+}
+
+std::vector<std::string> interface_of(const std::vector<ValueView>& values) {
+  std::vector<std::string> lines;
+  for (const ValueView& value : values) {
+    lines.push_back(plain(value.name()) + ": " + (value.type() ? to_string(*value.type()) : "no type") +
+                    (value.default_value() ? ", with a default" : ""));
+  }
+  return lines;
+}
+
+std::vector<std::string> versions_of(const Model& model) {
+  std::vector<std::string> items;
+  for (const OpsetImport& import : model.imports())
+    items.push_back((import.domain.empty() ? "ai.onnx" : plain(import.domain)) + " " + std::to_string(import.version));
+  items.push_back("IR version " + std::to_string(model.ir_version()));
+  return items;
+}
+
+/// The most frequent first.
+std::vector<std::string> operator_counts(const std::vector<NodeView>& nodes) {
+  std::map<std::string, std::int64_t> counts;
+  for (const NodeView& node : nodes)
+    ++counts[plain(node.domain().empty() ? node.op() : node.domain() + "." + node.op())];
+  std::vector<std::pair<std::int64_t, std::string>> sorted;
+  for (const auto& [op, count] : counts) sorted.emplace_back(-count, op);
+  std::sort(sorted.begin(), sorted.end());
+  std::vector<std::string> items;
+  for (const auto& [negated, op] : sorted) items.push_back(op + " " + std::to_string(-negated));
+  return items;
+}
+
+/// Initializers and the values of Constant nodes, by element type.
+std::vector<std::string> weight_sizes(const Model& model, const std::vector<NodeView>& nodes) {
+  std::vector<ValueView> values = model.graph().initializers();
+  for (const NodeView& node : nodes) {
+    if (node.is("Constant") && node.has_output(0)) values.push_back(node.output(0));
+    for (const GraphView& subgraph : node.subgraphs()) {
+      for (const ValueView& weight : subgraph.initializers()) values.push_back(weight);
+    }
+  }
+  struct Total {
+    std::uint64_t tensors = 0;
+    std::uint64_t elements = 0;
+    std::uint64_t bytes = 0;
+  };
+  std::map<DataType, Total> totals;
+  for (const ValueView& value : values) {
+    const std::optional<Tensor> tensor = value.is_input() ? value.default_value() : value.constant();
+    if (!tensor) continue;
+    Total& total = totals[tensor->dtype()];
+    total = {total.tensors + 1, total.elements + tensor->element_count(), total.bytes + tensor->byte_count()};
+  }
+  std::vector<std::string> lines;
+  for (const auto& [dtype, total] : totals) {
+    lines.push_back(to_string(dtype) + ": " + count_of(total.elements, "element") + " in " +
+                    count_of(total.tensors, "tensor") + ", " + size_text(total.bytes));
+  }
+  return lines.empty() ? std::vector<std::string>{"none"} : lines;
+}
+
+class InfoVerb final : public Verb {
+ public:
+  Arguments arguments() override {
+    return {{.name = "FILE", .target = &file_, .help = "The model; - is standard input", .required = true}};
+  }
+
+  Status run() override {
+    const Model model = read_model(file_);
+    const std::vector<NodeView> nodes = model.nodes();
+    section("graph", {plain(model.name())});
+    if (!model.producer_name().empty()) {
+      const std::string version = model.producer_version();
+      section("producer", {plain(model.producer_name()) + (version.empty() ? "" : " " + plain(version))});
+    }
+    section("opsets", versions_of(model), true);
+    section("inputs", interface_of(model.graph().inputs()));
+    section("outputs", interface_of(model.graph().outputs()));
+    const std::size_t functions = model.functions().size();
+    section("nodes", {std::to_string(nodes.size()) +
+                      (functions == 0 ? ""
+                                      : ", of which " + std::to_string(nodes.size() - model.node_count()) + " in " +
+                                            count_of(functions, "function"))});
+    section("operators", operator_counts(nodes), true);
+    section("weights", weight_sizes(model, nodes));
+    return Status::Fine;
+  }
+
+ private:
+  std::string file_;
+};
+
+const Listed<InfoVerb> info_listing("info", "Summarize a model: interface, opsets, operators and weights");
+
+}  // namespace
+}  // namespace onnxdet::cli
