@@ -30,7 +30,9 @@ class ExtractVerb final : public Verb {
   Status run() override {
     const Input input(input_);
     const Model& model = input.model;
-    write_model(extract(model, given_or(inputs_, model.inputs()), given_or(outputs_, model.outputs()), onnxruntime_operators()), input, output_);
+    write_model(
+        extract(model, given_or(inputs_, model.inputs()), given_or(outputs_, model.outputs()), onnxruntime_operators()),
+        input, output_);
     return Status::Fine;
   }
 

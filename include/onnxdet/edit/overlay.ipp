@@ -190,6 +190,7 @@ ONNXDET_API Overlay::Overlay(const Model& model, GraphId root, const EditorOptio
     if (definition->domain_version != 0 || imported_version(recorder.model.imports, definition->domain))
       register_definition(recorder, definition);
   }
+  recorder.libraries = options.operators;
   if (root != source.main) return;
   // Listed from the start, so that a call can read a symbol's size off them.
   for (const ValueId input : fed_inputs(source, root)) {

@@ -35,6 +35,7 @@ class ExternalData {
                                     std::function<void(std::uint64_t, std::uint64_t)> progress = {});
 
   bool is_used() const { return !files_.empty(); }
+  std::shared_ptr<const LoadedFiles> loaded() const { return loaded_; }
 
   /// The tensor that the `external_data` entries of a `TensorProto` describe. Its range is checked, but not read.
   ONNXDET_API Tensor tensor(std::string_view name, DataType dtype, Shape shape, std::span<const MetadataEntry> entries);

@@ -69,6 +69,7 @@ class Sources {
   explicit Sources(const ModelData& model) {
     HashSet<std::uintptr_t> seen;
     const auto is_new = [&](const void* object) { return seen.insert(reinterpret_cast<std::uintptr_t>(object)); };
+    if (model.loaded_from && is_new(model.loaded_from.get())) owners_.push_back(model.loaded_from.get());
     for_each_source_file(model, [&](SourceFile& file) {
       if (is_new(&file)) files_.push_back(&file);
       if (file.owner() != nullptr && is_new(file.owner())) owners_.push_back(file.owner());

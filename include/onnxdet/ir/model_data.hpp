@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -110,6 +111,8 @@ struct FunctionData {
   std::vector<OpsetImport> imports{};
 };
 
+struct LoadedFiles;
+
 struct ModelHeader {
   std::int64_t ir_version = 0;
   std::vector<OpsetImport> imports;  ///< As written: read them through `imported_version`.
@@ -117,6 +120,8 @@ struct ModelHeader {
   std::string producer_version;
   std::string domain;
   std::int64_t model_version = 0;
+  /// Set if it stems from a file with external data, which a save must not harm even if no tensor reads it any more.
+  std::shared_ptr<const LoadedFiles> loaded_from;
 };
 
 struct ModelData : ModelHeader {

@@ -391,7 +391,9 @@ class ModelReader {
 }  // namespace reading
 
 ONNXDET_API ModelData read_model(pb::ModelProto& proto, DataFiles& files) {
-  return reading::ModelReader(files).read(proto);
+  ModelData model = reading::ModelReader(files).read(proto);
+  if (files && files->is_used()) model.loaded_from = files->loaded();
+  return model;
 }
 
 ONNXDET_API void check_subgraph_depth(int depth) {

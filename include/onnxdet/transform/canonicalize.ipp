@@ -47,6 +47,7 @@ class Rebuilder {
     if (out_.imports.empty()) out_.imports.push_back({"", 21});
     sort_functions(out_);
     out_.producer_name = "onnxdet";
+    out_.loaded_from = source_.loaded_from;
     out_.ir_version = lowest_ir_version(out_);
     return std::move(out_);
   }

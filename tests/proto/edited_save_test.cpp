@@ -1,0 +1,26 @@
+#include <vector>
+
+#include "onnxdet/edit.hpp"
+#include "onnxdet/proto.hpp"
+#include "support/catch.hpp"
+#include "support/refusal.hpp"
+#include "support/scratch_folder.hpp"
+
+using namespace onnxdet;
+
+TEST_CASE("an edit that drops every external weight still cannot be saved over its source's data") {
+  const testing::ScratchFolder folder;
+  const auto filled = [](float value) { return Tensor::of(std::vector<float>(4096, value)); };
+  GraphBuilder g("g");
+  g.add_output("y", g.add_input("x", filled(0).type()) + g.add_initializer("w", filled(1)));
+  g.finish().save(folder / "source.onnx", {.external_data = "weights.bin"});
+
+  const Model source = load(folder / "source.onnx");
+  Editor edit(source);
+  edit.replace(source.value("w"), filled(2));
+  for (const Model& result : {edit.finish(), canonicalize(edit.finish()).model}) {
+    CHECK_THAT(testing::refusal([&] { result.save(folder / "other.onnx", {.external_data = "weights.bin"}); }),
+               Catch::Contains("the data of the model that was loaded"));
+  }
+  CHECK(load(folder / "source.onnx").value("w").constant() == filled(1));
+}
