@@ -18,14 +18,6 @@ inline std::string quoted_list(std::initializer_list<std::string_view> names) {
   return list;
 }
 
-template <class Key, class Items>
-std::vector<std::size_t> first_positions(const Items& items) {
-  HashMap<Key, std::size_t> seen;
-  std::vector<std::size_t> firsts;
-  for (const Key item : items) firsts.push_back(seen.find_or_add(item, [&] { return firsts.size(); }));
-  return firsts;
-}
-
 }  // namespace expectations
 
 ONNXDET_API Shape expect_shape(const InferenceContext& node, std::size_t input, const Shape& expected) {
@@ -184,10 +176,18 @@ ONNXDET_API DataType list_dtype(const InferenceContext& node, std::string_view n
 }
 
 ONNXDET_API std::vector<std::size_t> first_occurrences(const Attribute& list) {
-  using expectations::first_positions;
   const Tensor items = dense_value(list).value();
-  return items.dtype() == DataType::String ? first_positions<std::string_view>(items.strings())
-                                           : first_positions<std::uint64_t>(element_bits(items));
+  const bool is_text = items.dtype() == DataType::String;
+  const std::vector<std::uint64_t> bits = is_text ? std::vector<std::uint64_t>() : element_bits(items);
+  HashMap<std::string_view, std::size_t> seen;
+  std::vector<std::size_t> firsts;
+  for (std::size_t i = 0; i < items.element_count(); ++i) {
+    const std::string_view item = is_text ? std::string_view(items.strings()[i])
+                                          : std::string_view(reinterpret_cast<const char*>(&bits[i]), sizeof bits[i]);
+    seen.insert(item, i);
+    firsts.push_back(*seen.find(item));
+  }
+  return firsts;
 }
 
 }  // namespace onnxdet::inline v1::detail

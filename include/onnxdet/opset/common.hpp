@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -33,9 +34,9 @@ struct Extent {
 };
 
 /// "Add", "Sub", "Mul" or "Div" of two extents, as an int64 scalar: a literal if both are constants.
-ONNXDET_API ValueId compute(Rewrite& node, std::string_view operation, const std::vector<Extent>& pair);
+ONNXDET_API ValueId compute(Rewrite& node, std::string_view operation, std::initializer_list<Extent> pair);
 /// An int64 vector: a literal if all are constants.
-ONNXDET_API ValueId list_of(Rewrite& node, const std::vector<Extent>& extents);
+ONNXDET_API ValueId list_of(Rewrite& node, std::initializer_list<Extent> extents);
 /// The int64 vector 0, 1 ... `count - 1`.
 ONNXDET_API ValueId count_to(Rewrite& node, ValueId count);
 

@@ -61,17 +61,19 @@ ONNXDET_API std::vector<std::size_t> starts_and_ends(std::span<const std::size_t
   return places;
 }
 
-ONNXDET_API ValueId compute(Rewrite& node, std::string_view operation, const std::vector<Extent>& pair) {
-  const Dim a = extents::number_in(node, pair[0]);
-  const Dim b = extents::number_in(node, pair[1]);
+ONNXDET_API ValueId compute(Rewrite& node, std::string_view operation, std::initializer_list<Extent> pair) {
+  const Extent& first = pair.begin()[0];
+  const Extent& second = pair.begin()[1];
+  const Dim a = extents::number_in(node, first);
+  const Dim b = extents::number_in(node, second);
   const Dim result = operation == "Add" ? a + b : operation == "Sub" ? a - b : operation == "Mul" ? a * b : a / b;
   if (result.is_static()) return node.integer(result.size());
   const auto scalar = [&](const Extent& x) { return x.value != ValueId::none ? x.value : node.integer(x.number); };
-  if (operation == "Add" && a == 0) return scalar(pair[1]);
-  return node.op(operation, {scalar(pair[0]), scalar(pair[1])});
+  if (operation == "Add" && a == 0) return scalar(second);
+  return node.op(operation, {scalar(first), scalar(second)});
 }
 
-ONNXDET_API ValueId list_of(Rewrite& node, const std::vector<Extent>& extents) {
+ONNXDET_API ValueId list_of(Rewrite& node, std::initializer_list<Extent> extents) {
   std::vector<ValueId> parts;
   Integers numbers;  // Those since the last computed one.
   for (const Extent& extent : extents) {

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -39,6 +40,7 @@ class Rewrite {
     results_ = std::move(outputs);
     if (results_.size() > call.output_count) results_.resize(call.output_count);
   }
+  void replace(std::initializer_list<ValueId> outputs) { replace(std::vector(outputs)); }
   /// Emits `call` as it now stands, for an adapter that has more to do with its outputs.
   ONNXDET_API std::vector<ValueId> resume();
   /// `refuse({"with mode ", quote(mode)})`
@@ -91,6 +93,12 @@ class Rewrite {
   /// A node of an operator's newest version in the default domain, which is lowered in turn.
   ONNXDET_API ValueId op(std::string_view name, std::vector<ValueId> inputs, std::vector<Attribute> attributes = {});
   ONNXDET_API ValueId integers(const Integers& values);
+  // The same for braced lists. The adapters have hundreds, and each vector would be built and destroyed inline, which
+  // makes them a good deal slower to compile.
+  ONNXDET_API ValueId op(const char* name, std::initializer_list<ValueId> inputs,
+                         std::initializer_list<Attribute> attributes);
+  ONNXDET_API ValueId op(const char* name, std::initializer_list<ValueId> inputs);
+  ONNXDET_API ValueId integers(std::initializer_list<std::int64_t> values);
   ONNXDET_API ValueId integer(std::int64_t value);
   /// A literal in the element type of `partner`.
   ONNXDET_API ValueId literal_like(const Tensor& tensor, ValueId partner);

@@ -87,6 +87,17 @@ ONNXDET_API ValueId Rewrite::op(std::string_view name, std::vector<ValueId> inpu
 
 ONNXDET_API ValueId Rewrite::integers(const Integers& values) { return emitter.literal(Tensor::of(values)); }
 
+ONNXDET_API ValueId Rewrite::op(const char* name, std::initializer_list<ValueId> inputs,
+                                std::initializer_list<Attribute> attributes) {
+  return op(std::string_view(name), std::vector(inputs), std::vector(attributes));
+}
+
+ONNXDET_API ValueId Rewrite::op(const char* name, std::initializer_list<ValueId> inputs) {
+  return op(name, inputs, {});
+}
+
+ONNXDET_API ValueId Rewrite::integers(std::initializer_list<std::int64_t> values) { return integers(Integers(values)); }
+
 ONNXDET_API ValueId Rewrite::integer(std::int64_t value) { return emitter.literal(Tensor::scalar(value)); }
 
 ONNXDET_API ValueId Rewrite::literal_like(const Tensor& tensor, ValueId partner) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/core/number.hpp"
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/ir/constants.hpp"
@@ -100,11 +101,11 @@ inline void replace_nan_key(Rewrite& node) {
   std::vector<std::uint64_t> keys = float_keys(node);
   if (std::none_of(keys.begin(), keys.end(), is_nan)) return;
   if (node.rank(node.input(0)) == 0) node.refuse({"with a NaN key, on a scalar,"});
-  std::vector<std::uint64_t> taken = keys;
-  std::sort(taken.begin(), taken.end());
+  HashSet<std::uint64_t> taken;
+  for (const std::uint64_t key : keys) taken.insert(key);
   std::vector<std::uint64_t> numbers;  // The second, the stand-in, and NaN: each is replaced by the one before it.
   for (std::uint64_t bits = 0x7f7fffff; numbers.size() < 2; --bits) {
-    if (!std::binary_search(taken.begin(), taken.end(), bits)) numbers.push_back(bits);
+    if (!taken.contains(bits)) numbers.push_back(bits);
   }
   numbers.push_back(0x7fc00000);
   const std::vector<float> floats = tensor_from_bits(DataType::Float, {3}, numbers).values<float>();

@@ -171,7 +171,8 @@ inline void state_output_count(Rewrite& node) {
   if (is_readable && !proven_different(node.dim(node.input(0), node.int_attribute("axis")), 0)) {
     const auto parts = static_cast<std::int64_t>(node.call.output_count);
     const ValueId part = compute(node, "Div", {node.size_of(node.input(0), node.int_attribute("axis")), parts});
-    return node.set_input(1, list_of(node, std::vector<Extent>(node.call.output_count, part)));
+    const std::vector<ValueId> sizes(node.call.output_count, list_of(node, {part}));
+    return node.set_input(1, node.op("Concat", sizes, {{"axis", 0}}));
   }
   node.set_input(1, ValueId::none);
   node.set({"num_outputs", node.call.output_count});
