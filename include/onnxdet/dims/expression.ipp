@@ -239,14 +239,14 @@ ONNXDET_API Dim Expression::with_assumption(const Expression& sum) {
 }
 
 ONNXDET_API Dim assume_size(const Dim& dim) {
-  const Expression* sum = Expression::of(dim);
-  if (sum == nullptr || sum->kind != Expression::Kind::Sum || sum->bounds.low >= 0 || sum->bounds.high < 0) return dim;
-  return Expression::with_assumption(*sum);
+  if (!dim.is_symbolic()) return dim;
+  const Expression& sum = *Expression::of(dim);
+  if (sum.kind != Expression::Kind::Sum || sum.bounds.low >= 0 || sum.bounds.high < 0) return dim;
+  return Expression::with_assumption(sum);
 }
 
 ONNXDET_API Dim without_assumption(const Dim& dim) {
-  const Expression* sum = Expression::of(dim);
-  return sum != nullptr && sum->assumed ? Expression::sum(sum->terms) : dim;
+  return dim.is_symbolic() && Expression::of(dim)->assumed ? Expression::sum(Expression::of(dim)->terms) : dim;
 }
 
 ONNXDET_API Polynomial terms_of(const Dim& dim) {
