@@ -10,6 +10,7 @@
 #include "onnxdet/onnxdet.hpp"
 #include "onnxdet/onnxruntime/generated/functions.hpp"
 #include "onnxdet/onnxruntime/operators.hpp"
+#include "onnxdet/onnxruntime/target.hpp"
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

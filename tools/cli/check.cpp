@@ -3,6 +3,7 @@
 
 #include "files.hpp"
 #include "findings.hpp"
+#include "target.hpp"
 
 namespace onnxdet::cli {
 namespace {
@@ -10,13 +11,18 @@ namespace {
 class CheckVerb final : public Verb {
  public:
   Arguments arguments() override {
-    return {{.name = "FILE", .target = &file_, .help = "The model to check; - is standard input", .required = true}};
+    return {{.name = "FILE", .target = &file_, .help = "The model to check; - is standard input", .required = true},
+            target_argument(target_, "Judge as this runtime would, such as onnxruntime-1.26")};
   }
 
-  Status run() override { return report(check(read_model(file_), onnxruntime_operators()), std::cout); }
+  Status run() override {
+    const Target target = target_named(target_);
+    return report(check(read_model(file_), target, onnxruntime_operators()), std::cout);
+  }
 
  private:
   std::string file_;
+  std::string target_;
 };
 
 const Listed<CheckVerb> check_listing("check", "List every fault of a model");

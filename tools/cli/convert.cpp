@@ -1,7 +1,8 @@
-// `onnxdet convert`: a model at another opset.
+// `onnxdet convert`: a model at another opset, or for a runtime.
 #include <iostream>
 
 #include "files.hpp"
+#include "target.hpp"
 
 namespace onnxdet::cli {
 namespace {
@@ -14,14 +15,16 @@ class ConvertVerb final : public Verb {
             {.name = "--opset",
              .target = &options_.opset,
              .help = "The version to convert to",
-             .required = true,
              .range = {1, limits::newest_opset}},
+            target_argument(target_, "Make it fit this runtime, such as onnxruntime-1.20"),
             {.name = "--domain",
              .target = &options_.domain,
              .help = "A standard domain other than the default one: ai.onnx.ml"}};
   }
 
   Status run() override {
+    options_.target = target_named(target_);
+    if (options_.opset == 0 && !options_.target) throw Unusable("--opset is required, unless there is a --target");
     const Input input(input_);
     const ConvertResult result = convert(input.model, options_);
     write_model(result.model, input, output_);
@@ -32,10 +35,11 @@ class ConvertVerb final : public Verb {
  private:
   std::string input_;
   std::string output_;
+  std::string target_;
   ConvertOptions options_{.operators = onnxruntime_operators()};
 };
 
-const Listed<ConvertVerb> convert_listing("convert", "Rewrite a model for another opset");
+const Listed<ConvertVerb> convert_listing("convert", "Rewrite a model for another opset, or for a runtime");
 
 }  // namespace
 }  // namespace onnxdet::cli

@@ -11,22 +11,23 @@ namespace onnxdet::inline v1 {
 
 /// The kind of a fault. The numbers and names never change; the wording of a message may.
 enum class ErrorCode {
-  InvalidArgument = 1,    ///< An argument that no other code describes.
-  InvalidName = 2,        ///< An empty name, or a second name for one thing.
-  DuplicateName = 3,      ///< An exact name that is taken.
-  InvalidValue = 4,       ///< A value that cannot be used here: foreign, out of its subgraph, or not yet produced.
-  UnknownOperator = 5,    ///< No such operator or domain.
-  WrongArity = 6,         ///< Too few or too many inputs or outputs, or a hole among them.
-  InvalidAttribute = 7,   ///< An attribute that is unknown, missing, of the wrong kind or out of range.
-  TypeMismatch = 8,       ///< The wrong element type or kind of type.
-  ShapeMismatch = 9,      ///< The wrong rank, size or axis.
-  InvalidTensor = 10,     ///< Data that does not fit its type and shape.
-  LossyLiteral = 11,      ///< A number that its type would truncate, overflow or flush to zero.
-  UnsupportedOpset = 12,  ///< Something that the opset cannot express, or opsets that disagree.
-  InvalidFunction = 13,   ///< A recursive function, or two bodies under one name.
-  LimitExceeded = 14,     ///< Input past a documented limit.
-  InvalidModel = 15,      ///< A file or graph that is not a well-formed model.
-  Io = 16,                ///< A file that cannot be read or written.
+  InvalidArgument = 1,       ///< An argument that no other code describes.
+  InvalidName = 2,           ///< An empty name, or a second name for one thing.
+  DuplicateName = 3,         ///< An exact name that is taken.
+  InvalidValue = 4,          ///< A value that cannot be used here: foreign, out of its subgraph, or not yet produced.
+  UnknownOperator = 5,       ///< No such operator or domain.
+  WrongArity = 6,            ///< Too few or too many inputs or outputs, or a hole among them.
+  InvalidAttribute = 7,      ///< An attribute that is unknown, missing, of the wrong kind or out of range.
+  TypeMismatch = 8,          ///< The wrong element type or kind of type.
+  ShapeMismatch = 9,         ///< The wrong rank, size or axis.
+  InvalidTensor = 10,        ///< Data that does not fit its type and shape.
+  LossyLiteral = 11,         ///< A number that its type would truncate, overflow or flush to zero.
+  UnsupportedOpset = 12,     ///< Something that the opset cannot express, or opsets that disagree.
+  InvalidFunction = 13,      ///< A recursive function, or two bodies under one name.
+  LimitExceeded = 14,        ///< Input past a documented limit.
+  InvalidModel = 15,         ///< A file or graph that is not a well-formed model.
+  Io = 16,                   ///< A file that cannot be read or written.
+  UnsupportedByTarget = 17,  ///< Valid ONNX that the target would not load, or would get wrong.
 };
 
 /// The enumerator's name, such as "TypeMismatch".

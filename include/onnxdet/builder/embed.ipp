@@ -73,6 +73,15 @@ inline void bind_arguments(ModelEditor& editor, std::span<const Slot> arguments)
   editor.set_inputs(model.main, std::move(inputs));
 }
 
+/// This comes last, since the arguments' sizes may decide what the target takes.
+inline ModelData fit_to_target(const Recorder& recorder, ModelData typed, const OperatorLibrary& operators) {
+  if (!recorder.target) return typed;
+  const ConvertOptions options{.opset = recorder.version_of(""), .operators = operators, .target = recorder.target};
+  ModelEditor editor(convert(Model(std::move(typed)), options).model.data());
+  throw_first_error(analyze_in_place(editor, {operators}));
+  return std::move(editor).commit();
+}
+
 /// Records a model that is sorted, checked and typed already. It is not checked again, because a builder refuses some
 /// things that are only warnings in a file.
 class Replay final : private Cloner {
@@ -174,7 +183,7 @@ ONNXDET_API Values embed(GraphBuilder& builder, std::string_view scope, const Mo
     ModelEditor editor(at_opsets_of(recorder, without_functions(model, operators), operators).data());
     bind_arguments(editor, inputs);
     throw_first_error(analyze_in_place(editor, {operators}));
-    const ModelData typed = std::move(editor).commit();
+    const ModelData typed = fit_to_target(recorder, std::move(editor).commit(), operators);
     return Values(Replay(builder, typed, location).graph(typed.main, inputs), location);
   });
 }

@@ -28,6 +28,7 @@ class RunningBody {
             OpenBody{GraphBuilder(signature.name, {.opset = outer.version_of("")}, location)})),
         recorder_(body_->builder.recorder().shared_from_this()) {
     recorder_->enclosing = &outer;
+    recorder_->target = outer.target;
     context_ = std::make_shared<FunctionBody>(body_, begin_function(*recorder_, signature));
     for (std::size_t i = 0; i < signature.inputs.size(); ++i)
       body_->input_positions.insert(signature.inputs[i].name, i);

@@ -20,6 +20,7 @@
 #include "onnxdet/names/scope.hpp"
 #include "onnxdet/record/operator_name.hpp"
 #include "onnxdet/record/value.hpp"
+#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -30,6 +31,8 @@ struct BuilderOptions {
   int opset = 21;
   /// Other than 0, it adds `__s<seed>` to every generated name, so that parts built apart can be merged.
   std::uint64_t seed = 0;
+  /// The runtime that the model is for. A call that it would not take is written in a form that it does, or refused.
+  Target target{};
 };
 
 class GraphBuilder {

@@ -91,6 +91,7 @@ ONNXDET_API Value GraphBuilder::add_input(std::string_view name, const Type& typ
       fail(ErrorCode::InvalidFunction, {"a function's body cannot add an input; list it among the parameters"});
     building::require_ranked(name, type);
     building::refuse_late_sizes(r, name, type);
+    r.require_element_type(innermost(type).dtype());
     if (default_value && !fits(default_value->type(), type)) {
       throw declaration_error(compare_declared(type, default_value->type()), text({"the default of ", quote(name)}),
                               type, default_value->type());

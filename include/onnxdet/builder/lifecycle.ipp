@@ -8,6 +8,7 @@
 #include "onnxdet/record/add_node.hpp"
 #include "onnxdet/record/finish.hpp"
 #include "onnxdet/record/recorder.hpp"
+#include "onnxdet/record/registration.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1 {
@@ -32,6 +33,10 @@ ONNXDET_API GraphBuilder::GraphBuilder(std::string_view name, const BuilderOptio
       detail::fail(ErrorCode::UnsupportedOpset, {"the opset must be from ", detail::oldest_opset, " to ",
                                                  detail::newest_opset, ", not ", options.opset});
     }
+    if (!options.target) return;
+    recorder_->target = options.target;
+    recorder_->require_opset("", options.opset);
+    detail::register_library(*recorder_, options.target.operators());
   });
 }
 
@@ -39,6 +44,7 @@ ONNXDET_API Model GraphBuilder::finish(Location location) const {
   detail::Recorder& r = recorder();
   return r.attempt(location, [&] {
     detail::Finished finished = detail::finish(r);
+    r.require_ir_version(finished.model.ir_version, {"the model"});
     return Model(std::move(finished.model), std::make_shared<detail::Origin>(detail::Origin{
                                                 r.id().slot, r.id().generation, std::move(finished.values)}));
   });

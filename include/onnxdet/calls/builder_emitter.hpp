@@ -54,6 +54,8 @@ class BuilderEmitter final : public Emitter {
   ONNXDET_API OperatorPlan plan_as_written(const OperatorName& op);
   ONNXDET_API std::vector<ValueId> record(const ResolvedOperator& op, std::span<const ValueId> inputs,
                                           std::span<const Attribute> attributes, std::size_t output_count);
+  /// For a node that the target does not take. If there is no way around, the error says why it does not.
+  ONNXDET_API std::vector<ValueId> work_around(const ResolvedOperator& op, Call call);
 
   Recorder& recorder_;
   HashMap<std::string_view, OperatorPlan> standard_plans_;

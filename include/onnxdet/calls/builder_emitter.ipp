@@ -5,9 +5,11 @@
 
 #include "onnxdet/calls/builder_emitter.hpp"
 #include "onnxdet/calls/call_outputs.hpp"
+#include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/opset/adapt.hpp"
+#include "onnxdet/opset/predict.hpp"
 #include "onnxdet/record/inside_subgraph.hpp"
 #include "onnxdet/record/registration.hpp"
 #include "onnxdet/schema/check.hpp"
@@ -91,13 +93,38 @@ ONNXDET_API Subgraph BuilderEmitter::subgraph(std::span<const Type* const> input
 ONNXDET_API std::vector<ValueId> BuilderEmitter::record(const ResolvedOperator& op, std::span<const ValueId> inputs,
                                                         std::span<const Attribute> attributes,
                                                         std::size_t output_count) {
-  const std::span<const ValueId> outputs =
-      recorder_.model.outputs_of(recorder_.emit(op, inputs, attributes, output_count));
+  const NodeId node = recorder_.emit(op, inputs, attributes, output_count, IfUntaken::Decline);
+  if (node == NodeId::none)
+    return work_around(op, {{}, {inputs.begin(), inputs.end()}, {attributes.begin(), attributes.end()}, output_count});
+  const std::span<const ValueId> outputs = recorder_.model.outputs_of(node);
   for (std::size_t i = 0; i < outputs.size() && output_count > 1 && op.signature != nullptr; ++i) {
     recorder_.values[outputs[i]].droppable =
         is_droppable(*op.signature, op.definition->traits, {recorder_.model, inputs, attributes, op.opset}, i);
   }
   return {outputs.begin(), outputs.end()};
+}
+
+ONNXDET_API std::vector<ValueId> BuilderEmitter::work_around(const ResolvedOperator& op, Call call) {
+  ModelData& model = recorder_.model;
+  call.name = model.operators[op.id].name;
+  normalize_attributes(op.signature, call.attributes);
+  const bool is_standard = op.definition && op.definition.get() == find_standard(call.name);
+  const std::size_t first_new_value = model.values.size();
+  const auto results = is_standard ? recorder_.target.rules().work_around(*this, call) : std::nullopt;
+  if (!results) {
+    const std::span<const ValueId> outputs =
+        model.outputs_of(recorder_.emit(op, call.inputs, call.attributes, call.output_count));
+    return {outputs.begin(), outputs.end()};
+  }
+  // The operator's own rule may know the sizes better than those of the nodes in its place.
+  const std::vector<OutputFacts> meant = predict_outputs(*this, *op.signature, call, Scrutiny::SignatureOnly);
+  for (std::size_t i = 0; i < meant.size(); ++i) {
+    const ValueId result = (*results)[i];
+    if (!meant[i].type || index_of(result) < first_new_value || model.values[result].kind != ValueKind::NodeOutput)
+      continue;
+    model.values[result].type = model.types.intern(sharpen(*meant[i].type, *model.type_of(result)));
+  }
+  return *results;
 }
 
 }  // namespace onnxdet::inline v1::detail

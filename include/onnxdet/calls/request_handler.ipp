@@ -104,7 +104,8 @@ ONNXDET_API ValueId RequestHandler::try_direct(const Request& request, const Ope
     inputs[i] = operand.value ? recorder_.readable(*operand.value) : ValueId::none;
     if (operand.value || i >= request.operands.size()) count = i + 1;
   }
-  return recorder_.model.outputs_of(recorder_.emit(*plan.direct, {inputs, count}, request.attributes)).front();
+  const NodeId node = recorder_.emit(*plan.direct, {inputs, count}, request.attributes, 1, IfUntaken::Decline);
+  return node != NodeId::none ? recorder_.model.outputs_of(node).front() : ValueId::none;
 }
 
 ONNXDET_API Call RequestHandler::prepare(const Request& request, const OperatorPlan& plan) {

@@ -35,6 +35,11 @@ struct InferenceSettings {
   bool function_bodies = false;
   /// Is told each type that a value of a function's body has in a call.
   std::function<void(ValueId, const Type&)> on_type_in_call{};
+  /// A declared shape that contradicts the inferred one is only a warning.
+  bool false_shapes_pass = false;
+  /// Is shown each valid node that calls no function, and may return an error for it. `facts` is null if its operator
+  /// has no definition.
+  std::function<std::optional<Error>(NodeId node, int opset, NodeFacts* facts)> objection{};
 };
 
 struct InferredModel {
@@ -143,6 +148,7 @@ class ModelInference final : private InferenceHost {
   ONNXDET_API std::vector<Attribute> bound_attributes(NodeId node) const;
   ONNXDET_API std::vector<KnownValue> apply(const OperatorDefinition& definition, const Signature& signature, int opset,
                                             std::span<const Attribute> attributes);
+  ONNXDET_API bool hear_objection(int opset, NodeFacts* facts);
   ONNXDET_API bool inputs_are_beyond_checker() const;
   ONNXDET_API void meet_declaration(ValueId value, KnownValue& known, bool node_is_faulty);
 

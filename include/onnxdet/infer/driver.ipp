@@ -262,7 +262,7 @@ ONNXDET_API std::vector<KnownValue> ModelInference::results_of(NodeId node) {
   }
   const FoundOperator found = find_operator(settings_.operators, domain, op.name, *opset);
   if (!found.why_unknown) return apply(*found.definition, *found.signature, *opset, attributes);
-  report(Severity::Warning, *found.why_unknown, false);
+  if (!hear_objection(*opset, nullptr)) report(Severity::Warning, *found.why_unknown, false);
   return {};
 }
 
@@ -299,7 +299,9 @@ ONNXDET_API std::vector<KnownValue> ModelInference::apply(const OperatorDefiniti
   frame_.traits = &definition.traits;
   frame_.verdict = {&definition, &signature};
   if (definition.traits.branches) find_dead_branch(InferenceContext(facts));
-  if (!infer_node(definition, facts)) return {};
+  const bool is_inferred = infer_node(definition, facts);
+  hear_objection(opset, &facts);
+  if (!is_inferred) return {};
   const bool beyond_checker = !signature.domain.empty() || definition.traits.beyond_checker ||
                               frame_.live_branch != GraphId::none || inputs_are_beyond_checker();
   std::vector<KnownValue> results;
@@ -308,6 +310,14 @@ ONNXDET_API std::vector<KnownValue> ModelInference::apply(const OperatorDefiniti
                        std::move(output.constant), std::move(output.elements)});
   }
   return results;
+}
+
+/// Returns whether there was one. No runtime looks into a function that nothing calls.
+ONNXDET_API bool ModelInference::hear_objection(int opset, NodeFacts* facts) {
+  if (!settings_.objection || (frame_.around.function && frame_.call_attributes == nullptr)) return false;
+  const std::optional<Error> objection = settings_.objection(frame_.node, opset, facts);
+  if (objection) report(Severity::Error, *objection);
+  return objection.has_value();
 }
 
 ONNXDET_API bool ModelInference::inputs_are_beyond_checker() const {
@@ -336,8 +346,8 @@ ONNXDET_API void ModelInference::meet_declaration(ValueId value, KnownValue& kno
     }
   }
   const Type& inferred = types_[known.type];
-  const std::optional<Objection> objection =
-      judge_declaration(model_.values[value].name, *declared, {inferred, known.beyond_checker, members});
+  const std::optional<Objection> objection = judge_declaration(
+      model_.values[value].name, *declared, {inferred, known.beyond_checker || settings_.false_shapes_pass, members});
   if (!objection) {
     known.type = types_.intern(sharpen(inferred, *declared));
   } else if (!settings_.fresh) {
@@ -462,8 +472,8 @@ ONNXDET_API void ModelInference::refuse_or_warn(ErrorCode code, const std::strin
 
 ONNXDET_API void ModelInference::report(Severity severity, const Error& fault, bool of_node) {
   const ErrorCode code = fault.code();
-  const bool holds_for_any_shapes =
-      code == ErrorCode::TypeMismatch || code == ErrorCode::UnknownOperator || code == ErrorCode::UnsupportedOpset;
+  const bool holds_for_any_shapes = code == ErrorCode::TypeMismatch || code == ErrorCode::UnknownOperator ||
+                                    code == ErrorCode::UnsupportedOpset || code == ErrorCode::UnsupportedByTarget;
   if (frame_.around.in_dead_branch && (severity == Severity::Warning || !holds_for_any_shapes)) return;
   ++reports_;
   if (frame_.silent || gave_up_) return;

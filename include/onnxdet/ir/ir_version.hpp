@@ -19,6 +19,7 @@ ONNXDET_API std::int64_t lowest_ir_version(std::span<const OpsetImport> imports)
 inline constexpr std::int64_t ir_with_plain_weights = 4;
 /// Function bodies have a field for types from this version on.
 inline constexpr std::int64_t ir_with_function_types = 10;
+inline constexpr std::int64_t ir_with_inner_metadata = 10;
 
 }  // namespace onnxdet::inline v1::detail
 

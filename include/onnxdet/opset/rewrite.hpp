@@ -29,6 +29,14 @@ class Rewrite {
   /// Takes the node through every version up or down to the emitter's opset, and emits it.
   ONNXDET_API std::vector<ValueId> run();
 
+  /// The same down to an older opset than the emitter's, for an operator that others stand in for there.
+  std::vector<ValueId> run_to(int opset) {
+    target_ = opset;
+    return run();
+  }
+  /// Lets an adapter be called on a node that stays at its version, as a target's ways around are.
+  void stay() { next_ = at_; }
+
   Emitter& emitter;
   Call call;
 

@@ -12,7 +12,8 @@ namespace onnxdet::inline v1::detail {
 ONNXDET_API const ResolvedOperator& resolve_operator(Recorder& recorder, const OperatorName& name);
 
 ONNXDET_API NodeId record_node(Recorder& recorder, const ResolvedOperator& op, std::span<const ValueId> inputs,
-                               std::span<const ValueId> outputs, std::span<const Attribute> attributes);
+                               std::span<const ValueId> outputs, std::span<const Attribute> attributes,
+                               IfUntaken untaken);
 
 }  // namespace onnxdet::inline v1::detail
 

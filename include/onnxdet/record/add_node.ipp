@@ -74,8 +74,8 @@ class BuiltBodies final : public InferenceHost {
 class NewNode {
  public:
   NewNode(Recorder& recorder, const ResolvedOperator& op, std::span<const ValueId> inputs,
-          std::span<const ValueId> outputs)
-      : recorder_(recorder), model_(recorder.model), op_(op), inputs_(inputs), outputs_(outputs) {}
+          std::span<const ValueId> outputs, IfUntaken untaken)
+      : recorder_(recorder), model_(recorder.model), op_(op), inputs_(inputs), outputs_(outputs), untaken_(untaken) {}
 
   NodeId record(std::span<const Attribute> attributes) {
     if (outputs_.empty()) fail(ErrorCode::WrongArity, {"a node needs at least one output"});
@@ -105,12 +105,14 @@ class NewNode {
       BuiltBodies host(model_);
       NodeFacts facts{*op_.signature, inputs, bound.empty() ? attributes_ : bound, outputs, host, op_.opset};
       infer_node(*op_.definition, facts);
-      reusable &= !facts.read_data;
       if (take_declared_types(outputs)) {
         reusable = false;
         check_node_types(facts);
       }
+      if (recorder_.target && !suits_target(&facts)) return NodeId::none;
+      reusable &= !facts.read_data;
     } else {
+      if (recorder_.target && !suits_target(nullptr)) return NodeId::none;
       take_declared_types(outputs);
     }
 
@@ -124,6 +126,16 @@ class NewNode {
     if (reusable) recorder_.inferred.insert(node, types, *hash);
     attach_subgraphs();
     return node;
+  }
+
+  /// A node whose inference is reused has been judged with the earlier one, so a target costs little.
+  bool suits_target(NodeFacts* facts) const {
+    if (facts != nullptr) facts->attributes = attributes_;  // What a reference stands for is judged at each call.
+    const OperatorData& op = model_.operators[op_.id];
+    const Candidate node{op.domain, op.name, op_.opset, facts};
+    if (recorder_.target.rules().takes(node)) return true;
+    if (untaken_ == IfUntaken::Refuse) throw recorder_.target.rules().objection(node);
+    return false;
   }
 
   /// Empty if no attribute is a reference.
@@ -225,6 +237,7 @@ class NewNode {
   const ResolvedOperator& op_;
   std::span<const ValueId> inputs_;
   std::span<const ValueId> outputs_;
+  IfUntaken untaken_;
   std::vector<Attribute> attributes_;
   std::vector<GraphId> subgraphs_;
 };
@@ -247,9 +260,10 @@ ONNXDET_API const ResolvedOperator& resolve_operator(Recorder& recorder, const O
 }
 
 ONNXDET_API NodeId record_node(Recorder& recorder, const ResolvedOperator& op, std::span<const ValueId> inputs,
-                               std::span<const ValueId> outputs, std::span<const Attribute> attributes) {
+                               std::span<const ValueId> outputs, std::span<const Attribute> attributes,
+                               IfUntaken untaken) {
   try {
-    return adding::NewNode(recorder, op, inputs, outputs).record(attributes);
+    return adding::NewNode(recorder, op, inputs, outputs, untaken).record(attributes);
   } catch (const Error& error) {
     const OperatorData& called = recorder.model.operators[op.id];
     std::string name;

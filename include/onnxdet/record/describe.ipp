@@ -3,6 +3,7 @@
 #include <concepts>
 #include <tuple>
 
+#include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/record/describe.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -79,6 +80,8 @@ ONNXDET_API void set_doc(Recorder& recorder, NotesId& id, std::string_view doc) 
 ONNXDET_API void set_metadata(Recorder& recorder, NotesId& id, std::string_view key, std::string_view value) {
   require_name(key, "a metadata key");
   require_utf8(value, "a metadata value");
+  if (&id != &recorder.model.model_notes)
+    recorder.require_ir_version(ir_with_inner_metadata, {"metadata below the model"});
   std::vector<MetadataEntry>& entries = recorder.model.edit_notes(id).metadata;
   std::size_t& position = recorder.metadata_positions[std::tuple(id, std::string(key))];
   // A failed call may have taken the entry back.

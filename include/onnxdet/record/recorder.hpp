@@ -27,6 +27,7 @@
 #include "onnxdet/record/operator_name.hpp"
 #include "onnxdet/record/shared_values.hpp"
 #include "onnxdet/record/value.hpp"
+#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -77,6 +78,12 @@ struct ResolvedOperator {
   bool stale = false;  ///< What it was resolved against has changed: call `resolve` again.
 };
 
+/// What becomes of a valid node that the builder's target does not take.
+enum class IfUntaken : std::uint8_t {
+  Refuse,
+  Decline,  ///< Nothing is recorded, and the node's id is `none`: the caller has other nodes to try.
+};
+
 struct RequestEntry;
 class FunctionTable;
 class Recorder;
@@ -87,7 +94,7 @@ struct Machinery {
   const Signature* (*find_signature)(std::string_view name, int opset);
   const ResolvedOperator& (*resolve)(Recorder&, const OperatorName&);
   NodeId (*add_node)(Recorder&, const ResolvedOperator&, std::span<const ValueId> inputs,
-                     std::span<const ValueId> outputs, std::span<const Attribute>);
+                     std::span<const ValueId> outputs, std::span<const Attribute>, IfUntaken);
 };
 
 class Recorder : public std::enable_shared_from_this<Recorder> {
@@ -166,14 +173,15 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   const ResolvedOperator& resolve(const OperatorName& op) { return machinery.resolve(*this, op); }
   /// Checks, infers and records a node as it is given. An output is an unproduced variable, `fresh` or `none`.
   NodeId add_node(const ResolvedOperator& op, std::span<const ValueId> inputs, std::span<const ValueId> node_outputs,
-                  std::span<const Attribute> attributes) {
-    const NodeId node = machinery.add_node(*this, op, inputs, node_outputs, attributes);
+                  std::span<const Attribute> attributes, IfUntaken untaken = IfUntaken::Refuse) {
+    const NodeId node = machinery.add_node(*this, op, inputs, node_outputs, attributes, untaken);
     if (op.signature == nullptr) note_use(model.operators[op.id].domain, model.operators[op.id].name);
     return node;
   }
   /// The same with `output_count` fresh outputs: find them with `model.outputs_of`.
   ONNXDET_API NodeId emit(const ResolvedOperator& op, std::span<const ValueId> inputs,
-                          std::span<const Attribute> attributes = {}, std::size_t output_count = 1);
+                          std::span<const Attribute> attributes = {}, std::size_t output_count = 1,
+                          IfUntaken untaken = IfUntaken::Refuse);
   NodeId emit(const OperatorName& op, std::span<const ValueId> inputs, std::span<const Attribute> attributes = {},
               std::size_t output_count = 1) {
     return emit(resolve(op), inputs, attributes, output_count);
@@ -182,6 +190,11 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   ONNXDET_API ValueId copy_of(ValueId value);
   /// For an output whose value has a name of its own: an error if this opset's Identity does not take its type.
   ONNXDET_API void require_copyable(std::string_view output, const Type& type) const;
+
+  /// Each is an error if the target does not go that far.
+  ONNXDET_API void require_opset(std::string_view domain, int version) const;
+  ONNXDET_API void require_ir_version(std::int64_t needed, Pieces what) const;
+  void require_element_type(DataType dtype) const { require_ir_version(detail::facts_of(dtype).ir_version, {dtype}); }
 
   /// An error for a custom domain that is not imported.
   ONNXDET_API int version_of(std::string_view domain) const;
@@ -214,6 +227,7 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   /// Those that were registered as a whole, with the operators that this builder's opsets do not have.
   OperatorLibrary libraries;
   std::uint64_t seed;
+  Target target;
   ModelData model;  ///< Its imports are the domains whose version is fixed.
   Table<ValueId, ValueRecord> values;
   Table<NodeId, NodeRecord> nodes;

@@ -98,6 +98,7 @@ ONNXDET_API std::string Recorder::describe(ValueId value) const {
 }
 
 ONNXDET_API ValueId Recorder::add_initializer(Tensor tensor, std::string_view name, Naming naming) {
+  require_element_type(tensor.dtype());
   const ValueId id = add_value(model.types.intern(tensor.type()), ValueKind::Initializer, name, naming);
   model.values[id].graph = model.main;
   model.values[id].tensor = model.tensors.add(std::move(tensor));
@@ -124,9 +125,9 @@ ONNXDET_API InputFacts Recorder::facts_of(ValueId value) const {
 }
 
 ONNXDET_API NodeId Recorder::emit(const ResolvedOperator& op, std::span<const ValueId> inputs,
-                                  std::span<const Attribute> attributes, std::size_t output_count) {
-  if (output_count == 1) return add_node(op, inputs, {&fresh, 1}, attributes);
-  return add_node(op, inputs, std::vector<ValueId>(output_count, fresh), attributes);
+                                  std::span<const Attribute> attributes, std::size_t output_count, IfUntaken untaken) {
+  if (output_count == 1) return add_node(op, inputs, {&fresh, 1}, attributes, untaken);
+  return add_node(op, inputs, std::vector<ValueId>(output_count, fresh), attributes, untaken);
 }
 
 ONNXDET_API ValueId Recorder::copy_of(ValueId value) { return model.outputs_of(emit("Identity", {&value, 1}))[0]; }
@@ -136,6 +137,16 @@ ONNXDET_API void Recorder::require_copyable(std::string_view output, const Type&
   if (machinery.find_signature("Identity", opset)->inputs[0].types.contains(type)) return;
   fail(ErrorCode::TypeMismatch,
        {"output ", quote(output), " has another name too, but Identity cannot copy ", type, " at opset ", opset});
+}
+
+ONNXDET_API void Recorder::require_opset(std::string_view domain, int version) const {
+  if (!target) return;
+  if (const std::optional<Error> fault = target.rules().past_opsets(domain, version)) throw Error(*fault);
+}
+
+ONNXDET_API void Recorder::require_ir_version(std::int64_t needed, Pieces what) const {
+  if (!target) return;
+  if (const std::optional<Error> fault = target.rules().past_ir_version(needed, what)) throw Error(*fault);
 }
 
 ONNXDET_API int Recorder::version_of(std::string_view domain) const {
@@ -163,6 +174,7 @@ ONNXDET_API void Recorder::import_domain(std::string_view domain, int version) {
   if (version < 1 || (standard != nullptr && version > standard->newest_version)) {
     fail(ErrorCode::UnsupportedOpset, {"there is no ", describe_opset(domain, version)});
   }
+  require_opset(domain, version);
   add_import(model.imports, {std::string(domain), version});
   on_failure([this] {
     model.imports.pop_back();

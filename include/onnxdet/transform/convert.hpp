@@ -7,15 +7,19 @@
 
 #include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/model/model.hpp"
+#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1 {
 
 struct ConvertOptions {
+  /// With a target it may stay 0, and is then lowered only as far as that needs.
   int opset = 0;
   /// The standard domain whose version `opset` is.
   std::string domain{};
   /// Rules for the types that depend on other operators than ONNX's own.
   OperatorLibrary operators{};
+  /// The result passes `check` for this runtime: the nodes that it does not take are replaced, or else refused.
+  Target target{};
 };
 
 struct ConvertResult {

@@ -211,6 +211,7 @@ namespace onnxdet::inline v1 {
 
 ONNXDET_API ConvertResult convert(const Model& model, const ConvertOptions& options) {
   using namespace detail;
+  if (options.target) return options.target.rules().convert(model, options);
   const StandardDomain* standard = find_standard_domain(canonical_domain(options.domain));
   if (standard == nullptr)
     fail(ErrorCode::UnknownOperator, {"cannot convert ", quote(options.domain), ": it is not a standard domain"});

@@ -1,11 +1,13 @@
 // Types for every value of an existing model, and a list of its faults.
 #pragma once
 
+#include <concepts>
 #include <vector>
 
 #include "onnxdet/infer/finding.hpp"
 #include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/model/model.hpp"
+#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -28,6 +30,13 @@ ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators = {
 
 /// The findings of `analyze`, and what is wrong only with how a loaded file stores its tensors.
 ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& operators = {});
+
+/// The same for one runtime: a finding is an error if that would not load the model, would fail on it or is known to
+/// compute it wrongly. The runtime is taken to have kernels for `operators`.
+template <std::same_as<Target> T>  // A template, so that `check(model, {})` has one meaning.
+std::vector<Finding> check(const Model& model, const T& target, const OperatorLibrary& operators = {}) {
+  return target ? target.rules().check(model, operators) : check(model, operators);
+}
 
 namespace detail {
 

@@ -19,6 +19,7 @@
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/opset/emitter.hpp"
 #include "onnxdet/schema/registry.hpp"
+#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -43,6 +44,9 @@ struct Conversion {
   std::function<const InferredModel&()> inferred{};
   /// Whether every call of the enclosing function gives this attribute a value.
   std::function<bool(std::string_view)> is_always_given{};
+  /// With a target just the nodes in `only` are replaced, each by its way around if it has one.
+  const TargetRules* target = nullptr;
+  const HashSet<NodeId>* only = nullptr;
 };
 
 class NodeConverter final : private Emitter {

@@ -50,7 +50,8 @@ ONNXDET_API std::vector<NodeId> NodeConverter::convert_list(GraphId graph, std::
   std::vector<NodeId> converted;
   for (const NodeId node : nodes) {
     const OperatorId op = model_.nodes[node].op;
-    if (operator_stays_.find_or_add(op, [&] { return stays(op); })) {
+    if (conversion_.only != nullptr ? !conversion_.only->contains(node)
+                                    : operator_stays_.find_or_add(op, [&] { return stays(op); })) {
       converted.push_back(node);
       continue;
     }
@@ -148,7 +149,7 @@ ONNXDET_API void NodeConverter::keep_needed() {
       continue;
     }
     const OperatorDefinition& definition = *find_standard(model_.operator_of(*node).name);
-    const NodeOutline outline{model_, model_.inputs_of(*node), model_.attributes_of(*node), conversion_.to};
+    const NodeOutline outline{model_, model_.inputs_of(*node), model_.attributes_of(*node), opset(definition.domain)};
     for (std::size_t i = outputs.size(); i-- > 0;) {
       const bool may_go = converting::is_optional(definition.versions.back().outputs, i) &&
                           !(definition.traits.needs_output != nullptr && definition.traits.needs_output(outline, i));
@@ -203,8 +204,11 @@ ONNXDET_API void NodeConverter::drop_leftovers() {
   for (const ValueId input : old_inputs_) editor_.erase_if_unused(input);
 }
 
-// An adapter writes only operators of the domain that it converts.
-ONNXDET_API int NodeConverter::opset(std::string_view /*domain*/) { return conversion_.to; }
+ONNXDET_API int NodeConverter::opset(std::string_view domain) {
+  if (domain == conversion_.domain) return conversion_.to;
+  if (const std::optional<int> imported = imported_version(model_.imports, domain)) return *imported;
+  fail(ErrorCode::UnsupportedOpset, {"it would need the domain ", quote(domain), ", which the model does not import"});
+}
 
 ONNXDET_API InputFacts NodeConverter::inferred(ValueId value) const {
   if (index_of(value) >= old_value_count_ || !conversion_.inferred) return {};
@@ -257,8 +261,11 @@ ONNXDET_API std::vector<ValueId> NodeConverter::emit(std::string_view name, std:
     fail(ErrorCode::UnsupportedOpset, {"attribute ", quote(attributes[0].reference()),
                                        " of the function would become an input, but a call may leave it out"});
   }
-  const Signature& signature = require_signature(name, conversion_.to);
+  const Signature& signature = require_signature(name, opset(versions_of(name).front().domain));
   const Call call{name, {inputs.begin(), inputs.end()}, {attributes.begin(), attributes.end()}, output_count};
+  if (conversion_.target != nullptr) {
+    if (auto results = conversion_.target->work_around(*this, call)) return std::move(*results);
+  }
   std::vector<ValueId> outputs;
   for (const OutputFacts& facts : predict_outputs(*this, signature, call, Scrutiny::SignatureOnly)) {
     outputs.push_back(editor_.add_value({}, facts.type ? &*facts.type : nullptr));

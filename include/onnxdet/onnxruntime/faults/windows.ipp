@@ -1,0 +1,136 @@
+// Faults of the operators that slide a window: convolutions and pools.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "onnxdet/onnxruntime/faults.hpp"
+#include "onnxdet/opset/common.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace ort_window_faults {
+
+/// One spatial axis. The numbers are Dims because they may be unknown, and their arithmetic cannot overflow.
+struct Axis {
+  Dim size;
+  Dim span;  ///< Of one window.
+  Dim stride;
+  Dim dilation;
+
+  /// What SAME needs on both sides together. It is negative where the last window ends before the input does.
+  Dim padding() const { return stride == 1 ? span - 1 : (size - 1) / stride * stride + span - size; }
+  /// The least that it can be at any size.
+  Dim least_padding() const { return padding().is_static() ? padding() : span - stride; }
+};
+
+inline bool is_below(const Dim& number, std::int64_t bound) { return number.is_static() && number.size() < bound; }
+
+inline std::size_t weights_of(std::string_view name) { return name == "QLinearConv" ? 3 : 1; }
+
+/// Empty if the number of axes is not known.
+inline std::vector<Axis> axes_of(std::span<const Attribute> attributes, const Type* data, const Type* weights) {
+  const auto list = [&](std::string_view name) {
+    const Attribute* given = find_attribute(attributes, name);
+    return given != nullptr ? given->as_ints() : std::span<const std::int64_t>();
+  };
+  const auto item = [&](std::string_view name, std::size_t i) {
+    return Dim::integer(i < list(name).size() ? list(name)[i] : 1);
+  };
+  const auto rank = [](const Type* type) {
+    return type != nullptr && type->shape().is_ranked() ? type->shape().rank() : 0;
+  };
+  const auto size = [&](const Type* type, std::size_t i) {
+    return i + 2 < rank(type) ? type->shape()[i + 2] : Dim::unknown();
+  };
+  std::vector<Axis> axes;
+  for (std::size_t i = 0; i + 2 < std::max({list("kernel_shape").size() + 2, rank(data), rank(weights)}); ++i) {
+    const Dim kernel = list("kernel_shape").empty() ? size(weights, i) : item("kernel_shape", i);
+    axes.push_back(
+        {size(data, i), (kernel - 1) * item("dilations", i) + 1, maximum(item("strides", i), 1), item("dilations", i)});
+  }
+  return axes;
+}
+
+inline std::vector<Axis> axes_of(const JudgedNode& node) {
+  const std::size_t weights = weights_of(node.operator_name());
+  return axes_of(node.facts().attributes, &node.type(0), node.has_input(weights) ? &node.type(weights) : nullptr);
+}
+
+inline bool is_same(const JudgedNode& node) { return node.string_attribute("auto_pad").starts_with("SAME"); }
+
+inline bool is_same_and_dilated(const JudgedNode& node) {
+  return is_same(node) &&
+         std::ranges::any_of(node.ints_attribute("dilations"), [](std::int64_t step) { return step != 1; });
+}
+
+/// The runtime does not stop the padding at zero, so it moves the first window into the input.
+inline bool is_same_and_shifted(const JudgedNode& node) {
+  if (!is_same(node)) return false;
+  const std::int64_t harmless = node.string_attribute("auto_pad") == "SAME_UPPER" ? -1 : -2;
+  return std::ranges::any_of(axes_of(node), [&](const Axis& axis) { return is_below(axis.least_padding(), harmless); });
+}
+
+/// What a window ignores, or counts as it should.
+inline ValueId neutral_element(Rewrite& node) {
+  const std::string_view name = node.call.name;
+  if (node.call.output_count > 1 || (name == "AveragePool" && node.int_attribute("count_include_pad") == 0))
+    node.refuse({"with this padding on sizes that are not known"});
+  if (name == "ConvInteger" || name == "QLinearConv") return node.input(2);
+  if (name != "MaxPool") return ValueId::none;
+  const DataType dtype = node.dtype(node.input(0));
+  const Tensor lowest = is_floating(dtype) ? infinity(true) : Tensor::scalar(dtype == DataType::Int8 ? -128 : 0);
+  return node.literal_like(lowest, node.input(0));
+}
+
+/// Each axis gets `max(span - 1 - (size - 1) % stride, 0)`, all in one vector.
+inline void pad_as_it_runs(Rewrite& node, const std::vector<Axis>& axes, bool more_before) {
+  Integers strides{1, 1};
+  Integers steps{0, 0};
+  Integers reaches{0, 0};
+  for (const Axis& axis : axes) {
+    strides.push_back(axis.stride.size());
+    steps.push_back(axis.stride.size() - 1);
+    reaches.push_back(axis.span.size() - 1);
+  }
+  const ValueId sizes = node.op("Shape", {node.input(0)});
+  const ValueId left_over = node.op("Mod", {node.op("Add", {sizes, node.integers(steps)}), node.integers(strides)});
+  const ValueId total = node.op("Max", {node.op("Sub", {node.integers(reaches), left_over}), node.integer(0)});
+  const ValueId less = node.op("Div", {total, node.integer(2)});
+  const ValueId more = node.op("Sub", {total, less});
+  const ValueId pads = node.op("Concat", {more_before ? more : less, more_before ? less : more}, {{"axis", 0}});
+  node.set_input(0, node.op("Pad", {node.input(0), pads, neutral_element(node)}));
+}
+
+inline void state_padding(Rewrite& node) {
+  const std::size_t weights = weights_of(node.call.name);
+  const std::vector<Axis> axes = axes_of(node.call.attributes, node.emitter.type(node.input(0)),
+                                         node.has_input(weights) ? node.emitter.type(node.input(weights)) : nullptr);
+  if (axes.empty()) node.refuse({"on a value of unknown rank"});
+  const bool more_before = node.string_attribute("auto_pad") == "SAME_LOWER";
+  node.drop("auto_pad");
+  node.drop("ceil_mode");
+  Integers pads(2 * axes.size(), 0);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const Dim total = axes[i].span == 1 ? 0 : maximum(axes[i].padding(), 0);
+    if (!total.is_static()) return pad_as_it_runs(node, axes, more_before);
+    pads[i] = (total.size() + (more_before ? 1 : 0)) / 2;
+    pads[i + axes.size()] = total.size() - pads[i];
+  }
+  node.set({"pads", pads});
+}
+
+inline constexpr KnownFault faults[] = {
+    {"Conv ConvInteger QLinearConv", every_release, "fails on SAME padding with dilations", is_same_and_dilated,
+     state_padding},
+    {"AveragePool LpPool MaxPool", every_release, "pads for SAME as if there were no dilations", is_same_and_dilated,
+     state_padding},
+    {"AveragePool Conv ConvInteger LpPool MaxPool QLinearConv", every_release,
+     "misplaces the windows of SAME padding where the stride is longer than they are", is_same_and_shifted,
+     state_padding},
+};
+
+}  // namespace ort_window_faults
+
+ONNXDET_API FaultTable window_faults() { return ort_window_faults::faults; }
+
+}  // namespace onnxdet::inline v1::detail

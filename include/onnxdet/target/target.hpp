@@ -1,0 +1,122 @@
+// The runtime that a model is meant for.
+//
+// A `Target` carries its behaviour behind `TargetRules`. The builder, `check` and `convert` only call through that, so
+// a program compiles the judging of nodes and the ways around only if it makes a target: with
+// <onnxdet/onnxruntime.hpp>, or <onnxdet/targeting.hpp> for a runtime of its own.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "onnxdet/infer/finding.hpp"
+#include "onnxdet/infer/operator_library.hpp"
+
+namespace onnxdet::inline v1 {
+
+class Model;
+class Target;
+struct ConvertOptions;
+struct ConvertResult;
+
+namespace detail {
+
+struct Call;
+class Emitter;
+
+/// A node that is valid ONNX, for a target to judge.
+struct Candidate {
+  std::string_view domain;  ///< Canonical.
+  std::string_view name;
+  int opset;
+  NodeFacts* facts;  ///< With the outputs inferred. Null if the operator has no definition.
+};
+
+class TargetRules {
+ public:
+  virtual ~TargetRules() = default;
+
+  /// Whether the runtime loads the node and computes it rightly. Sets `read_data` if more than types decided that.
+  virtual bool takes(const Candidate& node) const = 0;
+  /// For a node that it does not take: why, and what would work.
+  virtual Error objection(const Candidate& node) const = 0;
+  /// Emits other nodes for a standard operator's, and returns their results. It emits and returns nothing if the
+  /// runtime takes the node as it is, or if there is no way around.
+  virtual std::optional<std::vector<ValueId>> work_around(Emitter& emitter, const Call& call) const = 0;
+
+  virtual std::vector<Finding> check(const Model& model, const OperatorLibrary& more) const = 0;
+  virtual ConvertResult convert(const Model& model, const ConvertOptions& options) const = 0;
+
+  /// These two say nothing if the runtime goes that far.
+  ONNXDET_API std::optional<Error> past_opsets(std::string_view domain, int version) const;
+  ONNXDET_API std::optional<Error> past_ir_version(std::int64_t needed, Pieces what) const;
+
+  std::string name;
+  std::vector<OpsetImport> highest_opsets;
+  std::int64_t highest_ir_version = 0;
+  OperatorLibrary own_operators;
+
+ private:
+  friend Target;
+  mutable std::atomic<std::size_t> owners_{0};
+};
+
+}  // namespace detail
+
+/// Immutable and cheap to copy; threads may share it.
+class Target {
+ public:
+  /// No target: every valid model will do. Of the members below, only the test for that may be used.
+  constexpr Target() = default;
+  constexpr explicit operator bool() const { return rules_ != nullptr; }
+
+  /// "onnxruntime 1.20"
+  const std::string& name() const { return rules().name; }
+  /// The highest version that it takes of a domain. Nothing if it does not have the domain.
+  std::optional<int> opset(std::string_view domain = "") const {
+    return detail::imported_version(rules().highest_opsets, domain);
+  }
+  /// The highest that it takes.
+  std::int64_t ir_version() const { return rules().highest_ir_version; }
+  /// Those that it has besides ONNX's.
+  const OperatorLibrary& operators() const { return rules().own_operators; }
+
+  // It counts its owners itself, since a std::shared_ptr would keep the options that hold it from being constexpr.
+  constexpr Target(const Target& other) noexcept : Target(other.rules_) {}
+  constexpr Target& operator=(Target other) noexcept {
+    std::swap(rules_, other.rules_);
+    return *this;
+  }
+  constexpr ~Target() {
+    if (rules_ != nullptr) release();
+  }
+
+  // The rest is not part of the stable interface.
+
+  /// Shares rules that were made with `new`.
+  constexpr explicit Target(const detail::TargetRules* shared) noexcept : rules_(shared) {
+    if (rules_ != nullptr) ++rules_->owners_;
+  }
+  const detail::TargetRules& rules() const {
+    if (rules_ == nullptr) detail::fail(ErrorCode::InvalidArgument, {"the Target is empty"});
+    return *rules_;
+  }
+
+ private:
+  [[gnu::noinline]] void release() const noexcept {
+    if (--rules_->owners_ == 0) delete rules_;
+  }
+
+  const detail::TargetRules* rules_ = nullptr;
+};
+
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/target/target.ipp"
+#endif

@@ -1,0 +1,98 @@
+// What all targets have in common.
+//
+// A runtime says which kernels it has, and which nodes it gets wrong in spite of a kernel. From those two answers this
+// room does the rest: runtime.ipp judges a node and words the refusal, draft.hpp searches for other nodes that mean the
+// same, and check.ipp and convert.ipp apply both to a whole model.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onnxdet/opset/changes.hpp"
+#include "onnxdet/target/target.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+/// Whether `name` is one of `names`, which are separated by spaces.
+constexpr bool is_among(std::string_view name, std::string_view names) { return covers({0, names}, name, 0); }
+ONNXDET_API std::vector<std::string_view> words_of(std::string_view names);
+
+/// What decides whether there is a kernel. A type that is not known rules nothing out.
+struct KernelQuery {
+  std::string_view domain;
+  std::string_view name;
+  int opset;
+  const Signature* signature = nullptr;
+  std::span<const InputFacts> inputs{};
+  std::span<const OutputFacts> outputs{};
+};
+
+/// Whether a node of one of these operators reads the node at hand.
+using ReaderTest = std::function<bool(std::string_view operators)>;
+
+/// A node whose inputs are typed and whose attributes have values.
+class JudgedNode : public InferenceContext {
+ public:
+  JudgedNode(const Candidate& node, const ReaderTest& readers)
+      : InferenceContext(*node.facts), domain(node.domain), opset(node.opset), readers_(readers) {}
+
+  /// While a model is being built the readers are yet to come, so any may.
+  bool may_be_read_by(std::string_view operators) const { return !readers_ || readers_(operators); }
+
+  std::string_view domain;
+  int opset;
+
+ private:
+  const ReaderTest& readers_;
+};
+
+/// Why a runtime does not take a node.
+struct Obstacle {
+  std::string fault{};  ///< What follows the runtime's name in a sentence. Empty if it only lacks a kernel.
+  Adapter way_around = nullptr;
+};
+
+class Runtime : public TargetRules {
+ public:
+  ONNXDET_API std::optional<Obstacle> find_obstacle(const Candidate& node, const ReaderTest& readers = {}) const;
+  ONNXDET_API Error explain(const Candidate& node, const Obstacle& obstacle) const;
+  /// Those at which the operator has a kernel for the node's types, ascending.
+  ONNXDET_API std::vector<int> opsets_with_kernel(const Candidate& node) const;
+
+  bool takes(const Candidate& node) const override { return !find_obstacle(node); }
+  Error objection(const Candidate& node) const override {
+    return explain(node, find_obstacle(node).value_or(Obstacle{}));
+  }
+  ONNXDET_API std::optional<std::vector<ValueId>> work_around(Emitter& emitter, const Call& call) const override;
+  ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& more) const override;
+  ONNXDET_API ConvertResult convert(const Model& model, const ConvertOptions& options) const override;
+
+  /// It imports its own domains for a model that forgets to.
+  bool adds_imports = false;
+  /// It passes over a declared shape that contradicts the inferred one.
+  bool passes_false_shapes = false;
+
+  virtual bool has_kernel(const KernelQuery& query) const = 0;
+  /// The operators of a domain that have any kernel.
+  virtual std::vector<std::string_view> operators_of(std::string_view domain) const = 0;
+  virtual bool has_operator(std::string_view domain, std::string_view operator_name) const = 0;
+  virtual std::optional<Obstacle> find_fault(const JudgedNode& node) const = 0;
+  /// The other releases that have the kernel, as a phrase. Empty if there are none.
+  virtual std::string releases_with_kernel(const KernelQuery& /*query*/) const { return {}; }
+};
+
+/// "a, b and c"
+ONNXDET_API std::string listed(std::span<const std::string> items);
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/targeting/check.ipp"
+#include "onnxdet/targeting/convert.ipp"
+#include "onnxdet/targeting/runtime.ipp"
+#endif

@@ -1,0 +1,83 @@
+// Puts many models before targets in one process. Reads a JSON list of {"in", "release"} from standard input, and
+// prints for each {"errors"}: what `check` finds. A job with "converted" or "built" also writes there what `convert`
+// makes of the model, or what a builder at "opset" makes of a typed call for each of its nodes; a refusal is printed
+// under that key.
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "onnxdet/onnxruntime.hpp"
+#include "onnxdet/proto/load.hpp"
+
+namespace {
+
+using namespace onnxdet;
+
+Model rebuild(const Model& source, const BuilderOptions& options) {
+  // A typed call has the form of its operator's newest version.
+  const Model newest = convert_opset(source, limits::newest_opset);
+  GraphBuilder g("rebuilt", options);
+  if (const std::optional<int> ml = source.opset("ai.onnx.ml")) g.import_domain("ai.onnx.ml", *ml);
+  std::map<std::string, Value, std::less<>> values;
+  for (const ValueInfo& input : newest.inputs())
+    values.emplace(input.name, g.add_input(input.name, input.type.value()));
+  const auto operand = [&](const ValueView& value) {
+    const auto found = values.find(value.name());
+    return found != values.end() ? found->second : g.constant(value.constant().value());
+  };
+  for (const NodeView& node : newest.graph().nodes()) {
+    if (node.is("Constant")) continue;
+    std::vector<Operand> inputs;
+    for (std::size_t i = 0; i < node.input_count(); ++i)
+      inputs.push_back(node.has_input(i) ? Operand(operand(node.input(i))) : Operand(std::nullopt));
+    const Values results = g.call({node.domain(), node.op()}, inputs, node.attributes(), node.output_count());
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (node.has_output(i)) values.emplace(node.output(i).name(), results[i]);
+    }
+  }
+  for (const ValueInfo& output : newest.outputs()) {
+    const Value value = operand(newest.value(output.name));
+    const bool needs_rank = value.type().is_tensor() && !value.shape().is_ranked();
+    g.add_output(output.name, value, needs_rank ? output.type : std::nullopt);
+  }
+  return g.finish();
+}
+
+nlohmann::json carry_out(const nlohmann::json& job) {
+  const Target target = onnxruntime_cpu(job["release"].get<std::string>());
+  const Model model = load(job["in"].get<std::string>());
+  nlohmann::json answer{{"errors", nlohmann::json::array()}};
+  for (const Finding& finding : check(model, target)) {
+    if (finding.severity == Severity::Error) answer["errors"].push_back(to_string(finding));
+  }
+  for (const std::string key : {"converted", "built"}) {
+    if (!job.contains(key)) continue;
+    try {
+      const Model made = key == "built" ? rebuild(model, {.opset = job["opset"], .target = target})
+                                        : convert(model, {.target = target}).model;
+      std::ofstream(job[key].get<std::string>(), std::ios::binary) << made.serialize();
+    } catch (const Error& error) {
+      answer[key] = error.what();
+    }
+  }
+  return answer;
+}
+
+}  // namespace
+
+int main() {
+  nlohmann::json answers = nlohmann::json::array();
+  for (const nlohmann::json& job : nlohmann::json::parse(std::cin)) {
+    try {
+      answers.push_back(carry_out(job));
+    } catch (const Error& error) {
+      answers.push_back(
+          {{"errors", nlohmann::json::array({error.what()})}, {"converted", error.what()}, {"built", error.what()}});
+    }
+  }
+  std::cout << answers << '\n';
+}
