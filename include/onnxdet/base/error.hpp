@@ -28,6 +28,7 @@ enum class ErrorCode {
   InvalidModel = 15,         ///< A file or graph that is not a well-formed model.
   Io = 16,                   ///< A file that cannot be read or written.
   UnsupportedByTarget = 17,  ///< Valid ONNX that the target would not load, or would get wrong.
+  RunFailed = 18,            ///< A model that onnxruntime refuses, or a node that fails while it runs.
 };
 
 /// The enumerator's name, such as "TypeMismatch".

@@ -5,11 +5,11 @@
 namespace onnxdet::inline v1 {
 
 ONNXDET_API void append_text(std::string& out, ErrorCode code) {
-  constexpr const char* names[] = {"InvalidArgument",    "InvalidName",   "DuplicateName",    "InvalidValue",
-                                   "UnknownOperator",    "WrongArity",    "InvalidAttribute", "TypeMismatch",
-                                   "ShapeMismatch",      "InvalidTensor", "LossyLiteral",     "UnsupportedOpset",
-                                   "InvalidFunction",    "LimitExceeded", "InvalidModel",     "Io",
-                                   "UnsupportedByTarget"};
+  constexpr const char* names[] = {"InvalidArgument",     "InvalidName",   "DuplicateName",    "InvalidValue",
+                                   "UnknownOperator",     "WrongArity",    "InvalidAttribute", "TypeMismatch",
+                                   "ShapeMismatch",       "InvalidTensor", "LossyLiteral",     "UnsupportedOpset",
+                                   "InvalidFunction",     "LimitExceeded", "InvalidModel",     "Io",
+                                   "UnsupportedByTarget", "RunFailed"};
   const std::size_t index = static_cast<std::size_t>(code) - 1;
   out += index < std::size(names) ? names[index] : "Unknown";
 }
