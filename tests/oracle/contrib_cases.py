@@ -15,8 +15,8 @@ def generator(function):
     return function
 
 
-def ms(op, inputs, attributes=None, outputs=1):
-    return Case(op, 1, inputs, attributes or {}, outputs, "com.microsoft")
+def ms(op, inputs, attributes=None, outputs=1, **more):
+    return Case(op, 1, inputs, attributes or {}, outputs, "com.microsoft", **more)
 
 
 def fed(shape, dtype, value=1):
@@ -86,7 +86,7 @@ def multi_head_attention(rng):
     scores = maybe(rng, (rng.choice([1, batch]), rng.choice([1, heads]), length, total))
     inputs = [(batch, length, heads * size), key, value, bias, mask, scores, past, past]
     outputs = 1 if form == "split" else rng.choice([3, 4] if past else [1, 3, 4])
-    return ms("MultiHeadAttention", inputs, {"num_heads": heads}, outputs)
+    return ms("MultiHeadAttention", inputs, {"num_heads": heads}, outputs, floats_declared=True)
 
 
 @generator
@@ -99,7 +99,7 @@ def one_token_attention(rng):
     buffer = (batch, heads, used + 3, 32)
     inputs = [token, token, token, None, None, buffer, buffer, np.array([used], np.int32)]
     attributes |= {"past_present_share_buffer": 1} | flags(rng, "output_qk")
-    return ms("DecoderMaskedMultiHeadAttention", inputs, attributes, 3 + attributes["output_qk"])
+    return ms("DecoderMaskedMultiHeadAttention", inputs, attributes, 3 + attributes["output_qk"], floats_declared=True)
 
 
 @generator
@@ -306,9 +306,8 @@ def skip_normalization(rng):
     shape = any_shape(rng, 2, 3)
     skip = rng.choice([shape, shape[1:], (1, *shape[1:])]) if len(shape) == 3 else shape
     op = rng.choice(["SkipLayerNormalization", "SkipSimplifiedLayerNormalization"])
-    case = ms(op, [shape, skip, shape[-1:], maybe(rng, shape[-1:])], outputs=rng.choice([1, 4]))
-    case.unwritten = (1, 2)
-    return case
+    # The CPU kernel leaves the statistics unwritten.
+    return ms(op, [shape, skip, shape[-1:], maybe(rng, shape[-1:])], outputs=rng.choice([1, 4]), unwritten=(1, 2))
 
 
 @generator

@@ -21,6 +21,7 @@ class Case:
     outputs: int = 1
     domain: str = ""
     unwritten: tuple = ()  # The outputs that the node leaves out.
+    floats_declared: bool = False  # onnxruntime cannot infer every element type.
 
 
 @dataclass
@@ -72,9 +73,9 @@ def build(case, symbolic):
         names.pop()
     outputs = ["" if index in case.unwritten else f"out{index}" for index in range(case.outputs)]
     node = helper.make_node(case.op, names, outputs, domain=case.domain, **case.attributes)
-    graph = helper.make_graph(
-        [node], case.op, declared, [onnx.ValueInfoProto(name=name) for name in outputs if name], constants
-    )
+    float_type = helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, None) if case.floats_declared else None
+    results = [onnx.ValueInfoProto(name=name, type=float_type) for name in outputs if name]
+    graph = helper.make_graph([node], case.op, declared, results, constants)
     imports = [
         helper.make_opsetid(domain, version) for domain, version in ({"": 21} | {case.domain: case.opset}).items()
     ]

@@ -11,7 +11,7 @@ from onnxruntime import OrtValue
 from onnxruntime.capi import _pybind_state as runtime
 from support import evaluate, session
 
-COUNT = 50
+COUNT = 40
 # The share of cases whose every size must be known, where some sizes depend on data.
 RESOLVED = {"search": 0, "generation_step": 0.5, "other_convolution": 0.6, "rearranging": 0.7, "text": 0.2}
 

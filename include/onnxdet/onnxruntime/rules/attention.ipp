@@ -63,6 +63,7 @@ inline Scores attend_to_self(InferenceContext& node, std::size_t mask, std::size
   Scores scores{input[0], heads, input[1], input[1]};
   Dim cache_length = input[1];
   if (node.has_input(past)) {
+    if (!node.has_output(1)) fail(ErrorCode::WrongArity, {node.input_name(past), " needs the output 'present'"});
     unify(size, value_size, "with a cache, the head sizes of the keys and the values");
     const Dim cached = expect_shape(node, past, {2, input[0], heads, any, size})[3];
     const bool is_buffer = node.int_attribute("past_present_share_buffer") != 0;
@@ -213,12 +214,26 @@ inline void group_query(InferenceContext& node) {
   check_angles(node, 7, given.size);
   expect_together(node, 3, 4);
   expect_scalars(node, {6});
+  expect_rank_in(node, 5, 1);
   want_elements(node, 5, given.batch);
   expect_shape(node, 9, {given.batch, any});
   expect_shape(node, 11, {given.heads});
 
   const Scores scores{given.batch, given.heads, given.length, only_element(node, 6)};
-  check_attention_bias(node, 10, {given.batch, given.heads, given.length, any});
+  check_attention_bias(node, 10, scores);
+  if (node.has_output(3) != (node.int_attribute("qk_output") != 0)) {
+    fail(ErrorCode::WrongArity, {"the scores must be an output exactly when attribute 'qk_output' asks for them"});
+  }
+  if (proven_at_most(2, given.batch) && proven_at_most(2, given.length) &&
+      proven_different(given.length, scores.total)) {
+    fail(ErrorCode::ShapeMismatch,
+         {"several tokens can follow cached ones only in a batch of 1, not of ", given.batch});
+  }
+  for (const std::size_t angles : {7U, 8U}) {
+    if (!proven_at_most(require_rank(node, angles, 2)[0] + 1, scores.total)) continue;
+    fail(ErrorCode::ShapeMismatch,
+         {node.input_name(angles), " has shape ", node.shape(angles), ", but there are ", scores.total, " positions"});
+  }
   const Dim stored_size = node.int_attribute("kv_cache_bit_width") == 4 ? given.size / 2 : given.size;
   const Shape past = expect_shape(node, 4, expect_shape(node, 3, {given.batch, given.key_heads, any, stored_size}));
   // The cache is a buffer if it is long enough, and otherwise grows.
@@ -253,11 +268,10 @@ inline void linear(InferenceContext& node) {
   divide_evenly(most_heads, std::min(query_heads, heads), "the larger of 'q_num_heads' and 'kv_num_heads'");
   const Shape query = require_rank(node, 0, 3);
   const Dim key_size = head_size(node, 0, query[2], query_heads);
-  const Dim key_heads = divide_evenly(require_rank(node, 1, 3)[2], key_size, "the width of " + node.input_name(1));
+  const Shape tokens = {query[0], query[1], Dim::unknown()};
+  const Dim key_heads = divide_evenly(expect_shape(node, 1, tokens)[2], key_size, "the width of " + node.input_name(1));
   divide_evenly(heads, key_heads, "attribute 'kv_num_heads', since groups of heads share the key heads,");
-  const Dim value_size = head_size(node, 2, require_rank(node, 2, 3)[2], heads);
-  for (const std::size_t input : {1U, 2U})
-    want_elements(node, input, query[0] * query[1] * require_rank(node, input, 3)[2]);
+  const Dim value_size = head_size(node, 2, expect_shape(node, 2, tokens)[2], heads);
 
   const auto check_gate = [&](std::size_t input, bool needed, const Dim& narrow, const Dim& wide) {
     if (!needed) return;
@@ -282,6 +296,7 @@ inline void rotary_embedding(InferenceContext& node) {
   expect_any_shape(node, 1, {{}, {1}, {input[0], input[-2]}});
   const Dim width = input.rank() == 4 ? input[1] * input[3] : input[2];
   if (turned <= 0) {
+    if (input.rank() == 4) expect_shape(node, 2, {Dim::unknown(), input[3] / 2});
     divide_evenly(width, 2 * pairs, "the width of the input, which holds heads twice as wide as the cosines,");
     return;
   }
@@ -294,9 +309,9 @@ inline void rotary_embedding(InferenceContext& node) {
 
 /// A cache that goes in at input `Past` must come out, in the outputs up to `Last`.
 template <std::size_t Past, std::size_t Last>
-bool is_cache_output(const NodeOutline& node, std::size_t output) {
-  return node.has_input(Past) && output <= Last;
-}
+inline constexpr Traits caching{
+    .output_count = [](const NodeOutline& node) -> std::int64_t { return node.has_input(Past) ? Last + 1 : 1; },
+    .needs_output = [](const NodeOutline& node, std::size_t output) { return node.has_input(Past) && output <= Last; }};
 
 /// The kernel wants the scores as an output exactly when an attribute asks for them.
 inline bool gives_scores(const NodeOutline& node, std::string_view attribute) {
@@ -305,11 +320,15 @@ inline bool gives_scores(const NodeOutline& node, std::string_view attribute) {
 }
 
 inline constexpr Traits grouped{
+    .output_count = [](const NodeOutline& node) -> std::int64_t { return gives_scores(node, "qk_output") ? 4 : 3; },
     .why_no_output = [](const NodeOutline& node, std::size_t /*output*/) -> std::string_view {
       return gives_scores(node, "qk_output") ? "" : "it exists only with qk_output";
     },
     .needs_output = [](const NodeOutline& node, std::size_t /*output*/) { return gives_scores(node, "qk_output"); }};
 inline constexpr Traits stepping{
+    .output_count = [](const NodeOutline& node) -> std::int64_t {
+      return gives_scores(node, "output_qk") ? 4 : node.has_input(5) ? 3 : 1;
+    },
     .why_no_output = [](const NodeOutline& node, std::size_t output) -> std::string_view {
       return output < 3 || gives_scores(node, "output_qk") ? "" : "it exists only with output_qk";
     },
@@ -319,12 +338,12 @@ inline constexpr Traits stepping{
         }};
 
 inline constexpr RuleEntry rules[] = {
-    {"Attention", self_attention, {.needs_output = is_cache_output<4, 1>}},
+    {"Attention", self_attention, caching<4, 1>},
     {"DecoderMaskedMultiHeadAttention", multi_head_step, stepping},
     {"GroupQueryAttention", group_query, grouped},
     {"LinearAttention", linear},
-    {"MultiHeadAttention", multi_head, {.needs_output = is_cache_output<6, 2>}},
-    {"QAttention", quantized_self_attention, {.needs_output = is_cache_output<8, 1>}},
+    {"MultiHeadAttention", multi_head, caching<6, 2>},
+    {"QAttention", quantized_self_attention, caching<8, 1>},
     {"RotaryEmbedding", rotary_embedding},
     {"SparseAttention", sparse},
 };

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <string_view>
 
 #include "onnxdet/infer/expect.hpp"
 
@@ -22,6 +23,8 @@ ONNXDET_API void expect_together(const InferenceContext& node, std::size_t first
 ONNXDET_API Dim only_element(const InferenceContext& node, std::size_t input);
 /// The attribute `block_size`, which must be a power of two and at least 16.
 ONNXDET_API std::int64_t quantization_block(const InferenceContext& node);
+/// The attribute `name`, which must be 2, 4 or 8.
+ONNXDET_API std::int64_t packed_bits(const InferenceContext& node, std::string_view name);
 
 inline Dim divide_rounding_up(const Dim& whole, std::int64_t part) { return (whole + (part - 1)) / part; }
 

@@ -57,4 +57,10 @@ ONNXDET_API std::int64_t quantization_block(const InferenceContext& node) {
   return block;
 }
 
+ONNXDET_API std::int64_t packed_bits(const InferenceContext& node, std::string_view name) {
+  const std::int64_t bits = node.int_attribute(name);
+  if (bits == 2 || bits == 4 || bits == 8) return bits;
+  fail(ErrorCode::InvalidAttribute, {"attribute ", quote(name), " must be 2, 4 or 8, but is ", bits});
+}
+
 }  // namespace onnxdet::inline v1::detail

@@ -44,7 +44,7 @@ inline void quantized_softmax(InferenceContext& node) {
 }
 
 inline void quantized_binary(InferenceContext& node) {
-  expect_scalars(node, {1, 2, 4, 5, 6, 7});
+  for (const std::size_t input : {1U, 2U, 4U, 5U, 6U, 7U}) require_scalar(node, input);
   node.set_shape(0, broadcast(node.shape(0), node.shape(3)));
 }
 

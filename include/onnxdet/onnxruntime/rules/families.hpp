@@ -1,8 +1,8 @@
 // The families of shape rules for onnxruntime's operators. Each is defined in the .ipp of its name.
 //
 // These operators have no specification but their kernels, so a rule says what the CPU kernel computes, and refuses
-// what it refuses. A layout that only other devices take is let pass. Where the kernel checks nothing, and would read
-// past an input's end or leave part of it unread, the rule objects: an error in a builder, a warning on a loaded model.
+// what it refuses. A layout that only other devices take is let pass. Where the kernel checks nothing, and reads past
+// the end of an input or leaves part of it unread, the rule refuses or objects all the same.
 #pragma once
 
 #include "onnxdet/infer/definition.hpp"

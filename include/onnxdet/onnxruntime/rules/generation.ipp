@@ -24,8 +24,7 @@ inline void search(InferenceContext& node) {
 
 inline void bifurcation_detector(InferenceContext& node) {
   bounded_attribute(node, "max_ngram_size", bounded_attribute(node, "min_ngram_size", 1));
-  const bool appends = node.has_input(3) || !expect_rank_in(node, 1, 1);
-  node.set_shape(0, {appends ? Dim::unknown() : node.shape(1)[0]});
+  node.set_shape(0, node.has_input(3) ? Shape::of_rank(1) : node.shape(1));
   node.set_shape(1, node.shape(2));
 }
 

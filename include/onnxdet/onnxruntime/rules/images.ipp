@@ -45,7 +45,7 @@ inline void quantized_as(InferenceContext& node, std::string_view standard, std:
 inline void quantized_conv(InferenceContext& node) { quantized_as(node, "QLinearConv", 9); }
 
 inline void quantized_average_pool(InferenceContext& node) {
-  expect_scalars(node, {1, 2, 3, 4});
+  for (const std::size_t input : {1U, 2U, 3U, 4U}) require_scalar(node, input);
   quantized_as(node, "AveragePool", 1);
 }
 
@@ -73,7 +73,8 @@ inline void conv_transpose(InferenceContext& node) {
   const Shape result = twin.output_shape();
   if (!result.is_ranked()) return node.set_shape(0, result);
   std::vector<Dim> dims = result.dims();
-  want_elements(node, 3, dims[1]);
+  expect_shape(node, 2, {2 * (dims.size() - 2)});
+  expect_shape(node, 3, {dims[1]});
   if (node.has_input(2) && !pads) std::fill(dims.begin() + 2, dims.end(), Dim::unknown());
   node.set_shape(0, dims);
 }

@@ -28,7 +28,8 @@ inline void skip_layer(InferenceContext& node) {
   Shape statistics = input;
   if (expect_rank_in(node, 0, 2, 3)) {
     if (input.rank() == 2) expect_shape(node, 1, input);
-    expect_any_shape(node, 1, {input, {1, input[-2], input[-1]}, {input[-2], input[-1]}});
+    // The kernel repeats the addend along the batch as often as it takes.
+    expect_any_shape(node, 1, {{Dim::unknown(), input[-2], input[-1]}, {input[-2], input[-1]}});
     for (const std::size_t parameter : {2U, 3U, 4U}) expect_shape(node, parameter, {input[-1]});
     std::vector<Dim> dims = input.dims();
     dims.back() = 1;
@@ -62,11 +63,17 @@ inline void quantized_embed(InferenceContext& node) {
   embed(node);
 }
 
-inline void mean_variance(InferenceContext& node) {
-  expect_rank_in(node, 0, 4);
-  node.set_shape(0, node.shape(0));
+inline void mean_variance(InferenceContext& node) { node.set_shape(0, node.shape(0)); }
+
+/// onnxruntime writes the type of output 1 without a look at whether the node has it, unless an attribute is 0.
+inline bool has_mask_index(const NodeOutline& node) {
+  const Attribute* kind = node.attribute("mask_index_type");
+  return kind == nullptr || kind->is_reference() || kind->kind() != AttributeKind::Int || kind->as_int() != 0;
 }
 
+inline constexpr Traits embedding{
+    .output_count = [](const NodeOutline& node) -> std::int64_t { return has_mask_index(node) ? 2 : 1; },
+    .needs_output = [](const NodeOutline& node, std::size_t output) { return output == 1 && has_mask_index(node); }};
 inline constexpr Traits usual{.follows_float_operand = InputSet::all()};
 /// The statistics of `layer` have the type in which it computes, and only two are allowed.
 inline constexpr Traits with_statistics{
@@ -79,7 +86,7 @@ inline constexpr Traits with_statistics{
     }};
 
 inline constexpr RuleEntry rules[] = {
-    {"EmbedLayerNormalization", embed_at_positions},
+    {"EmbedLayerNormalization", embed_at_positions, embedding},
     {"LayerNormalization", layer, with_statistics},
     {"MeanVarianceNormalization", mean_variance},
     {"QEmbedLayerNormalization", quantized_embed},

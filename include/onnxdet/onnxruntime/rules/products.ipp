@@ -50,7 +50,8 @@ inline void fused_gemm(InferenceContext& node) { node.set_shape(0, StandardTwin(
 inline void quantized_gemm(InferenceContext& node) {
   const Shape product = gemm_shape(node, 3);
   expect_scalars(node, {1, 2, 7, 8});
-  for (const std::size_t input : {4U, 5U}) expect_any_shape(node, input, {{}, {1}, {product[1]}});
+  expect_any_shape(node, 4, {{}, {1}, {product[1]}});
+  expect_shape(node, 5, node.shape(4));
   require_broadcast_to(node, 6, product);
   node.set_type(0, {node.has_input(8) ? node.dtype(8) : DataType::Float, product});
 }
@@ -70,7 +71,10 @@ inline void matmul_with_bias(InferenceContext& node, std::size_t bias) {
   if (weight.is_ranked() && weight.rank() > 1) want_elements(node, bias, weight[-1]);
 }
 
-inline void dynamic_quantize_matmul(InferenceContext& node) { matmul_with_bias(node, 4); }
+inline void dynamic_quantize_matmul(InferenceContext& node) {
+  require_broadcast_to(node, 2, node.shape(1));
+  matmul_with_bias(node, 4);
+}
 
 inline void integer_matmul_to_float(InferenceContext& node) {
   expect_scalars(node, {4});
@@ -80,13 +84,6 @@ inline void integer_matmul_to_float(InferenceContext& node) {
 inline void matmul_16_bits(InferenceContext& node) {
   const bool is_unsigned = node.dtype(0) == DataType::UInt16 && node.dtype(1) == DataType::UInt16;
   node.set_type(0, {is_unsigned ? DataType::UInt32 : DataType::Int32, matmul_shape(node.shape(0), node.shape(1))});
-}
-
-/// The attribute `name`, which must be 2, 4 or 8.
-inline std::int64_t packed_bits(const InferenceContext& node, std::string_view name) {
-  const std::int64_t bits = node.int_attribute(name);
-  if (bits == 2 || bits == 4 || bits == 8) return bits;
-  fail(ErrorCode::InvalidAttribute, {"attribute ", quote(name), " must be 2, 4 or 8, but is ", bits});
 }
 
 inline void matmul_n_bits(InferenceContext& node) {
@@ -112,11 +109,17 @@ inline void matmul_n_bits(InferenceContext& node) {
 }
 
 inline void matmul_4_bit_codes(InferenceContext& node) {
-  const Dim inner = bounded_attribute(node, "K", 0);
-  const Dim columns = bounded_attribute(node, "N", 0);
+  const Dim inner = bounded_attribute(node, "K", 1);
+  const Dim columns = bounded_attribute(node, "N", 1);
   bounded_attribute(node, "quant_type", 0, 1);
-  want_elements(node, 1, divide_rounding_up(inner * columns, 2));
-  want_elements(node, 2, divide_rounding_up(inner * columns, quantization_block(node)));
+  const auto expect_one_for_each = [&](std::size_t input, std::int64_t weights) {
+    const Dim needed = divide_rounding_up(inner * columns, weights);
+    if (!proven_at_most(node.shape(input).element_count() + 1, needed)) return;
+    fail(ErrorCode::ShapeMismatch,
+         {node.input_name(input), " needs ", needed, " elements, but has shape ", node.shape(input)});
+  };
+  expect_one_for_each(1, 2);
+  expect_one_for_each(2, quantization_block(node));
   const Shape weight = node.int_attribute("transB") != 0 ? Shape{inner, columns} : Shape{columns, inner};
   node.set_shape(0, matmul_shape(node.shape(0), weight));
 }
@@ -149,11 +152,25 @@ inline void mix_experts(InferenceContext& node, std::size_t narrowing, std::size
     expect_any_shape(node, weights, {{experts, any, width / packing}, {experts, width, any}});
   }
   expect_shape(node, last_bias, {experts, width});
+  // A gated activation may have its gate's weights among the widening ones.
+  const Dim widening = node.shape(2).element_count();
+  const Dim plain = node.shape(narrowing).element_count();
+  if (proven_different(widening, plain) && proven_different(widening, 2 * plain)) {
+    fail(ErrorCode::ShapeMismatch, {node.input_name(2), " has shape ", node.shape(2), ", which does not fit the ",
+                                    node.shape(narrowing), " of ", node.input_name(narrowing)});
+  }
 }
 
 inline void mixture(InferenceContext& node) { mix_experts(node, 4, 5, 1); }
+
+/// Its weights have a scale for each row, or for each block of a row.
 inline void quantized_mixture(InferenceContext& node) {
   mix_experts(node, 5, 7, 8 / packed_bits(node, "expert_weight_bits"));
+  const Dim any = Dim::unknown();
+  const Dim experts = require_rank(node, 2, 3)[0];
+  const Dim width = node.shape(0).is_ranked() ? node.shape(0)[-1] : any;
+  expect_any_shape(node, 3, {{experts, any}, {experts, any, any}});
+  expect_any_shape(node, 6, {{experts, width}, {experts, width, any}});
 }
 
 inline constexpr RuleEntry rules[] = {

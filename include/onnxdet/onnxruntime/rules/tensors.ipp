@@ -32,6 +32,7 @@ inline void trilu(InferenceContext& node) {
 /// The pads may also be one row of a matrix.
 inline void pad(InferenceContext& node) {
   expect_any_shape(node, 1, {{Dim::unknown()}, {1, Dim::unknown()}});
+  want_elements(node, 2, 1);
   StandardTwin twin(node, "Pad", 19, 2);
   twin.reshape_input(1, {node.shape(1).element_count()});
   node.set_shape(0, twin.output_shape());
@@ -108,7 +109,7 @@ inline void quantized_concat(InferenceContext& node) {
 inline void gather_block_quantized(InferenceContext& node) {
   const std::int64_t block = quantization_block(node);
   const bool is_bytes = node.dtype(0) == DataType::UInt8;
-  const std::int64_t packing = is_bytes ? 8 / bounded_attribute(node, "bits", 2, 8) : 1;
+  const std::int64_t packing = is_bytes ? 8 / packed_bits(node, "bits") : 1;
   if (!node.shape(0).is_ranked()) return node.set_shape(0, node.shape(0));
   std::vector<Dim> dims = node.shape(0).dims();
   const std::size_t along = resolve_axis(node.int_attribute("gather_axis"), dims.size(), "gather_axis");
