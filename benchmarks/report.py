@@ -137,10 +137,11 @@ def main() -> None:
         "compare": [BIN / "benchmark_compare"],
         "scaling": [BIN / "benchmark_scaling"],
         "compile": [sys.executable, HERE / "compile_time.py"],
+        "decoder": [sys.executable, HERE / "decoder.py", BIN / "example_llama"],
         "save": [sys.executable, HERE / "save_large.py", BIN / "benchmark_save_large"],
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = "build, inline, compare, scaling, compile, save (10 GB of disk); default: all"
+    parts = "build, inline, compare, scaling, compile, decoder, save (10 GB of disk); default: all"
     parser.add_argument("parts", nargs="*", help=parts)
     parser.add_argument("--repetitions", type=int, default=5)
     parser.add_argument("--chart", type=Path, help="write the first table as an SVG chart")

@@ -1,6 +1,9 @@
 #include "decoder.hpp"
 
+#include <functional>
 #include <numbers>
+#include <onnxdet/onnxruntime.hpp>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,13 +25,28 @@ struct Positions {
   Value visible;  ///< `bool[batch, 1, sequence, past+sequence]`
 };
 
+/// What passes from layer to layer. The last update is kept apart, so that one operator can add it and normalize.
+struct Stream {
+  Value sum;
+  std::optional<Value> update{};
+};
+
 Value linear(const Module& module, Value x, const Dim& outputs, bool bias = false) {
-  const Value y = op::MatMul(x, module.matrix(x.shape()[-1], outputs));
+  const Value y = module.multiply(x, outputs);
   return bias ? y + module.parameter("bias", {outputs}) : y;
 }
 
-Value norm(const Config& config, const Module& module, Value x) {
-  return op::RMSNormalization(x, module.parameter("weight", {config.hidden}), {.epsilon = config.norm_epsilon});
+Value norm(const Config& config, const Module& module, Stream& stream) {
+  const Value weight = module.parameter("weight", {config.hidden});
+  const std::optional<Value> update = std::exchange(stream.update, std::nullopt);
+  if (update && module.is_fused()) {
+    const auto fused =
+        contrib::SkipSimplifiedLayerNormalization(stream.sum, *update, weight, {.epsilon = config.norm_epsilon});
+    stream.sum = fused.input_skip_bias_sum;
+    return fused.output;
+  }
+  if (update) stream.sum += *update;
+  return op::RMSNormalization(stream.sum, weight, {.epsilon = config.norm_epsilon});
 }
 
 /// Radians per position. The graph computes them, so that this machine's `pow` stays out of the model's bytes.
@@ -59,24 +77,66 @@ Positions locate(const Config& config, Value position_ids, Value attention_mask,
           op::And(causal, not_padding).hint("visible")};
 }
 
-Value attention(const Config& config, const Module& module, Value x, const Positions& at, Cache& cache) {
+/// Each is `[batch, sequence, heads*head_size]`.
+struct Projections {
+  Value query;
+  Value key;
+  Value value;
+};
+
+/// Turns the queries and keys by their positions, attends, and extends the cache. Every layer calls the same one.
+using Attend = std::function<Value(const Projections& given, Cache& cache)>;
+
+Attend standard_attention(const Config& config, const Positions& at) {
+  return [&config, at](const Projections& given, Cache& cache) {
+    const Value query = op::RotaryEmbedding(given.query, at.cos, at.sin, {.num_heads = config.heads});
+    const Value key = op::RotaryEmbedding(given.key, at.cos, at.sin, {.num_heads = config.key_value_heads});
+    const auto mixed = op::Attention(query, key, given.value,
+                                     {.attn_mask = at.visible,
+                                      .kv_num_heads = config.key_value_heads,
+                                      .past_key = cache.key,
+                                      .past_value = cache.value,
+                                      .q_num_heads = config.heads});
+    cache = {mixed.present_key, mixed.present_value};
+    return mixed.y;
+  };
+}
+
+/// Left to itself GroupQueryAttention counts positions from 0 and expects padding on the right. So that this decoder
+/// takes the same inputs as the other, every row is said to be full, and the mask and the angles are given apart.
+Attend fused_attention(const Config& config, const Positions& at) {
+  GraphBuilder& g = at.cos.builder();
+  const auto scope = g.scope("positions");
+  const Dim batch = at.cos.shape()[0];
+  const Dim sequence = at.cos.shape()[1];
+  const Value total = op::Cast(g.value(at.visible.shape()[3]), DataType::Int32);
+  const Value last_keys = op::Expand(total - 1, {batch});
+  // Not infinity, which would make NaN of a padding token's row, where nothing is visible.
+  const Value bias = op::Cast(op::Where(at.visible, 0.0, -6e4), at.cos.dtype());
+  // RotaryEmbedding looks its angles up in tables. Here each token has a row of its own.
+  const Value rows = op::Reshape(op::Range(g, 0, batch * sequence, 1), {batch, sequence});
+  const Value cos = op::Flatten(at.cos, {.axis = 2});
+  const Value sin = op::Flatten(at.sin, {.axis = 2});
+
+  return [=, &config](const Projections& given, Cache& cache) {
+    const Value query = contrib::RotaryEmbedding(given.query, rows, cos, sin);
+    const Value key = contrib::RotaryEmbedding(given.key, rows, cos, sin);
+    const auto mixed = contrib::GroupQueryAttention(
+        query, last_keys, total, config.key_value_heads, config.heads,
+        {.attention_bias = bias, .key = key, .past_key = cache.key, .past_value = cache.value, .value = given.value});
+    cache = {mixed.present_key, mixed.present_value};
+    return mixed.output;
+  };
+}
+
+Value attention(const Config& config, const Module& module, Value x, const Attend& attend, Cache& cache) {
   const auto project = [&](const char* name, std::int64_t heads) {
     return linear(module / name, x, heads * config.head_size, config.attention_bias);
   };
-  const auto rotated = [&](const char* name, std::int64_t heads) {
-    return op::RotaryEmbedding(project(name, heads), at.cos, at.sin, {.num_heads = heads});
-  };
-  const Value query = rotated("q_proj", config.heads);
-  const Value key = rotated("k_proj", config.key_value_heads);
-  const Value value = project("v_proj", config.key_value_heads);
-  const auto mixed = op::Attention(query, key, value,
-                                   {.attn_mask = at.visible,
-                                    .kv_num_heads = config.key_value_heads,
-                                    .past_key = cache.key,
-                                    .past_value = cache.value,
-                                    .q_num_heads = config.heads});
-  cache = {mixed.present_key, mixed.present_value};
-  return linear(module / "o_proj", mixed.y, config.hidden, config.attention_bias);
+  const Value query = project("q_proj", config.heads);
+  const Value key = project("k_proj", config.key_value_heads);
+  const Value mixed = attend({query, key, project("v_proj", config.key_value_heads)}, cache);
+  return linear(module / "o_proj", mixed, config.hidden, config.attention_bias);
 }
 
 Value feed_forward(const Config& config, const Module& module, Value x) {
@@ -86,11 +146,11 @@ Value feed_forward(const Config& config, const Module& module, Value x) {
   return linear(module / "down_proj", activated, config.hidden, config.mlp_bias);
 }
 
-Value layer(const Config& config, const Module& module, Value x, const Positions& at, Cache& cache) {
-  Value normed = norm(config, module / "input_layernorm", x);
-  x += attention(config, module / "self_attn", normed, at, cache);
-  normed = norm(config, module / "post_attention_layernorm", x);
-  return x + feed_forward(config, module / "mlp", normed);
+void layer(const Config& config, const Module& module, Stream& stream, const Attend& attend, Cache& cache) {
+  Value normed = norm(config, module / "input_layernorm", stream);
+  stream.update = attention(config, module / "self_attn", normed, attend, cache);
+  normed = norm(config, module / "post_attention_layernorm", stream);
+  stream.update = feed_forward(config, module / "mlp", normed);
 }
 
 }  // namespace
@@ -113,12 +173,13 @@ Model build_decoder(const Config& config, Checkpoint checkpoint, const Storage& 
   }
 
   const Positions at = locate(config, position_ids, attention_mask, storage.dtype);
+  const Attend attend = storage.fused ? fused_attention(config, at) : standard_attention(config, at);
   const Value embedding = Module(weights, "model.embed_tokens").parameter("weight", {config.vocabulary, config.hidden});
-  Value x = op::Gather(embedding, input_ids);
+  Stream stream{op::Gather(embedding, input_ids)};
   for (std::size_t i = 0; i < caches.size(); ++i) {
-    x = layer(config, {weights, "model.layers." + std::to_string(i)}, x, at, caches[i]);
+    layer(config, {weights, "model.layers." + std::to_string(i)}, stream, attend, caches[i]);
   }
-  x = norm(config, {weights, "model.norm"}, x);
+  const Value x = norm(config, {weights, "model.norm"}, stream);
 
   if (config.tied_head) weights.unused.erase("lm_head.weight");  // Some checkpoints store the shared matrix twice.
   g.add_output("logits", config.tied_head ? op::MatMul(x, op::Transpose(embedding))

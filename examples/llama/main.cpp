@@ -14,6 +14,8 @@ int main(int argc, char** argv) {
   bool float16 = false;
   bool int4 = false;
   std::int64_t block = 32;
+  bool fused = false;
+  bool int8_activations = false;
   bool progress = false;
 
   CLI::App app("Converts a Llama checkpoint to an ONNX decoder with a key-value cache.");
@@ -21,13 +23,18 @@ int main(int argc, char** argv) {
       ->required()
       ->check(CLI::ExistingDirectory);
   app.add_option("output", output, "The model to write; its weights go to <output>.data")->required();
-  app.add_option("--opset", opset, "21 or later for --int4")->check(CLI::Range(11, 27))->capture_default_str();
+  app.add_option("--opset", opset, "21 or later for --int4 without --fused")
+      ->check(CLI::Range(11, 27))
+      ->capture_default_str();
   app.add_flag("--float16", float16, "Store and compute in float16 rather than float32");
   CLI::Option* quantize = app.add_flag("--int4", int4, "Quantize the matrices to 4 bits");
   app.add_option("--block", block, "Weights that share a scale")
       ->check(CLI::Range(2, 4096))
       ->needs(quantize)
       ->capture_default_str();
+  CLI::Option* fuse = app.add_flag("--fused", fused, "Write onnxruntime's own operators, which only it runs");
+  app.add_flag("--int8-activations", int8_activations, "Multiply the 4-bit matrices in integers: faster, less exact")
+      ->needs(quantize, fuse);
   app.add_flag("--progress", progress, "Show how much is written");
   try {
     app.parse(argc, argv);
@@ -36,9 +43,9 @@ int main(int argc, char** argv) {
   }
 
   try {
-    if (int4 && opset < 21) throw std::runtime_error("--int4 needs --opset 21 or later");
+    if (int4 && !fused && opset < 21) throw std::runtime_error("--int4 needs --opset 21 or later, or --fused");
     const llama::Storage storage{float16 ? onnxdet::DataType::Float16 : onnxdet::DataType::Float,
-                                 int4 ? std::optional(block) : std::nullopt};
+                                 int4 ? std::optional(block) : std::nullopt, fused, int8_activations};
     const llama::Config config = llama::read_config(folder / "config.json");
     const onnxdet::Model model = llama::build_decoder(config, llama::open_checkpoint(folder), storage, opset);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 namespace llama {
@@ -53,6 +54,21 @@ Quantized quantized(const Tensor& matrix, std::int64_t block) {
   const auto scales = [=] { return Tensor::of(block_scales(floats_of(matrix), outputs, run), blocks); };
   return {Tensor::on_demand(DataType::Float, matrix.shape(), levels).cast(DataType::Int4),
           Tensor::on_demand(DataType::Float, blocks, scales)};
+}
+
+Tensor packed_by_output(const Tensor& levels, std::int64_t block) {
+  const Shape shape{levels.shape()[1], (levels.shape()[0] + block - 1) / block, block / 2};
+  return Tensor::on_demand(DataType::UInt8, shape, [=] {
+    const std::vector<std::int8_t> rows = levels.cast(DataType::Int8).transpose().values<std::int8_t>();
+    const std::size_t inputs = size_of(levels, 0);
+    const auto row_bytes = static_cast<std::size_t>((shape[1] * shape[2]).size());
+    std::vector<std::uint8_t> bytes(size_of(levels, 1) * row_bytes);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::size_t input = i % inputs;
+      bytes[i / inputs * row_bytes + input / 2] |= static_cast<std::uint8_t>((rows[i] + 8) << (input % 2 * 4));
+    }
+    return Tensor::of(std::move(bytes), shape);
+  });
 }
 
 }  // namespace llama

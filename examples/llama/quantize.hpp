@@ -16,4 +16,7 @@ struct Quantized {
 /// Rounds each run of `block` inputs to 16 levels.
 Quantized quantized(const onnxdet::Tensor& matrix, std::int64_t block);
 
+/// The levels as MatMulNBits takes them: `uint8[outputs, blocks, block/2]`, counted from -8, the low half first.
+onnxdet::Tensor packed_by_output(const onnxdet::Tensor& levels, std::int64_t block);
+
 }  // namespace llama

@@ -1,5 +1,6 @@
 #include "weights.hpp"
 
+#include <onnxdet/onnxruntime.hpp>
 #include <stdexcept>
 
 #include "json.hpp"
@@ -32,16 +33,24 @@ Value Module::parameter(const std::string& name, const Shape& shape) const {
   return weights_.g.add_initializer(name, take(name, shape).cast(weights_.storage.dtype));
 }
 
-Value Module::matrix(const Dim& inputs, const Dim& outputs) const {
+Value Module::multiply(Value x, const Dim& outputs) const {
   GraphBuilder& g = weights_.g;
-  const auto& [dtype, block] = weights_.storage;
+  const auto& [dtype, block, fused, int8_activations] = weights_.storage;
+  const Dim inputs = x.shape()[-1];
   const Tensor weight = take("weight", {outputs, inputs}).transpose();
-  if (!block) return g.add_initializer("weight", weight.cast(dtype));
+  if (!block) return op::MatMul(x, g.add_initializer("weight", weight.cast(dtype)));
 
-  // onnxruntime fuses this with the MatMul, and never builds the float matrix.
   const auto [levels, scales] = quantized(weight, *block);
-  return op::DequantizeLinear(g.add_initializer("levels", levels), g.add_initializer("scales", scales.cast(dtype)),
-                              {.axis = 0, .block_size = *block});
+  if (fused) {
+    const Value bytes = g.add_initializer("levels", packed_by_output(levels, *block));
+    const Value steps = g.add_initializer("scales", scales.transpose().cast(dtype));
+    const std::optional<int> accuracy = int8_activations ? std::optional(4) : std::nullopt;
+    return contrib::MatMulNBits(x, bytes, steps, inputs, outputs, *block, {.accuracy_level = accuracy, .bits = 4});
+  }
+  // onnxruntime fuses these two, and never builds the float matrix.
+  return op::MatMul(
+      x, op::DequantizeLinear(g.add_initializer("levels", levels), g.add_initializer("scales", scales.cast(dtype)),
+                              {.axis = 0, .block_size = *block}));
 }
 
 }  // namespace llama

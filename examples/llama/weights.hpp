@@ -13,6 +13,8 @@ namespace llama {
 struct Storage {
   onnxdet::DataType dtype = onnxdet::DataType::Float;  ///< Of the weights, the activations and the cache.
   std::optional<std::int64_t> int4_block;              ///< Quantizes the matrices, in blocks of this size.
+  bool fused = false;             ///< Writes onnxruntime's own operators, and packs 4-bit matrices for them.
+  bool int8_activations = false;  ///< Lets those round what they multiply to 8 bits.
 };
 
 struct Weights {
@@ -32,8 +34,9 @@ class Module {
   Module operator/(const std::string& name) const { return {weights_, path_ + "." + name, name}; }
 
   onnxdet::Value parameter(const std::string& name, const onnxdet::Shape& shape) const;
-  /// The module's weight, as the right side of a MatMul.
-  onnxdet::Value matrix(const onnxdet::Dim& inputs, const onnxdet::Dim& outputs) const;
+  /// `x` times the module's weight.
+  onnxdet::Value multiply(onnxdet::Value x, const onnxdet::Dim& outputs) const;
+  bool is_fused() const { return weights_.storage.fused; }
 
  private:
   Module(Weights& weights, std::string path, const std::string& name)

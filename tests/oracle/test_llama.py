@@ -1,5 +1,6 @@
 """examples/llama against a numpy decoder."""
 
+import itertools
 import json
 import re
 import struct
@@ -11,6 +12,7 @@ import pytest
 from llama_reference import CONFIG
 from support import check, run, session
 
+STEPS = (0, 5, 6, 7, 8, 11)  # A prompt, three single tokens, then three at once.
 LLAMA3 = {
     "rope_type": "llama3",
     "factor": 8.0,
@@ -32,34 +34,35 @@ def saved(folder):
     return [(folder / name).read_bytes() for name in ("model.onnx", "model.onnx.data")]
 
 
-def worst_error(path, config, weights, dtype=np.float32, **options):
-    """Runs a left-padded batch: a prompt, three single tokens, then three at once, all through the cache."""
+def worst_error(path, config, weights, dtype=np.float32, *, padding=(0, 2, 4), steps=STEPS, **options):
+    """Runs a left-padded batch through the cache, in steps from one token to another."""
     decoder = session(path, **options)
-    tokens = np.random.default_rng(1).integers(config["vocab_size"], size=(3, 11))
-    padding = [0, 2, 4]
+    tokens = np.random.default_rng(1).integers(config["vocab_size"], size=(len(padding), 11))
     mask = (np.arange(11) >= np.array(padding)[:, None]).astype(np.int64)
     positions = np.maximum(mask.cumsum(1) - 1, 0)
     names = [value.name for value in decoder.get_inputs()[3:]]
-    cache = [np.zeros((3, config["num_key_value_heads"], 0, reference.head_size(config)), dtype)] * len(names)
-    steps = []
-    for start, end in [(0, 5), (5, 6), (6, 7), (7, 8), (8, 11)]:
+    cache = [np.zeros((len(padding), config["num_key_value_heads"], 0, reference.head_size(config)), dtype)] * len(
+        names
+    )
+    results = []
+    for start, end in itertools.pairwise(steps):
         feed = {"input_ids": tokens[:, start:end], "position_ids": positions[:, start:end]}
         step, *cache = decoder.run(
             None, feed | {"attention_mask": mask[:, :end]} | dict(zip(names, cache, strict=True))
         )
-        steps.append(step)
-    logits = np.concatenate(steps, axis=1)
+        results.append(step)
+    logits = np.concatenate(results, axis=1)
     errors = [logits[i, n:] - reference.logits(config, weights, tokens[i, n:]) for i, n in enumerate(padding)]
     return np.abs(np.concatenate(errors)).max()
 
 
-SIZES = r"batch|(\d+\*)?sequence|past|past\+sequence"
+SIZES = r"batch|(\d+\*|batch\*)?sequence|past|past\+sequence"
 
 
 def assert_resolved(path):
     graph = onnx.load(path, load_external_data=False).graph
     types = {value.name: value.type.tensor_type for value in [*graph.value_info, *graph.output]}
-    for name in (name for node in graph.node for name in node.output):
+    for name in (name for node in graph.node for name in node.output if name):
         assert types[name].HasField("shape"), name
         for dim in types[name].shape.dim:
             assert dim.HasField("dim_value") or re.fullmatch(SIZES, dim.dim_param), name
@@ -96,16 +99,20 @@ def weights(tmp_path):
     return weights
 
 
+def rounded(weights, block):
+    matrices = [name for name, array in weights.items() if array.ndim == 2 and "embed" not in name]
+    return weights | {name: reference.rounded_to_int4(weights[name], block) for name in matrices}
+
+
 @pytest.mark.parametrize("block", [16, 32, 7])
 def test_int4_matches_numpy_on_rounded_weights(convert, tmp_path, weights, block):
     convert("--int4", "--block", block)
     check(tmp_path / "model.onnx")
     assert_resolved(tmp_path / "model.onnx")
-    matrices = [name for name, array in weights.items() if array.ndim == 2 and "embed" not in name]
-    rounded = weights | {name: reference.rounded_to_int4(weights[name], block) for name in matrices}
-    assert worst_error(tmp_path / "model.onnx", CONFIG, rounded, optimize=False) < 1e-4
+    expected = rounded(weights, block)
+    assert worst_error(tmp_path / "model.onnx", CONFIG, expected, optimize=False) < 1e-4
     # onnxruntime's fused kernel rounds the activations to 8 bits.
-    assert worst_error(tmp_path / "model.onnx", CONFIG, rounded) < 0.2
+    assert worst_error(tmp_path / "model.onnx", CONFIG, expected) < 0.2
 
 
 @pytest.mark.parametrize("opset", [17, 23])
@@ -113,6 +120,52 @@ def test_float16(convert, tmp_path, weights, opset):
     convert("--float16", "--opset", opset)
     check(tmp_path / "model.onnx")
     assert worst_error(tmp_path / "model.onnx", CONFIG, weights, np.float16) < 0.03
+
+
+def fused_error(path, *arguments):
+    """GroupQueryAttention takes several tokens after cached ones only in a batch of one."""
+    single_tokens = (0, *range(5, 12))
+    return max(worst_error(path, *arguments, steps=single_tokens), worst_error(path, *arguments, padding=(2,)))
+
+
+def operators_of(path):
+    return {node.op_type for node in onnx.load(path, load_external_data=False).graph.node if node.domain}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "changes", "tolerance"),
+    [
+        ([], {}, 1e-4),
+        (["--opset", 11], {"rope_scaling": LLAMA3, "head_dim": 16, "attention_bias": True}, 1e-4),
+        (["--opset", 23], {"num_key_value_heads": 6, "tie_word_embeddings": True}, 1e-4),
+        (["--float16"], {}, 0.03),
+    ],
+)
+def test_fused_logits_match_numpy(convert, tmp_path, arguments, changes, tolerance):
+    config, path = CONFIG | changes, tmp_path / "model.onnx"
+    weights = reference.random_weights(config, "BF16")
+    reference.write_checkpoint(tmp_path, config, weights)
+    convert("--fused", *arguments)
+    check(path)
+    assert_resolved(path)
+    assert operators_of(path) == {"GroupQueryAttention", "RotaryEmbedding", "SkipSimplifiedLayerNormalization"}
+    assert fused_error(path, config, weights, np.float16 if "--float16" in arguments else np.float32) < tolerance
+
+
+@pytest.mark.parametrize(
+    ("block", "more", "tolerance"), [(16, [], 1e-4), (32, [], 1e-4), (32, ["--int8-activations"], 0.2)]
+)
+def test_fused_int4_matches_numpy_on_rounded_weights(convert, tmp_path, weights, block, more, tolerance):
+    convert("--fused", "--int4", "--block", block, "--opset", 17, *more)
+    assert "MatMulNBits" in operators_of(tmp_path / "model.onnx")
+    assert fused_error(tmp_path / "model.onnx", CONFIG, rounded(weights, block)) < tolerance
+
+
+def test_what_the_fused_kernels_refuse_is_refused(convert, tmp_path):
+    config = CONFIG | {"head_dim": 12}
+    reference.write_checkpoint(tmp_path, config, reference.random_weights(config))
+    assert "power of 2" in convert("--fused", "--int4", "--block", 24, status=2).stderr
+    assert "multiple of 8" in convert("--fused", status=2).stderr
 
 
 @pytest.mark.usefixtures("weights")

@@ -54,7 +54,7 @@ command_bench() {
   need_oracle
   [[ ${1:-} != budgets ]] || exec "$oracle/bin/python" benchmarks/budgets.py "${@:2}"
   configure release
-  build release benchmarks example_quickstart
+  build release benchmarks example_quickstart example_llama
   ONNXDET_BIN=build/release/bin "$oracle/bin/python" benchmarks/report.py "$@"
 }
 
