@@ -96,6 +96,11 @@ TEST_CASE("onnxruntime's LayerNormalization becomes ONNX's from opset 17 on") {
   CHECK_REFUSED(convert_opset(normalized_at(14, Float16), 17, "", onnxruntime_operators()), TypeMismatch,
                 "must have one element type");
 
+  GraphBuilder scaler("scaler", {.opset = 9});
+  scaler.add_output("y", contrib::Scale(scaler.add_input("x", rows)));
+  CHECK_REFUSED(convert_opset(scaler.finish(), 10, "", onnxruntime_operators()), UnsupportedOpset,
+                "does not have it at opset 10");
+
   GraphBuilder g("outer", {.opset = 21});
   g.register_operators(onnxruntime_operators());
   const Values results = embed(g, "inner", old, {g.add_input("x", {Float, {"M", 4}}), g.add_input("w", {Float, {4}})});

@@ -77,7 +77,7 @@ def self_attention(rng):
 def multi_head_attention(rng):
     batch, length, keys, heads, size, cached = sizes(rng, 6)
     form = rng.choice(["plain", "split", "cached"])
-    value_size = size if form == "cached" else rng.choice([size, size + 1])
+    value_size = rng.choice([size, size + 1]) if form == "plain" else size
     past = (batch, heads, cached, size) if form == "cached" else None
     total = keys + (cached if past else 0)
     key, value = ((batch, heads, keys, n) if form == "split" else (batch, keys, heads * n) for n in (size, value_size))
@@ -150,6 +150,8 @@ def activation(rng):
     shape = any_shape(rng, 1)
     if op == "MurmurHash3":
         return ms(op, [i32(*shape)], flags(rng, "positive"))
+    if op == "FastGelu" and rng.random() < 0.3:
+        return ms(op, [fed(narrowed(rng, shape), np.float64), fed(shape, np.float64)])
     return ms(op, [shape, {"BiasGelu": shape[-1:], "FastGelu": maybe(rng, shape[-1:])}.get(op)])
 
 

@@ -86,7 +86,10 @@ FAULTS = [
     (ms("MultiHeadAttention", [(1, 2, 4), (1, 3, 6), (1, 3, 6)], {"num_heads": 2}), "(key) must have shape [1,?,4]"),
     (ms("RotaryEmbedding", [(1, 2, 8), fed((1, 3), np.int64), (4, 4), (4, 4)]), "(position_ids) must have shape"),
     (ms("SkipLayerNormalization", [(1, 2, 4), (1, 2, 4), (5,)]), "(gamma) must have shape [4]"),
-    (ms("EmbedLayerNormalization", [i32(1, 2), None, (5, 4), (5, 3), None, (4,), (4,)]), "(position_embedding)"),
+    (
+        ms("EmbedLayerNormalization", [i32(1, 2), None, (5, 4), (5, 3), None, (4,), (4,)], outputs=2),
+        "(position_embedding)",
+    ),
     (ms("BiasGelu", [(2, 4), (3,)]), "(B) must have shape [4]"),
     (ms("FusedMatMul", [(2, 3), (3, 4)], {"transA": 1}), "inner sizes 2 and 3"),
     (ms("FusedConv", [(1, 3, 5, 5), (2, 4, 3, 3)], {"activation": "Relu"}), "has 3 channels"),

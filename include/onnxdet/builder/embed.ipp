@@ -122,7 +122,9 @@ class Replay final : private Cloner {
 
   void prepare(NodeId node) {
     const std::string_view domain = canonical_domain(model_.operator_of(node).domain);
-    recorder_.import_domain(domain, *imported_version(model_.imports, domain));
+    // A model may lack the import of a runtime's domain, which registering its operators has made here.
+    if (const std::optional<int> version = imported_version(model_.imports, domain))
+      recorder_.import_domain(domain, *version);
     for (const ValueId output : model_.outputs_of(node)) {
       if (output != ValueId::none) type_of(output);
     }

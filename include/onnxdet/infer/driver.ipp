@@ -245,11 +245,17 @@ ONNXDET_API std::vector<KnownValue> ModelInference::results_of(NodeId node) {
   const std::string_view domain = canonical_domain(op.domain);
   std::vector<Attribute> attributes = bound_attributes(node);
   const std::optional<std::size_t> inside = frame_.around.function;
-  const std::optional<int> opset =
-      imported_version(inside ? model_.functions[*inside].imports : model_.imports, domain);
+  std::optional<int> opset = imported_version(inside ? model_.functions[*inside].imports : model_.imports, domain);
   if (!opset && domain.empty())
     fail(ErrorCode::UnknownOperator, {"the default domain is not imported, so the operator's version is not known"});
-  if (!opset) fail(ErrorCode::UnknownOperator, {"its domain ", quote(domain), " is not imported"});
+  if (!opset) {
+    const Error fault(ErrorCode::UnknownOperator, text({"its domain ", quote(domain), " is not imported"}));
+    // A runtime imports its own domain for a model that forgets to.
+    const SharedDefinition* known = settings_.operators.find(domain, op.name);
+    if (known == nullptr || !(*known)->is_from_table) throw Error(fault);
+    report(Severity::Warning, fault, false);
+    opset = (*known)->domain_version;
+  }
 
   if (const std::optional<std::size_t> function = callees_->called_by(node)) {
     check_call_arity(model_, node, model_.functions[*function]);

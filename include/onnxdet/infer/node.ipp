@@ -23,12 +23,26 @@ struct Slots {
   std::span<const SlotView> outputs;
 };
 
+inline void check_attributes_with(const Traits& traits, const NodeFacts& node) {
+  if (!traits.ignores_other_attributes) return check_attributes(node.signature, node.attributes);
+  std::vector<Attribute> known;
+  for (const Attribute& attribute : node.attributes) {
+    if (node.signature.attribute(attribute.name()) != nullptr) {
+      known.push_back(attribute);
+    } else {
+      node.host.refuse_or_warn(ErrorCode::InvalidAttribute,
+                               describe_unknown_attribute(node.signature, attribute.name()));
+    }
+  }
+  check_attributes(node.signature, known);
+}
+
 }  // namespace nodes
 
 ONNXDET_API bool infer_node(const OperatorDefinition& definition, NodeFacts& node, Scrutiny scrutiny) {
   const nodes::Slots slots(node);
   check_arity(node.signature, slots.inputs, slots.outputs);
-  check_attributes(node.signature, node.attributes);
+  nodes::check_attributes_with(definition.traits, node);
   check_types(node.signature, slots.inputs, slots.outputs);
   for (const InputFacts& input : node.inputs) {
     if (input.untyped) return false;

@@ -86,6 +86,8 @@ struct Traits {
 
   // How a whole model is inferred
 
+  /// Its runtime passes over attributes that it does not know, so they draw only an objection.
+  bool ignores_other_attributes = false;
   /// Input 0 decides whether `then_branch` or `else_branch` runs.
   bool branches = false;
   /// The inputs of its body that are scalars, but that a runtime gives the shape `[1]` if they are declared so.

@@ -31,6 +31,9 @@ ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<At
 /// Names, kinds and required attributes.
 ONNXDET_API void check_attributes(const Signature& signature, std::span<const Attribute> attributes);
 
+/// "there is no attribute 'axs'; did you mean 'axis'?"
+ONNXDET_API std::string describe_unknown_attribute(const Signature& signature, std::string_view name);
+
 /// One input or output, as the check sees it.
 struct SlotView {
   bool present = false;

@@ -33,9 +33,7 @@ inline std::span<const Signature> other_versions(const Signature& signature) {
            {"attribute ", quote(name), " needs ", describe_opset(other.domain, other.since)});
     }
   }
-  NearestWord nearest(name);
-  for (const AttributeSpec& spec : signature.attributes) nearest.consider(spec.name);
-  fail(ErrorCode::InvalidAttribute, {"there is no attribute ", quote(name), nearest.suggestion()});
+  fail(ErrorCode::InvalidAttribute, {describe_unknown_attribute(signature, name)});
 }
 
 /// What to say of a surplus input that a later version has.
@@ -118,6 +116,12 @@ ONNXDET_API void check_attributes(const Signature& signature, std::span<const At
       fail(ErrorCode::InvalidAttribute, {"attribute ", quote(spec.name), " (", spec.kind, ") is required"});
     }
   }
+}
+
+ONNXDET_API std::string describe_unknown_attribute(const Signature& signature, std::string_view name) {
+  NearestWord nearest(name);
+  for (const AttributeSpec& spec : signature.attributes) nearest.consider(spec.name);
+  return text({"there is no attribute ", quote(name), nearest.suggestion()});
 }
 
 ONNXDET_API void check_arity(const Signature& signature, std::span<const SlotView> inputs,

@@ -18,6 +18,12 @@ inline bool is_optional(std::span<const Parameter> parameters, std::size_t index
   return index < parameters.size() && parameters[index].arity == Arity::Optional;
 }
 
+/// Null unless the node's operator is one of those given beside ONNX's own.
+inline const OperatorDefinition* given_operator(const Conversion& conversion, std::string_view name) {
+  const SharedDefinition* given = conversion.operators.find(conversion.domain, name);
+  return given != nullptr && (*given)->signature_at(conversion.from) != nullptr ? given->get() : nullptr;
+}
+
 }  // namespace converting
 
 ONNXDET_API bool stays_as_it_is(std::string_view name, int from, int to) {
@@ -68,11 +74,8 @@ ONNXDET_API std::vector<NodeId> NodeConverter::convert_list(GraphId graph, std::
 ONNXDET_API bool NodeConverter::stays(OperatorId id) const {
   const OperatorData& op = model_.operators[id];
   if (canonical_domain(op.domain) != conversion_.domain) return true;
-  if (const SharedDefinition* given = conversion_.operators.find(conversion_.domain, op.name);
-      given != nullptr && (*given)->signature_at(conversion_.from) != nullptr) {
-    // A runtime's operator that ONNX has since adopted becomes the standard one, and is checked as that.
-    return (*given)->signature_at(conversion_.to) != nullptr || find_signature(op.name, conversion_.to) != nullptr;
-  }
+  if (const OperatorDefinition* given = converting::given_operator(conversion_, op.name))
+    return given->signature_at(conversion_.to) != nullptr;
   if (find_signature(op.name, conversion_.from) != nullptr)
     return stays_as_it_is(op.name, conversion_.from, conversion_.to);
   const auto is_called = [&](const FunctionData& function) { return function.op == id; };
@@ -85,8 +88,13 @@ ONNXDET_API void NodeConverter::blame(NodeId node, ErrorCode code, std::string_v
 
 ONNXDET_API void NodeConverter::replace(NodeId node) {
   const std::string_view name = model_.operator_of(node).name;
-  const Signature* found = find_signature(name, conversion_.from);
-  const Signature& signature = found != nullptr ? *found : require_signature(name, conversion_.from);
+  // A runtime's operator that ONNX has since adopted becomes the standard one, and is checked as that.
+  const OperatorDefinition* adopted = converting::given_operator(conversion_, name);
+  const int from = adopted != nullptr ? conversion_.to : conversion_.from;
+  const Signature* found = find_signature(name, from);
+  if (found == nullptr && adopted != nullptr)
+    fail(ErrorCode::UnsupportedOpset, {"its runtime does not have it at ", describe_opset(conversion_.domain, from)});
+  const Signature& signature = found != nullptr ? *found : require_signature(name, from);
   if (signature.domain != conversion_.domain) fail(ErrorCode::UnknownOperator, {quote(name), " is of another domain"});
 
   std::vector<ValueId> outputs(model_.outputs_of(node).begin(), model_.outputs_of(node).end());
@@ -96,7 +104,9 @@ ONNXDET_API void NodeConverter::replace(NodeId node) {
   }
   Call call{name, {model_.inputs_of(node).begin(), model_.inputs_of(node).end()}, {}, outputs.size()};
   for (const Attribute& attribute : model_.attributes_of(node)) {
-    if (!is_left_out(attribute)) call.attributes.push_back(attribute);
+    const bool had_no_effect = adopted != nullptr && adopted->traits.ignores_other_attributes &&
+                               adopted->signature_at(conversion_.from)->attribute(attribute.name()) == nullptr;
+    if (!is_left_out(attribute) && !had_no_effect) call.attributes.push_back(attribute);
   }
   old_inputs_.insert(old_inputs_.end(), call.inputs.begin(), call.inputs.end());
   old_node_ = node;
@@ -115,7 +125,7 @@ ONNXDET_API void NodeConverter::replace(NodeId node) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     types.push_back(facts[i].type ? &*facts[i].type : outputs[i] == ValueId::none ? nullptr : type(outputs[i]));
   }
-  const std::vector<ValueId> results = adapt(*this, std::move(call), conversion_.from, types);
+  const std::vector<ValueId> results = adapt(*this, std::move(call), from, types);
   editor_.erase(node);
   take_over_outputs(outputs, results);
   keep_needed();

@@ -123,7 +123,7 @@ inline Projected read_projections(const InferenceContext& node) {
   if (!expect_rank_in(node, 1, 3, 4)) return with_keys(any, any);
   if (node.shape(1).rank() == 4) {
     const Dim length = expect_shape(node, 1, {query[0], heads, any, size})[2];
-    return with_keys(length, expect_shape(node, 2, {query[0], heads, length, any})[3]);
+    return with_keys(length, expect_shape(node, 2, {query[0], heads, length, size})[3]);
   }
   const Dim length = expect_shape(node, 1, {query[0], any, query[2]})[1];
   return with_keys(length, head_size(node, 2, expect_shape(node, 2, {query[0], length, any})[2], heads));
@@ -135,7 +135,7 @@ struct Positions {
   std::size_t mask;
   std::size_t attention_bias;
   std::size_t past_key;
-  std::size_t past_length;
+  unsigned past_length;
 };
 
 inline Scores attend(InferenceContext& node, const Positions& at, bool is_buffer) {
@@ -147,7 +147,8 @@ inline Scores attend(InferenceContext& node, const Positions& at, bool is_buffer
   Dim cache_length = scores.total;
   if (node.has_input(at.past_key)) {
     Dim cached = expect_shape(node, at.past_key, {batch, heads, Dim::unknown(), key_size})[2];
-    cached = expect_shape(node, at.past_key + 1, {batch, heads, cached, Dim::unknown()})[2];
+    cached = expect_shape(node, at.past_key + 1, {batch, heads, cached, key_size})[2];
+    expect_scalars(node, {at.past_length});
     scores.total = scores.total + (is_buffer ? only_element(node, at.past_length) : cached);
     cache_length = is_buffer ? cached : scores.total;
   }
@@ -215,7 +216,7 @@ inline void group_query(InferenceContext& node) {
   expect_together(node, 3, 4);
   expect_scalars(node, {6});
   expect_rank_in(node, 5, 1);
-  want_elements(node, 5, given.batch);
+  expect_size(node.shape(5).element_count(), given.batch, "the number of elements of " + node.input_name(5));
   expect_shape(node, 9, {given.batch, any});
   expect_shape(node, 11, {given.heads});
 

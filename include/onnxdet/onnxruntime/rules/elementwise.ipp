@@ -17,6 +17,12 @@ inline void biased(InferenceContext& node) {
   same_type(node);
 }
 
+/// For a type without a kernel onnxruntime runs its formula, in which the bias broadcasts.
+inline void fast_gelu(InferenceContext& node) {
+  if (!node.has_input(1) || node.dtype(0) == DataType::Float) return biased(node);
+  node.set_shape(0, broadcast(node.shape(0), node.shape(1)));
+}
+
 inline void murmur_hash(InferenceContext& node) {
   node.set_type(0, {node.int_attribute("positive") == 1 ? DataType::UInt32 : DataType::Int32, node.shape(0)});
 }
@@ -54,20 +60,23 @@ inline void quantized_where(InferenceContext& node) {
 }
 
 inline constexpr Traits pointwise{.elementwise = true};
+/// Those that ONNX once had as experiments.
+inline constexpr Traits former{.elementwise = true, .ignores_other_attributes = true};
+inline constexpr Traits dropout{.random = true, .ignores_other_attributes = true};
 
 inline constexpr RuleEntry rules[] = {
-    {"Affine", same_type, pointwise},
-    {"BiasDropout", nullptr, {.random = true}},
+    {"Affine", same_type, former},
+    {"BiasDropout", nullptr, dropout},
     {"BiasGelu", biased},
-    {"BitmaskBiasDropout", nullptr, {.random = true}},
-    {"BitmaskDropout", nullptr, {.random = true}},
+    {"BitmaskBiasDropout", nullptr, dropout},
+    {"BitmaskDropout", nullptr, dropout},
     {"DequantizeLinear", dequantize},
-    {"FastGelu", biased},
+    {"FastGelu", fast_gelu},
     {"Gelu", same_type, pointwise},
     {"MemcpyFromHost", same_type},
     {"MemcpyToHost", same_type},
     {"MurmurHash3", murmur_hash, pointwise},
-    {"ParametricSoftplus", same_type, pointwise},
+    {"ParametricSoftplus", same_type, former},
     {"QLinearAdd", quantized_binary},
     {"QLinearLeakyRelu", quantized_unary},
     {"QLinearMul", quantized_binary},
@@ -77,8 +86,8 @@ inline constexpr RuleEntry rules[] = {
     {"QuantizeLinear", quantize},
     {"QuickGelu", same_type, pointwise},
     {"SampleOp", same_type, pointwise},
-    {"Scale", same_type, pointwise},
-    {"ScaledTanh", same_type, pointwise},
+    {"Scale", same_type, former},
+    {"ScaledTanh", same_type, former},
     {"ThresholdedRelu", same_type, pointwise},
 };
 

@@ -40,7 +40,7 @@ inline void time_warping(InferenceContext& node) {
 }
 
 /// It holds a compiled model, which may do anything.
-inline constexpr Traits opaque{.random = true};
+inline constexpr Traits opaque{.random = true, .ignores_other_attributes = true};
 /// The limits of a search are vectors of one element.
 inline constexpr Traits greedy{.list_inputs = {1, 2, 3}};
 inline constexpr Traits beams{.list_inputs = {1, 2, 3, 4, 5, 6}};

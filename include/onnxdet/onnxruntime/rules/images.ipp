@@ -130,11 +130,11 @@ inline void image_scaler(InferenceContext& node) {
 inline constexpr RuleEntry rules[] = {
     {"CausalConvWithState", causal_conv},
     {"ConvTransposeWithDynamicPads", conv_transpose},
-    {"Crop", crop},
+    {"Crop", crop, {.ignores_other_attributes = true}},
     {"CropAndResize", crop_and_resize},
     {"FusedConv", fused_conv},
     {"GridSample", grid_sample},
-    {"ImageScaler", image_scaler},
+    {"ImageScaler", image_scaler, {.ignores_other_attributes = true}},
     {"MaxpoolWithMask", masked_max_pool},
     {"NhwcMaxPool", channels_last_max_pool},
     {"QLinearAveragePool", quantized_average_pool},

@@ -55,6 +55,10 @@ inline void embed(InferenceContext& node) {
 inline void embed_at_positions(InferenceContext& node) {
   const Shape tokens = require_rank(node, 0, 2);
   expect_any_shape(node, 8, {tokens, {1, tokens[1]}});
+  if (node.output_count() < 2 && node.int_attribute("mask_index_type", 1) != 0) {
+    node.refuse_or_warn(ErrorCode::WrongArity,
+                        {"without the output 'mask_index', attribute 'mask_index_type' must be 0"});
+  }
   embed(node);
 }
 
@@ -83,7 +87,8 @@ inline constexpr Traits with_statistics{
       if (stash == nullptr || stash->is_reference() || stash->kind() != AttributeKind::Int) return {};
       const std::optional<DataType> dtype = data_type_from_code(stash->as_int());
       return dtype == DataType::Float || dtype == DataType::Double ? "" : "its stash_type must be float or double";
-    }};
+    },
+    .ignores_other_attributes = true};
 
 inline constexpr RuleEntry rules[] = {
     {"EmbedLayerNormalization", embed_at_positions, embedding},

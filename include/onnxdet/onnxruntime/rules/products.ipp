@@ -72,7 +72,7 @@ inline void matmul_with_bias(InferenceContext& node, std::size_t bias) {
 }
 
 inline void dynamic_quantize_matmul(InferenceContext& node) {
-  require_broadcast_to(node, 2, node.shape(1));
+  for (const std::size_t input : {2U, 3U}) require_broadcast_to(node, input, node.shape(1));
   matmul_with_bias(node, 4);
 }
 

@@ -155,7 +155,7 @@ inline void embed_words(InferenceContext& node) {
 }
 
 inline constexpr RuleEntry rules[] = {
-    {"DynamicSlice", slice, {.list_inputs = {1, 2, 3}}},
+    {"DynamicSlice", slice, {.list_inputs = {1, 2, 3}, .ignores_other_attributes = true}},
     {"ExpandDims", expand_dims},
     {"GatherBlockQuantized", gather_block_quantized},
     {"GatherND", gather_nd},
