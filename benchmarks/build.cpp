@@ -45,6 +45,12 @@ void forest(benchmark::State& state, std::string (*build)(const workloads::Trees
   while (state.KeepRunning()) benchmark::DoNotOptimize(build(trees));
 }
 
+/// It numbers the nodes in another order and states where missing values go, so its bytes are not the baseline's.
+void described_forest(benchmark::State& state) {
+  const onnxdet::Forest trees = workloads::describe(workloads::Trees(static_cast<std::size_t>(state.range(0))));
+  while (state.KeepRunning()) benchmark::DoNotOptimize(workloads::described_forest(trees));
+}
+
 BENCHMARK_CAPTURE(measure, layers, workloads::layers)->Arg(100'000)->Arg(1'000'000);
 BENCHMARK_CAPTURE(baseline, arena, arena_layers)->Arg(100'000);
 BENCHMARK_CAPTURE(baseline, checked, checked_layers)->Arg(100'000);
@@ -55,6 +61,7 @@ BENCHMARK_CAPTURE(measure, wide_concat, workloads::wide_concat)->Arg(10'000)->Ar
 BENCHMARK_CAPTURE(measure, subgraphs, workloads::subgraphs)->Arg(1'000)->Arg(10'000);
 BENCHMARK_CAPTURE(measure, transformer, workloads::transformer)->Arg(10'000)->Arg(100'000);
 BENCHMARK_CAPTURE(forest, library, workloads::forest)->Arg(1'000'000);
+BENCHMARK(described_forest)->Name("forest/described")->Arg(1'000'000);
 BENCHMARK_CAPTURE(forest, arena, arena_forest)->Arg(1'000'000);
 
 }  // namespace

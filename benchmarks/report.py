@@ -100,7 +100,8 @@ def report_building(repetitions: int, chart: Path | None) -> None:
     print_contenders(first, again, peaks)
     print_growth(first, again)
     print("\n| a forest of 1,000,000 tree nodes | first build, ms | repeated, ms |\n| --- | --- | --- |")
-    for label, case in (("OnnxDetBuilder", "forest/library/1000000"), ("on an arena", "forest/arena/1000000")):
+    for label, name in (("from lists", "library"), ("from a description", "described"), ("on an arena", "arena")):
+        case = f"forest/{name}/1000000"
         print(f"| {label} | {first[case] / 1e6:.0f} | {again[case] / 1e6:.0f} |")
     print()
     if chart:

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <onnxdet/forest.hpp>
 #include <onnxdet/onnxdet.hpp>
 #include <string>
 #include <vector>
@@ -150,6 +152,30 @@ inline std::string forest(const Trees& trees) {
                                          .target_treeids = trees.leaf_tree,
                                          .target_weights = trees.leaf_weight});
   });
+}
+
+/// The same trees as a description. Its thresholds are doubles that must be rounded, and no leaf is 0.
+inline Forest describe(const Trees& trees) {
+  Forest forest;
+  for (std::size_t i = 0; i < trees.node.size(); ++i) {
+    const std::int64_t id = trees.node[i];
+    Forest::Tree& tree = id == 0 ? forest.trees.emplace_back() : forest.trees.back();
+    if (trees.mode[i] == "LEAF") {
+      tree.leaves.push_back({id, {static_cast<double>(id)}});
+    } else {
+      const double threshold = std::nextafter(static_cast<double>(trees.threshold[i]), 1e300);
+      tree.splits.push_back({.id = id,
+                             .feature = trees.feature[i],
+                             .threshold = threshold,
+                             .if_true = trees.yes[i],
+                             .if_false = trees.no[i]});
+    }
+  }
+  return forest;
+}
+
+inline std::string described_forest(const Forest& forest) {
+  return build("forest", [&](GraphBuilder&, Value x) { return predict_scores(x, forest); });
 }
 
 }  // namespace workloads

@@ -2,11 +2,13 @@
 #include <fstream>
 #include <set>
 
-#include "field.hpp"
+#include "../json/field.hpp"
 #include "forest.hpp"
 
 namespace forest {
 namespace {
+
+using example::Field;
 
 Scaler read_scaler(const Field& field, std::size_t features) {
   field.allow_only({"name", "subtract", "divide", "multiply", "add", "clip"});

@@ -1,4 +1,6 @@
 // What the rules of ai.onnx.ml refuse, and in which words. The oracle's tests judge what they accept.
+#include <limits>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -80,6 +82,28 @@ TEST_CASE("a forest's words must be known") {
         "InvalidAttribute: one of the attributes 'classlabels_int64s', 'classlabels_strings' is needed");
 }
 
+TEST_CASE("a forest that would crash a runtime is refused") {
+  const auto without = [](std::initializer_list<const char*> names) {
+    std::vector<Attribute> changes;
+    for (const char* name : names) changes.emplace_back(name, std::nullopt);
+    return stump_with(changes);
+  };
+  CHECK(without({"nodes_treeids", "nodes_nodeids", "nodes_featureids", "nodes_modes", "nodes_values",
+                 "nodes_truenodeids", "nodes_falsenodeids"}) == "InvalidAttribute: the ensemble has no trees");
+  CHECK(without({"class_treeids", "class_nodeids", "class_ids", "class_weights"}) ==
+        "InvalidAttribute: attribute 'class_nodeids' is empty: no leaf has a weight");
+  CHECK(stump_with({{"classlabels_strings", {"only"}}}) ==
+        "InvalidAttribute: attribute 'classlabels_strings' must have at least two classes");
+  const auto leaf_feature = [](std::int64_t feature) {
+    return stump_with({{"nodes_modes", {"BRANCH_LT", "BRANCH_EQ", "LEAF"}},
+                       {"nodes_truenodeids", {1, 2, 0}},
+                       {"nodes_falsenodeids", {2, 2, 0}},
+                       {"nodes_featureids", {0, 0, feature}}});
+  };
+  CHECK(leaf_feature(-2) == stump_with({}));
+  CHECK_THAT(leaf_feature(-1000000), Catch::Contains("'nodes_featureids' holds the index -1000000"));
+}
+
 TEST_CASE("TreeEnsemble's positions must lie within their lists") {
   const auto ensemble_with = [](const std::vector<Attribute>& changes) {
     const std::vector<Attribute> stump = {
@@ -103,6 +127,16 @@ TEST_CASE("TreeEnsemble's positions must lie within their lists") {
   CHECK(ensemble_with({{"nodes_trueleafs", {0}}}) == "InvalidAttribute: node 0 leads back to itself");
   CHECK(ensemble_with({{"nodes_splits", Tensor::of({0.5})}}) ==
         "TypeMismatch: attribute 'nodes_splits' must hold float, but holds double");
+  const Attribute membership("nodes_modes", Tensor::of<std::uint8_t>({6}));
+  CHECK(ensemble_with({membership, {"membership_values", Tensor::of({1.0F})}}) == "float[N,1]");
+  CHECK(ensemble_with({membership}) ==
+        "InvalidAttribute: node 0 tests membership, but attribute 'membership_values' has no members for it");
+  CHECK(
+      ensemble_with({membership, {"membership_values", Tensor::of({std::numeric_limits<float>::quiet_NaN(), 1.0F})}}) ==
+      ensemble_with({membership}));
+  CHECK(ensemble_with({{"tree_roots", std::vector<std::int64_t>()}}) == "InvalidAttribute: the ensemble has no trees");
+  CHECK(ensemble_with({{"nodes_splits", Tensor::scalar(0.5F)}}) ==
+        "InvalidAttribute: attribute 'nodes_splits' must be a vector, but is float[]");
   CHECK(ensemble_with({{"n_targets", std::nullopt}}) ==
         "InvalidAttribute: attribute 'n_targets' is needed here, and must be at least 1");
 }

@@ -123,6 +123,26 @@ bool lowers(std::string_view name, int opset) {
   }
 }
 
+/// Whether a tiny tree is accepted at a version of ai.onnx.ml.
+bool lowers_trees(std::string_view name, int version) {
+  std::vector<Attribute> tree{{"nodes_featureids", {0}}, {"nodes_truenodeids", {0}}, {"nodes_falsenodeids", {0}}};
+  if (name == "TreeEnsemble") {
+    tree.insert(tree.end(), {{"nodes_modes", Tensor::of<std::uint8_t>({0})}, {"nodes_splits", Tensor::of({0.5F})}});
+    tree.emplace_back("leaf_weights", Tensor::of({1.0F}));
+    for (const char* list : {"tree_roots", "leaf_targetids"}) tree.push_back({list, {0}});
+    for (const char* list : {"nodes_trueleafs", "nodes_falseleafs"}) tree.push_back({list, {1}});
+  } else {
+    const std::string vote = name.ends_with("Classifier") ? "class" : "target";
+    tree.push_back({"nodes_modes", {"LEAF"}});
+    for (const char* list : {"nodes_treeids", "nodes_nodeids", "nodes_values"}) tree.push_back({list, {0}});
+    for (const char* list : {"_treeids", "_nodeids", "_ids", "_weights"}) tree.push_back({vote + list, {0}});
+  }
+  tree.push_back(name.ends_with("Classifier") ? Attribute("classlabels_int64s", {0, 1}) : Attribute("n_targets", 1));
+  GraphBuilder g("sample");
+  g.import_domain("ai.onnx.ml", version);
+  return !g.call(name, {g.add_input("x", {DataType::Float, {"N", 1}})}, tree).empty();
+}
+
 std::string range_text(const std::vector<int>& opsets) {
   if (opsets.empty()) return "";
   CHECK(opsets.back() - opsets.front() + 1 == std::ssize(opsets));
@@ -147,7 +167,7 @@ std::string row_of(const Signature& first) {
   for (int opset = first.domain.empty() ? oldest_opset : 1; opset <= newest; ++opset) {
     const Signature* own = find_signature(first.name, opset);
     const bool is_own = own != nullptr && !own->deprecated;
-    if (!is_own && !(has_stand_in && lowers(first.name, opset))) continue;
+    if (!is_own && !(has_stand_in && (first.domain.empty() ? lowers : lowers_trees)(first.name, opset))) continue;
     all.push_back(opset);
     if (!is_own) by_others.push_back(opset);
   }

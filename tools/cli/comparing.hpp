@@ -14,6 +14,9 @@ inline Arguments with_diff_options(Arguments arguments, DiffOptions& options) {
        {.name = "--relative-tolerance",
         .target = &options.relative_tolerance,
         .help = "The same, as a share of the larger one"},
+       {.name = "--tolerate-thresholds",
+        .target = &options.tolerate_thresholds,
+        .help = "The tolerances cover the thresholds of trees too"},
        {.name = "--strict", .target = &options.strict, .help = "Also compare inner names, doc strings and metadata"}});
   return arguments;
 }

@@ -34,6 +34,19 @@ command_sanitize() {
   run_suite sanitize "$@"
 }
 
+# The three libraries are too large for the oracle, so they have an environment of their own.
+command_boosting() {
+  need_build_packages
+  need_oracle
+  make_environment "$cache/boosting" python=3.11 numpy=2.4 'py-xgboost=3.4=cpu*' 'lightgbm=4.7=cpu*' catboost=1.2
+  configure quick -B build/demo -DBUILD_TESTING=OFF -DONNXDET_BUILD_EXAMPLES=ON
+  cmake --build build/demo --parallel "$jobs" --target example_boosting
+  say "Training"
+  "$cache/boosting/bin/python" examples/boosting/train.py build/demo/boosters.zip 12
+  ONNXDET_BOOSTERS=build/demo/boosters.zip ONNXDET_BIN=$PWD/build/demo/bin \
+    "$oracle/bin/python" -m pytest -q -p no:cacheprovider tests/oracle/test_boosting.py
+}
+
 command_demo() {
   need_build_packages
   # The tests' dependencies may be missing, so the demo has a build folder of its own.

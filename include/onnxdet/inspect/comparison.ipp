@@ -10,6 +10,7 @@
 #include "onnxdet/inspect/interfaces.hpp"
 #include "onnxdet/inspect/literals.hpp"
 #include "onnxdet/inspect/matching.hpp"
+#include "onnxdet/inspect/tree_places.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace comparisons {
@@ -107,6 +108,18 @@ void merge(const std::vector<Item>& a, const std::vector<Item>& b, Key key, Visi
   }
 }
 
+/// Ends the text with " (tree 0, node 4; tree 2, node 0)", as the second model has them unless its list is too short.
+inline void name_tree_places(std::span<const Attribute> a, std::span<const Attribute> b, std::string_view list,
+                             Deviation& change) {
+  std::string places;
+  for (const std::size_t item : change.places) {
+    std::string place = tree_place(b, list, item);
+    if (place.empty()) place = tree_place(a, list, item);
+    if (!place.empty()) places += text({places.empty() ? "" : "; ", place});
+  }
+  if (!places.empty()) change.text += text({" (", places, ")"});
+}
+
 class Reporter {
  public:
   Reporter(const Structure& first, const Structure& second, const Matching& matching, const DiffOptions& options)
@@ -114,6 +127,7 @@ class Reporter {
         b_(second),
         matching_(matching),
         strict_(options.strict),
+        tolerate_thresholds_(options.tolerate_thresholds),
         tolerance_{options.tolerance, options.relative_tolerance} {
     out_.node_partners.resize(first.model.nodes.size(), NodeId::none);
     out_.value_partners.resize(first.model.values.size(), ValueId::none);
@@ -312,13 +326,17 @@ class Reporter {
   }
 
   void compare_attributes(std::span<const Attribute> a, std::span<const Attribute> b, Place place) {
+    const bool are_trees = b_[place.record].is_node() && is_tree_operator(b_.model.operators[b_.op(place.record)]);
     merge(
         attributes_by_name(a), attributes_by_name(b),
         [](const Attribute* attribute) { return std::string_view(attribute->name()); },
         [&](const Attribute* const* x, const Attribute* const* y) {
-          const auto change = deviation(x != nullptr ? *x : nullptr, y != nullptr ? *y : nullptr, tolerance_);
-          if (!change) return;
           const std::string& name = (x != nullptr ? *x : *y)->name();
+          const bool is_exact = are_trees && !tolerate_thresholds_ && holds_thresholds(name);
+          auto change =
+              deviation(x != nullptr ? *x : nullptr, y != nullptr ? *y : nullptr, is_exact ? Tolerance() : tolerance_);
+          if (!change) return;
+          if (are_trees) name_tree_places(a, b, name, *change);
           const std::string owner = b_[place.record].is_node() ? b_.node_text(place.record) : "the function";
           add(DifferenceKind::Attribute, place, name, {"attribute ", quote(name), " of ", owner, ": "}, *change);
         });
@@ -425,6 +443,7 @@ class Reporter {
   const Side b_;
   const Matching& matching_;
   bool strict_;
+  bool tolerate_thresholds_;
   Tolerance tolerance_;
   HashSet<Digest> seen_;
   Comparison out_;

@@ -3,9 +3,11 @@
 // This computes with floats, which the rest of the library avoids. The results reach messages, never a model.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "onnxdet/analysis/structure.hpp"
 
@@ -23,6 +25,7 @@ struct Deviation {
   std::string text{};       ///< "1 -> 2", or "3 of 90 elements differ, by at most 0.5: [7] 1.0 -> 1.5, ..."
   std::uint64_t count = 0;  ///< Of differing elements, if the two have one type and shape.
   double largest = 0;
+  std::vector<std::size_t> places{};  ///< Of the first few elements or items that differ.
 };
 
 ONNXDET_API Deviation replacement(std::string before, std::string after);

@@ -122,6 +122,7 @@ class Tally {
       found_.before = before;
       found_.after = after;
     }
+    found_.places.push_back(static_cast<std::size_t>(element));
     places_ += text({places_.empty() ? "[" : ", [", element, "] ", before, " -> ", after});
   }
 
@@ -206,9 +207,11 @@ ONNXDET_API std::optional<Deviation> deviation(const Attribute* a, const Attribu
     if (!found || !is_short || a->kind() == AttributeKind::Tensor || !dense_value(*a)) return found;
     whole.count = found->count;
     whole.largest = found->largest;
+    whole.places = found->places;
   } else if (!is_short) {
     std::size_t i = 0;
     while (item_text(*a, i) == item_text(*b, i)) ++i;
+    whole.places = {i};
     whole.text = text({item_count(*a), " -> ", item_count(*b), " items, first differing at [", i, "] ",
                        item_text(*a, i), " -> ", item_text(*b, i)});
   }

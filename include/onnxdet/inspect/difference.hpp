@@ -15,6 +15,8 @@ struct DiffOptions {
   double relative_tolerance = 0;
   /// Also tells of inner names, doc strings, metadata, the producer and the IR version.
   bool strict = false;
+  /// Lets the tolerances cover the thresholds and sets of trees too, where one bit can change a prediction.
+  bool tolerate_thresholds = false;
 };
 
 enum class DifferenceKind : std::uint8_t {

@@ -12,6 +12,8 @@ struct TextOptions {
   /// Writes all elements, so that `onnx.parser` can read the model back. Otherwise a tensor of more than 16 shows its
   /// shape and the hash of its data.
   bool full_tensors = false;
+  /// Cuts an attribute's list after 16 items, and tells its length. `onnx.parser` cannot read that back.
+  bool short_lists = false;
 };
 
 /// Everything in the model's own order, with the type of every value that has or can be given one. A faulty model

@@ -19,7 +19,11 @@ class Printer {
  public:
   /// `shown` is the data of `model`, or a respelled copy.
   Printer(const Model& model, const ModelData& shown, const TextOptions& options, const OperatorLibrary& operators)
-      : model_(shown), types_(model, operators), full_(options.full_tensors), listed_(model_.values.size(), 0) {}
+      : model_(shown),
+        types_(model, operators),
+        full_(options.full_tensors),
+        short_lists_(options.short_lists),
+        listed_(model_.values.size(), 0) {}
 
   std::string print() {
     open('<');
@@ -64,7 +68,7 @@ class Printer {
 
   LiteralStyle style() {
     continuation_ = line_break_ + "    ";
-    return {full_ ? ~std::uint64_t{0} : 16, ~std::size_t{0}, continuation_, full_};
+    return {full_ ? ~std::uint64_t{0} : 16, short_lists_ ? 16 : ~std::size_t{0}, continuation_, full_};
   }
 
   void field(std::string_view name) {
@@ -265,6 +269,7 @@ class Printer {
   const ModelData& model_;
   const KnownTypes types_;
   bool full_;
+  bool short_lists_;
   Table<ValueId, std::uint8_t> listed_;  ///< As an input or output, with its type.
   std::string out_;
   std::string line_break_ = "\n";

@@ -43,10 +43,11 @@ ONNXDET_API ChangeTable mechanical_changes();
 ONNXDET_API ChangeTable pooling_changes();
 ONNXDET_API ChangeTable sampling_changes();
 ONNXDET_API ChangeTable tensor_changes();
+ONNXDET_API ChangeTable tree_changes();
 
 inline constexpr ChangeTable (*change_families[])() = {
     mechanical_changes, axis_changes,     control_flow_changes, elementwise_changes, encoding_changes,  layer_changes,
-    pooling_changes,    sampling_changes, tensor_changes,       attention_changes,   generator_changes,
+    pooling_changes,    sampling_changes, tensor_changes,       attention_changes,   generator_changes, tree_changes,
 };
 
 constexpr bool covers(const Change& change, std::string_view name, int version) {
@@ -83,4 +84,5 @@ inline const Change* find_change(std::string_view name, int version) {
 #include "onnxdet/opset/changes/pooling.ipp"
 #include "onnxdet/opset/changes/sampling.ipp"
 #include "onnxdet/opset/changes/tensors.ipp"
+#include "onnxdet/opset/changes/trees.ipp"
 #endif

@@ -216,8 +216,12 @@ ONNXDET_API void NodeConverter::drop_leftovers() {
 
 ONNXDET_API int NodeConverter::opset(std::string_view domain) {
   if (domain == conversion_.domain) return conversion_.to;
-  if (const std::optional<int> imported = imported_version(model_.imports, domain)) return *imported;
-  fail(ErrorCode::UnsupportedOpset, {"it would need the domain ", quote(domain), ", which the model does not import"});
+  // Adapters of ai.onnx.ml use the default domain too. A function has imports of its own, so it is inlined first.
+  if (!conversion_.has_initializers) fail(ErrorCode::UnsupportedOpset, {"it needs operators of another domain"});
+  constexpr int widely_supported = 13;
+  if (!imported_version(model_.imports, domain))
+    add_import(editor_.header().imports, {std::string(domain), widely_supported});
+  return *imported_version(model_.imports, domain);
 }
 
 ONNXDET_API InputFacts NodeConverter::inferred(ValueId value) const {

@@ -123,6 +123,10 @@ inline Shape forest_examples(const InferenceContext& node) {
 inline void tree_ensemble_classifier(InferenceContext& node) {
   const Shape input = forest_examples(node);
   const Dim classes = classify(node, input[0], "classlabels_int64s");
+  // onnxruntime would look up a second one.
+  if (list_length(node, "classlabels_strings") == 1) {
+    fail(ErrorCode::InvalidAttribute, {"attribute 'classlabels_strings' must have at least two classes"});
+  }
   check_forest(node, input[1], "class", classes);
   node.set_shape(1, {input[0], classes});
 }

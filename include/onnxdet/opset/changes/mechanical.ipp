@@ -55,9 +55,6 @@ inline constexpr Change changes[] = {
     {10, "TopK"},
     {11, "Pad"},
     {13, "Split Squeeze Unsqueeze"},
-    // ai.onnx.ml. Version 5 deprecates the two ensembles, and nothing stands in for them.
-    {3, "TreeEnsembleClassifier TreeEnsembleRegressor"},
-    {5, "TreeEnsembleClassifier TreeEnsembleRegressor"},
 };
 
 }  // namespace mechanical

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-namespace forest {
+namespace example {
 
 class Field {
  public:
@@ -59,6 +59,11 @@ class Field {
     return value_->get<std::string>();
   }
 
+  bool flag() const {
+    require(value_->is_boolean(), "true or false");
+    return value_->get<bool>();
+  }
+
   double number() const {
     require(value_->is_number(), "a number");
     return value_->get<double>() + 0.0;  // -0.0 becomes 0, as many a JSON tool writes it
@@ -97,4 +102,4 @@ class Field {
   std::string place_;
 };
 
-}  // namespace forest
+}  // namespace example

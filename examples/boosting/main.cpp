@@ -1,0 +1,51 @@
+// Converts the JSON of an XGBoost, LightGBM or CatBoost model to ONNX, and prints the model's digest.
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <fstream>
+#include <iostream>
+
+#include "booster.hpp"
+
+namespace {
+
+boosting::Booster read(const std::string& path) {
+  const nlohmann::json json = nlohmann::json::parse(std::ifstream(path, std::ios::binary));
+  const example::Field file(json);
+  if (file.has("learner")) return boosting::read_xgboost(file);
+  if (file.has("tree_info")) return boosting::read_lightgbm(file);
+  if (file.has("features_info")) return boosting::read_catboost(file);
+  throw std::runtime_error("this is not from XGBoost's or CatBoost's save_model, or LightGBM's dump_model");
+}
+
+int run(int argc, char** argv) {
+  std::string input;
+  std::string output;
+  int ml_version = 3;
+  bool doubles = false;
+  CLI::App app("Converts an XGBoost, LightGBM or CatBoost model to ONNX");
+  app.add_option("MODEL.json", input)->required()->check(CLI::ExistingFile);
+  app.add_option("MODEL.onnx", output)->required();
+  app.add_option("--ml", ml_version, "The version of ai.onnx.ml, by default 3")->check(CLI::Range(1, 5));
+  app.add_flag("--double", doubles, "The rows and results are doubles, not floats");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  const auto dtype = doubles ? onnxdet::DataType::Double : onnxdet::DataType::Float;
+  const onnxdet::Model model = boosting::convert(read(input), dtype, ml_version);
+  model.save(output);
+  std::cout << model.digest() << '\n';
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+    return 2;
+  }
+}

@@ -1,0 +1,227 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <iterator>
+#include <utility>
+
+#include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/opset/trees/results.hpp"
+#include "onnxdet/opset/trees/writer.hpp"
+
+namespace onnxdet::inline v1::detail::trees {
+namespace writing {
+
+inline constexpr int first_with_doubles = 3;
+inline constexpr int first_by_position = 5;
+
+inline SettleOptions form_for(int version, DataType rows, Aggregate aggregate, std::size_t budget) {
+  const DataType dtype = version < first_with_doubles ? DataType::Float : rows;
+  return {.dtype = dtype,
+          .exact = dtype != rows,
+          .sums = aggregate == Aggregate::Sum || aggregate == Aggregate::Mean,
+          .needs_split = version >= first_by_position,
+          .budget = budget};
+}
+
+}  // namespace writing
+
+ONNXDET_API void EnsembleWriter::Reals::add(Bits number, DataType dtype) {
+  dtype == DataType::Double ? doubles_.push_back(std::bit_cast<double>(number))
+                            : floats_.push_back(std::bit_cast<float>(static_cast<std::uint32_t>(number)));
+}
+
+ONNXDET_API Tensor EnsembleWriter::Reals::take_tensor(DataType dtype) {
+  return dtype == DataType::Double ? Tensor::of(std::move(doubles_)) : Tensor::of(std::move(floats_));
+}
+
+ONNXDET_API Attribute EnsembleWriter::Reals::take_list(std::string_view name, DataType dtype) {
+  if (dtype == DataType::Float) return {name, std::move(floats_)};
+  return {text({name, "_as_tensor"}), take_tensor(dtype)};
+}
+
+ONNXDET_API EnsembleWriter::EnsembleWriter(Emitter& emitter, ValueId rows, Scoring scoring, std::size_t nodes,
+                                           std::size_t budget)
+    : emitter_(emitter),
+      rows_(rows),
+      scoring_(std::move(scoring)),
+      by_position_(emitter.opset(ml_domain) >= writing::first_by_position),
+      form_(writing::form_for(emitter.opset(ml_domain), emitter.type(rows)->dtype(), scoring_.aggregate, budget)),
+      settler_(form_) {
+  // Memory that is reserved but not filled costs next to nothing.
+  for (Integers* list : {&features_, &missing_, &if_true_, &if_false_, &targets_}) list->reserve(nodes);
+  if (by_position_) {
+    for (Integers* list : {&true_is_leaf_, &false_is_leaf_}) list->reserve(nodes);
+  } else {
+    for (Integers* list : {&tree_ids_, &node_ids_, &voting_trees_, &voting_nodes_}) list->reserve(nodes);
+    mode_names_.reserve(nodes);
+  }
+}
+
+ONNXDET_API void EnsembleWriter::add(const Pool& source, Root root) {
+  const Pool& tree = settler_.settle(source, root);
+  // A leaf of TreeEnsemble has one vote, and with one target onnxruntime reads no more than that in the older operator.
+  // The tree is then written once for each vote.
+  std::uint32_t copies = 1;
+  if (by_position_ || scoring_.targets == 1) {
+    for (const Node& node : tree.nodes) copies = std::max(copies, node.is_leaf() ? node.count : 0);
+  }
+  for (std::uint32_t copy = 0; copy < copies; ++copy, ++tree_count_) {
+    by_position_ ? add_by_position(tree, copy) : add_by_id(tree, copy);
+  }
+}
+
+/// Past a leaf's last vote comes one that changes nothing: 0 in a sum, and otherwise its first again.
+ONNXDET_API Vote EnsembleWriter::vote_of(const Pool& tree, const Node& leaf, std::uint32_t index) const {
+  if (index < leaf.count) return tree.votes[leaf.first + index];
+  return form_.sums ? Vote() : tree.votes[leaf.first];
+}
+
+ONNXDET_API void EnsembleWriter::add_split(const Node& node, Bits threshold, bool is_first) {
+  features_.push_back(node.feature);
+  missing_.push_back(node.missing_is_true && is_first ? 1 : 0);
+  thresholds_.add(threshold, form_.dtype);
+}
+
+ONNXDET_API void EnsembleWriter::add_by_id(const Pool& tree, std::uint32_t copy) {
+  // A set becomes a chain of equalities that share their true branch.
+  places_.assign(1, 0);
+  for (const Node& node : tree.nodes) places_.push_back(places_.back() + (node.has_members() ? node.count : 1));
+  for (std::size_t i = 0; i < tree.nodes.size(); ++i) {
+    const Node& node = tree.nodes[i];
+    const bool is_set = node.has_members();
+    for (std::int64_t id = places_[i]; id < places_[i + 1]; ++id) {
+      const auto link = static_cast<std::size_t>(id - places_[i]);
+      tree_ids_.push_back(tree_count_);
+      node_ids_.push_back(id);
+      mode_names_.emplace_back(test_names[static_cast<std::size_t>(is_set ? Test::Equal : node.test)]);
+      add_split(node, is_set ? tree.members[node.first + link] : node.threshold, link == 0);
+      if_true_.push_back(places_[node.if_true]);
+      if_false_.push_back(id + 1 < places_[i + 1] ? id + 1 : places_[node.if_false]);
+    }
+    if (!node.is_leaf()) continue;
+    const std::uint32_t end = scoring_.targets == 1 ? copy + 1 : node.count;
+    for (std::uint32_t index = copy; index < end; ++index) {
+      const Vote vote = vote_of(tree, node, index);
+      voting_trees_.push_back(tree_count_);
+      voting_nodes_.push_back(places_[i]);
+      targets_.push_back(vote.target);
+      weights_.add(vote.weight, form_.dtype);
+    }
+  }
+}
+
+ONNXDET_API void EnsembleWriter::add_by_position(const Pool& tree, std::uint32_t copy) {
+  std::int64_t splits = std::ssize(features_);
+  std::int64_t leaves = std::ssize(targets_);
+  roots_.push_back(splits);
+  places_.clear();
+  // onnxruntime takes only integers in a set, so each other member is an equality that shares the true branch.
+  const auto splits_for = [](const Node& node) {
+    return node.has_members() ? node.count - node.whole_count + std::min(node.whole_count, 1U) : 1;
+  };
+  for (const Node& node : tree.nodes) {
+    places_.push_back(node.is_leaf() ? leaves++ : std::exchange(splits, splits + splits_for(node)));
+  }
+  for (const Node& node : tree.nodes) {
+    if (node.is_leaf()) {
+      const Vote vote = vote_of(tree, node, copy);
+      targets_.push_back(vote.target);
+      weights_.add(vote.weight, form_.dtype);
+      continue;
+    }
+    for (std::uint32_t link = 0, links = splits_for(node); link < links; ++link) {
+      const bool is_last = link + 1 == links;
+      const bool is_set = link == 0 && node.whole_count > 1;
+      const bool is_equality = node.has_members() && !is_set;
+      if (is_set) add_members({&tree.members[node.first], node.whole_count}, node.feature);
+      modes_.push_back(static_cast<std::uint8_t>(is_equality ? Test::Equal : node.test));
+      add_split(node, is_equality ? tree.members[node.first + node.count - links + link] : node.threshold, link == 0);
+      if_true_.push_back(places_[node.if_true]);
+      if_false_.push_back(is_last ? places_[node.if_false] : std::ssize(modes_));
+      true_is_leaf_.push_back(tree.nodes[node.if_true].is_leaf() ? 1 : 0);
+      false_is_leaf_.push_back(is_last && tree.nodes[node.if_false].is_leaf() ? 1 : 0);
+    }
+  }
+}
+
+ONNXDET_API void EnsembleWriter::add_members(std::span<const Bits> members, std::int64_t feature) {
+  for (const Bits member : members) members_.add(member, form_.dtype);
+  members_.add(encode({.kind = Number::Kind::NaN}, form_.dtype).bits, form_.dtype);
+  if (!is_small_set(members, form_.dtype)) large_sets_.push_back({features_.size(), feature});
+}
+
+/// The large sets get columns of their own, in front of the others, in which a number with a fraction is no member.
+ONNXDET_API void EnsembleWriter::shield_large_sets() {
+  if (large_sets_.empty()) return;
+  HashMap<std::int64_t, std::int64_t> columns;
+  Integers tested;
+  for (const LargeSet& set : large_sets_) {
+    if (columns.insert(set.feature, std::ssize(tested))) tested.push_back(set.feature);
+  }
+  for (std::int64_t& feature : features_) feature += std::ssize(tested);
+  for (const LargeSet& set : large_sets_) features_[set.split] = *columns.find(set.feature);
+
+  const ValueId values = emit_op(emitter_, "Gather", {rows_, emitter_.literal(Tensor::of(tested))}, {{"axis", 1}});
+  const ValueId has_fraction = emit_op(emitter_, "Less", {emit_op(emitter_, "Floor", {values}), values});
+  const ValueId no_member = emitter_.literal(Tensor::scalar(INT32_MIN).cast(form_.dtype));
+  const ValueId whole = emit_op(emitter_, "Where", {has_fraction, no_member, values});
+  rows_ = emit_op(emitter_, "Concat", {whole, rows_}, {{"axis", 1}});
+}
+
+ONNXDET_API std::vector<Attribute> EnsembleWriter::take_by_id(Aggregate aggregate) {
+  return {{"aggregate_function", aggregate_names[static_cast<std::size_t>(aggregate)]},
+          {"nodes_modes", std::move(mode_names_)},
+          {"nodes_nodeids", std::move(node_ids_)},
+          {"nodes_treeids", std::move(tree_ids_)},
+          thresholds_.take_list("nodes_values", form_.dtype),
+          {"target_ids", std::move(targets_)},
+          {"target_nodeids", std::move(voting_nodes_)},
+          {"target_treeids", std::move(voting_trees_)},
+          weights_.take_list("target_weights", form_.dtype)};
+}
+
+ONNXDET_API std::vector<Attribute> EnsembleWriter::take_by_position(Aggregate aggregate) {
+  std::vector<Attribute> attributes{
+      {"aggregate_function", static_cast<int>(aggregate)}, {"leaf_targetids", std::move(targets_)},
+      {"leaf_weights", weights_.take_tensor(form_.dtype)}, {"nodes_falseleafs", std::move(false_is_leaf_)},
+      {"nodes_modes", Tensor::of(std::move(modes_))},      {"nodes_splits", thresholds_.take_tensor(form_.dtype)},
+      {"nodes_trueleafs", std::move(true_is_leaf_)},       {"tree_roots", std::move(roots_)}};
+  const Tensor members = members_.take_tensor(form_.dtype);
+  if (members.element_count() > 0) attributes.emplace_back("membership_values", members);
+  return attributes;
+}
+
+ONNXDET_API ValueId EnsembleWriter::finish(DataType dtype) && {
+  // The node's own mean divides by the number of trees as they are written.
+  bool divides = false;
+  for (const std::int64_t divisor : scoring_.divisors) {
+    divides |= scoring_.aggregate == Aggregate::Mean && divisor != tree_count_;
+  }
+  shield_large_sets();
+
+  const Aggregate aggregate = divides ? Aggregate::Sum : scoring_.aggregate;
+  std::vector<Attribute> attributes = by_position_ ? take_by_position(aggregate) : take_by_id(aggregate);
+  attributes.emplace_back("n_targets", scoring_.targets);
+  attributes.emplace_back("nodes_falsenodeids", std::move(if_false_));
+  attributes.emplace_back("nodes_featureids", std::move(features_));
+  attributes.emplace_back("nodes_missing_value_tracks_true", std::move(missing_));
+  attributes.emplace_back("nodes_truenodeids", std::move(if_true_));
+  std::sort(attributes.begin(), attributes.end(),
+            [](const Attribute& a, const Attribute& b) { return a.name() < b.name(); });
+  ValueId scores =
+      emitter_.emit(by_position_ ? "TreeEnsemble" : "TreeEnsembleRegressor", {&rows_, 1}, attributes, 1)[0];
+
+  const DataType working = by_position_ ? form_.dtype : dtype;
+  scores = emit_cast(emitter_, scores, working);
+  if (divides)
+    scores = emit_op(emitter_, "Div", {scores, emitter_.literal(Tensor::of(scoring_.divisors).cast(working))});
+  // Not as an attribute: onnxruntime leaves the base out of a score that no leaf has voted for.
+  if (!std::all_of(scoring_.base.begin(), scoring_.base.end(), is_zero)) {
+    const Tensor base = tensor_from_bits(DataType::Double, {scoring_.base.size()}, scoring_.base);
+    scores = emit_op(emitter_, "Add", {scores, emitter_.literal(base.cast(working))});
+  }
+  return emit_cast(emitter_, scores, dtype);
+}
+
+}  // namespace onnxdet::inline v1::detail::trees
