@@ -36,11 +36,13 @@ using FaultTable = std::span<const KnownFault>;
 
 ONNXDET_API FaultTable layer_faults();
 ONNXDET_API FaultTable quantization_faults();
+ONNXDET_API FaultTable tree_faults();
 ONNXDET_API FaultTable window_faults();
 
 inline constexpr FaultTable (*fault_families[])() = {
     layer_faults,
     quantization_faults,
+    tree_faults,
     window_faults,
 };
 
@@ -49,5 +51,6 @@ inline constexpr FaultTable (*fault_families[])() = {
 #if ONNXDET_WITH_BODIES
 #include "onnxdet/onnxruntime/faults/layers.ipp"
 #include "onnxdet/onnxruntime/faults/quantization.ipp"
+#include "onnxdet/onnxruntime/faults/trees.ipp"
 #include "onnxdet/onnxruntime/faults/windows.ipp"
 #endif
