@@ -7,6 +7,7 @@
 #include "onnxdet/builder/function.hpp"
 #include "onnxdet/builder/lifecycle.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
+#include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ops/operators.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "support/catch.hpp"
@@ -27,11 +28,11 @@ ValueId result_of(const ModelData& model, std::string_view op) { return model.ou
 /// `y = Neg(Pair(x))`, where `Pair` adds `[1, 2]` to each row of `x`.
 ModelData calling_model() {
   GraphBuilder g("g");
-  const Function pair = define_function(
-      g, {.name = "Pair", .inputs = {{"x", {DataType::Float, {"R", "C"}}}}},
-      [](FunctionBody& f) { return f.input("x") + f.builder().constant(Tensor::of<float>({1, 2})); });
+  const Function pair =
+      define_function(g, {.name = "Pair", .inputs = {{"x", {DataType::Float, {"R", "C"}}}}},
+                      [](FunctionBody& f) { return f.input("x") + f.builder().constant(Tensor::of<float>({1, 2})); });
   g.add_output("y", op::Neg(Value(pair({g.add_input("x", {DataType::Float, {3, 2}})}))));
-  return g.finish().data();
+  return ModelEditor(g.finish().data()).commit();
 }
 
 TEST_CASE("a changed type is pushed downstream one node at a time") {
@@ -85,7 +86,7 @@ TEST_CASE("afresh, a declaration only fills in what inference leaves open") {
   GraphBuilder g("g");
   const Value x = g.add_input("x", {DataType::Float, {"N", 2}});
   g.add_output("found", op::NonZero(op::Neg(x)), Type(DataType::Int64, {2, "K"}));
-  ModelData model = g.finish().data();
+  ModelData model = ModelEditor(g.finish().data()).commit();
   model.values[result_of(model, "Neg")].type = model.types.intern({DataType::Int32, {8}});
 
   CHECK(infer_model(model).findings.at(0).place.node == first_node(model, "Neg"));

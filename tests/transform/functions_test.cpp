@@ -3,6 +3,7 @@
 
 #include "onnxdet/builder/embed.hpp"
 #include "onnxdet/builder/function.hpp"
+#include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ops/operators.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "onnxdet/transform/inline.hpp"
@@ -136,4 +137,22 @@ TEST_CASE("an embedded model takes the builder's opset and the arguments' sizes"
   const Model whole = g.finish();
   CHECK(whole.name_of(second) == "net_0/sums");
   CHECK(check(whole).empty());
+}
+
+TEST_CASE("a builder goes on after an embedded model is refused halfway") {
+  GraphBuilder part("part");
+  part.add_output("out", op::Relu(op::Neg(op::Abs(part.add_input("in", matrix()))).pin("middle")));
+  const Model sound = part.finish();
+  detail::ModelEditor editor(sound.data());
+  editor.rename(detail::id_of(sound.value("middle")), editor.exact_name("\xff"));  // As a file could have it.
+  const Model flawed(std::move(editor).commit());
+
+  const auto built = [&](bool is_tried) {
+    GraphBuilder g("g");
+    const Value x = g.add_input("x", matrix());
+    if (is_tried) CHECK_REFUSED(embed(g, "net", flawed, {x}), InvalidName, "UTF-8");
+    g.add_output("y", op::Exp(op::Sin(x).pin("sine")));
+    return g.finish().serialize();
+  };
+  CHECK(built(true) == built(false));
 }

@@ -57,7 +57,7 @@ Status parse_and_run(int argc, char** argv) {
   return status;
 }
 
-int report(const char* cause, Status status) {
+int complain(const char* cause, Status status) {
   std::cerr << "onnxdet: " << cause << '\n';
   return static_cast<int>(status);
 }
@@ -70,10 +70,10 @@ int main(int argc, char** argv) {
   try {
     return static_cast<int>(cli::parse_and_run(argc, argv));
   } catch (const Error& error) {
-    return cli::report(error.what(), error.code() == ErrorCode::Io ? cli::Status::Unusable : cli::Status::Found);
+    return cli::complain(error.what(), error.code() == ErrorCode::Io ? cli::Status::Unusable : cli::Status::Found);
   } catch (const std::bad_alloc&) {
-    return cli::report("out of memory", cli::Status::Unusable);
+    return cli::complain("out of memory", cli::Status::Unusable);
   } catch (const std::exception& error) {
-    return cli::report(error.what(), cli::Status::Unusable);
+    return cli::complain(error.what(), cli::Status::Unusable);
   }
 }

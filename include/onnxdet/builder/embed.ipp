@@ -35,7 +35,7 @@ inline Model without_functions(const Model& model, const OperatorLibrary& operat
   for (const KeptFunction& kept : inlined.kept) {
     fail(ErrorCode::UnsupportedOpset, {"function ", quote(kept.name), " cannot be inlined: ", kept.reason});
   }
-  return std::move(inlined.model);
+  return inlined.model;
 }
 
 inline Model at_opsets_of(Recorder& recorder, Model model, const OperatorLibrary& operators) {
@@ -92,6 +92,9 @@ class Replay final : private Cloner {
         recorder_(builder.recorder()),
         model_(model),
         location_(location) {}
+  Replay(const Replay&) = delete;
+  /// A refusal may come in the middle of a graph, and the builder goes on after it.
+  ~Replay() override { adopt_clones(); }
 
   std::vector<Value> graph(GraphId id, std::span<const Slot> inputs) {
     const GraphData& data = model_.graphs[id];

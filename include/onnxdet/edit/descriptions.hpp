@@ -1,16 +1,10 @@
 // The doc strings, metadata and `value_info` entries of an edited model.
-//
-// A metadata key that is there keeps its place, and new ones follow in sorted order.
 #pragma once
 
+#include "onnxdet/edit/edits.hpp"
 #include "onnxdet/ir/editor.hpp"
 
 namespace onnxdet::inline v1::detail {
-
-struct Edits;
-
-/// What `more` says takes the place of what `notes` says of the same thing.
-ONNXDET_API void merge_notes(Notes& notes, Notes more);
 
 ONNXDET_API void change_notes(ModelEditor& editor, const Edits& edits);
 

@@ -1,27 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "onnxdet/edit/descriptions.hpp"
-#include "onnxdet/edit/edits.hpp"
 #include "onnxdet/ir/walk.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace describing {
-
-inline void put_metadata(Notes& notes, std::string_view key, std::string_view value) {
-  bool found = false;
-  for (MetadataEntry& entry : notes.metadata) {
-    if (entry.key != key) continue;
-    entry.value = value;
-    found = true;
-  }
-  if (!found) notes.metadata.push_back({std::string(key), std::string(value)});
-}
 
 inline Notes& notes_of(ModelEditor& editor, Subject::Kind kind, std::uint32_t id) {
   switch (kind) {
@@ -70,13 +57,6 @@ inline void describe_in(ModelEditor& editor, const Edits& edits, GraphId id, Gra
 
 }  // namespace describing
 
-ONNXDET_API void merge_notes(Notes& notes, Notes more) {
-  if (!more.doc.empty()) notes.doc = more.doc;
-  std::sort(more.metadata.begin(), more.metadata.end(),
-            [](const MetadataEntry& a, const MetadataEntry& b) { return a.key < b.key; });
-  for (const MetadataEntry& entry : more.metadata) describing::put_metadata(notes, entry.key, entry.value);
-}
-
 ONNXDET_API void change_notes(ModelEditor& editor, const Edits& edits) {
   for (const auto& [subject, edit] : edits.notes) {
     Notes& notes = describing::notes_of(editor, std::get<0>(subject), std::get<1>(subject));
@@ -84,7 +64,7 @@ ONNXDET_API void change_notes(ModelEditor& editor, const Edits& edits) {
     if (!key) {
       notes.doc = *edit.change;
     } else if (edit.change) {
-      describing::put_metadata(notes, *key, *edit.change);
+      put_metadata(notes, *key, *edit.change);
     } else {
       std::erase_if(notes.metadata, [&](const MetadataEntry& entry) { return entry.key == *key; });
     }

@@ -12,6 +12,8 @@
 #include <string_view>
 
 #include "onnxdet/builder/lifecycle.hpp"
+#include "onnxdet/edit/notes.hpp"
+#include "onnxdet/edit/options.hpp"
 #include "onnxdet/model/model.hpp"
 
 namespace onnxdet::inline v1 {
@@ -19,27 +21,7 @@ namespace detail {
 
 struct Edits;
 
-/// What has a doc string and metadata.
-struct Subject {
-  enum class Kind : std::uint8_t { Model, Graph, Node, Value };
-
-  Subject(const Model& whole) : model(&state_of(whole.graph())) {}
-  Subject(const GraphView& graph) : kind(Kind::Graph), id(index_of(id_of(graph))), model(&state_of(graph)) {}
-  Subject(const FunctionView& function) : Subject(function.body()) {}
-  Subject(const NodeView& node) : kind(Kind::Node), id(index_of(id_of(node))), model(&state_of(node)) {}
-  Subject(const ValueView& value) : kind(Kind::Value), id(index_of(id_of(value))), model(&state_of(value)) {}
-
-  Kind kind = Kind::Model;
-  std::uint32_t id = 0;
-  const ModelState* model;
-};
-
 }  // namespace detail
-
-struct EditorOptions {
-  /// Other operators than ONNX's own, for inference and for the builder.
-  OperatorLibrary operators{};
-};
 
 /// To edit one thing twice, in two ways, is an error: the winner would depend on the order of the calls.
 class Editor {

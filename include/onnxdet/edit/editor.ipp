@@ -28,7 +28,8 @@ Id own(const Edits& edits, const View<Id>& view) {
 }
 
 template <class Map, class Change>
-void record_once(Map& edits, const typename Map::key_type& key, Change change, SourceLocation location, Pieces what) {
+void record_once(Map& edits, const typename Map::key_type& key, const Change& change, SourceLocation location,
+                 Pieces what) {
   const auto [entry, is_new] = edits.insert({key, {change, location}});
   if (!is_new && !(entry->second.change == change))
     fail(ErrorCode::InvalidArgument, {text(what), " is edited already, at ", entry->second.location});

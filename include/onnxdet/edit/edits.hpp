@@ -13,8 +13,8 @@
 #include <variant>
 #include <vector>
 
-#include "onnxdet/edit/editor.hpp"
 #include "onnxdet/edit/located.hpp"
+#include "onnxdet/edit/notes.hpp"
 #include "onnxdet/edit/overlay.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -45,10 +45,12 @@ struct Edits {
   using NoteKey = std::tuple<Subject::Kind, std::uint32_t, std::optional<std::string>>;
 
   Edits(const Model& source, const EditorOptions& given)
-      : model(source), options(given), types(source, given.operators) {}
+      : model(source),
+        options{given.target ? given.operators + given.target.operators() : given.operators, given.target},
+        types(source, options.operators) {}
 
   Model model;
-  EditorOptions options;
+  EditorOptions options;  ///< With the operators of the target.
   SourceTypes types;
   std::map<GraphId, std::unique_ptr<Overlay>> overlays;  ///< By the main graph or a function's body.
 

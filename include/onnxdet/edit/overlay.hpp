@@ -12,7 +12,8 @@
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
-#include "onnxdet/edit/editor.hpp"
+#include "onnxdet/builder/lifecycle.hpp"
+#include "onnxdet/edit/options.hpp"
 #include "onnxdet/edit/source_types.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/record/finish.hpp"

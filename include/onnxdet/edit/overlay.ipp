@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "onnxdet/edit/descriptions.hpp"
+#include "onnxdet/edit/notes.hpp"
 #include "onnxdet/edit/overlay.hpp"
 #include "onnxdet/ir/cloner.hpp"
 #include "onnxdet/model/state.hpp"
@@ -191,6 +191,7 @@ ONNXDET_API Overlay::Overlay(const Model& model, GraphId root, const EditorOptio
       register_definition(recorder, definition);
   }
   recorder.libraries = options.operators;
+  recorder.target = options.target;
   if (root != source.main) return;
   // Listed from the start, so that a call can read a symbol's size off them.
   for (const ValueId input : fed_inputs(source, root)) {

@@ -68,7 +68,8 @@ class FlatArray {
   }
 
   [[gnu::noinline]] void reallocate(std::size_t capacity) {
-    void* moved = capacity <= PTRDIFF_MAX / sizeof(Item) ? std::realloc(address(0), capacity * sizeof(Item)) : nullptr;
+    constexpr std::size_t each = sizeof(Item);  // NOLINT(bugprone-sizeof-expression): an item may be a pointer.
+    void* moved = capacity <= PTRDIFF_MAX / each ? std::realloc(address(0), capacity * each) : nullptr;
     if (moved == nullptr) throw std::bad_alloc();
     items_ = static_cast<Item*>(moved);
     capacity_ = capacity;

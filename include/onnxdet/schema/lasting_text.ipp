@@ -17,10 +17,10 @@ ONNXDET_API std::string_view intern_text(std::string_view text) {
   if (text.empty()) return {};
   static Pool& pool = *new Pool;  // Never destroyed, so that a static object may use its text to the end.
   const std::lock_guard<std::mutex> lock(pool.mutex);
-  if (const Name* known = pool.known.find(text)) return *known;
+  if (const Name* known = pool.known.find(text)) return known->view();
   const Name stored = pool.arena.store(text);
   pool.known.insert(stored.view(), stored);
-  return stored;
+  return stored.view();
 }
 
 }  // namespace onnxdet::inline v1::detail

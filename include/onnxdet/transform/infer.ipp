@@ -74,9 +74,9 @@ ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& ope
 }
 
 ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators, const InferOptions& options) {
-  AnalyzeResult analysis = analyze(model, operators, options);
+  const AnalyzeResult analysis = analyze(model, operators, options);
   detail::throw_first_error(analysis.findings);
-  return std::move(analysis.model);
+  return analysis.model;
 }
 
 ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& operators) {
