@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "onnxdet/core/tensor_data.hpp"
+#include "onnxdet/infer/values.hpp"
 #include "onnxdet/simplify/arithmetic.hpp"
 #include "onnxdet/simplify/evaluate.hpp"
 
@@ -204,8 +205,9 @@ inline std::vector<Tensor> clip(const Evaluation& e) {
 inline std::vector<Tensor> cast(const Evaluation& e) {
   const DataType from = e.input().dtype();
   if (!is_plain_number(from) || !is_plain_number(e.dtype())) return {};
-  // Bytes that become floats are quantized weights.
-  if (is_integer(from) && bit_width(from) == 8 && is_floating(e.dtype()) && e.count() > 1) return {};
+  // Bytes that become floats are quantized weights, unless they are so few that inference has cast them.
+  if (is_integer(from) && bit_width(from) == 8 && is_floating(e.dtype()) && !is_tiny_float(e.results.front()))
+    return {};
   const bool rounds_once = bit_width(e.dtype()) > 16 || from == DataType::Float;
   const bool is_total = is_floating(e.dtype()) ? rounds_once : !is_floating(from);
   return is_total ? std::vector{lazy_if_large(e.input()).cast(e.dtype())} : partial<convert>(e);

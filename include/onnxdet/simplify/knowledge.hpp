@@ -11,15 +11,25 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/values.hpp"
 #include "onnxdet/ir/editor.hpp"
+#include "onnxdet/simplify/call_types.hpp"
 #include "onnxdet/simplify/options.hpp"
 #include "onnxdet/simplify/symbols.hpp"
 
 namespace onnxdet::inline v1::detail {
+
+/// How a declared shape compares with the known one.
+enum class Credit : std::uint8_t {
+  BorneOut,
+  Unproven,    ///< It has a number for a size that is not known to be fixed.
+  Narrow,      ///< It has a number for a size that the caller chooses.
+  Impossible,  ///< It has another rank, or another number.
+};
 
 class Knowledge final : private Reviewer {
  public:
@@ -50,11 +60,14 @@ class Knowledge final : private Reviewer {
 
   /// Whether the size is at least 1 in every run that succeeds.
   bool is_positive(const Dim& size) const { return symbols_.is_positive(size); }
-  /// Whether the model declares a type for the value that inference does not bear out.
-  ONNXDET_API bool is_misdeclared(ValueId value) const;
+  ONNXDET_API Credit credit_of(ValueId value) const;
+  /// Whether what is known inside the node's subgraphs holds in every step. A rule that stops early leaves the shapes
+  /// of the first step there.
+  bool has_settled(NodeId node) const { return has_settled(node, verdict(node).definition != nullptr); }
 
  private:
   ONNXDET_API InputFacts facts(ValueId value) const;
+  ONNXDET_API bool has_settled(NodeId node, bool is_understood) const;
 
   ONNXDET_API void review_input(ValueId value, bool is_stated, KnownValue& known, const Occasion& occasion) override;
   ONNXDET_API void review_outputs(NodeId node, Verdict verdict, std::span<KnownValue> results,
@@ -64,13 +77,16 @@ class Knowledge final : private Reviewer {
   ONNXDET_API void review_broadcast(std::span<const Shape> operands, std::span<Dim> sizes);
   ONNXDET_API void review_reshape(NodeId node, std::vector<Dim>& sizes, bool always_runs);
   ONNXDET_API void review_concat(NodeId node, std::vector<Dim>& sizes) const;
-  ONNXDET_API void name_unknown_sizes(KnownValue& known, const Occasion& occasion);
+  ONNXDET_API void conclude(ValueId value, KnownValue& known, const Occasion& occasion);
 
   ModelEditor& editor_;
   const ModelData& model_;
   bool trusts_symbols_;
   SizeSymbols symbols_;
   HashMap<std::string, Dim> input_symbols_;
+  HashSet<std::string> input_sizes_;
+  CallTypes call_types_;
+  bool follows_real_calls_ = true;
   Table<NodeId, Verdict> verdicts_;
   std::size_t value_count_;  ///< Of those that inference has met.
   ModelInference inference_;

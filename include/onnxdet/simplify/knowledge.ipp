@@ -7,6 +7,7 @@
 #include "onnxdet/base/limits.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
+#include "onnxdet/io/training_info.hpp"
 #include "onnxdet/simplify/knowledge.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -30,7 +31,9 @@ ONNXDET_API Knowledge::Knowledge(ModelEditor& editor, const SimplifyOptions& opt
       trusts_symbols_(options.trust_symbols),
       value_count_(model_.values.size()),
       inference_(model_, {.operators = options.operators, .fresh = true, .reviewer = this, .function_bodies = true}) {
+  if (!training_nodes(model_).empty()) call_types_.give_up();
   inference_.infer_all();
+  follows_real_calls_ = false;
   require_complete();
 }
 
@@ -83,33 +86,53 @@ ONNXDET_API std::optional<Elements> Knowledge::elements(ValueId value) const {
   return numbers;
 }
 
-ONNXDET_API bool Knowledge::is_misdeclared(ValueId value) const {
+ONNXDET_API Credit Knowledge::credit_of(ValueId value) const {
   const Type* declared = model_.type_of(value);
   const Type* known = type(value);
-  return declared != nullptr && known != nullptr && judge_declaration({}, *declared, {*known, true, {}}).has_value();
+  if (declared == nullptr || known == nullptr) return Credit::BorneOut;
+  const Agreement agreement = compare_declared(*declared, *known);
+  if (agreement == Agreement::ShapeConflict) return Credit::Impossible;
+  if (agreement != Agreement::Unproven) return Credit::BorneOut;
+  Credit credit = Credit::BorneOut;
+  const Shape& sizes = innermost(*known).shape();
+  for (std::size_t axis = 0; axis < sizes.rank(); ++axis) {
+    if (!innermost(*declared).shape()[axis].is_static() || !sizes[axis].is_symbolic()) continue;
+    credit = std::max(credit, input_sizes_.contains(sizes[axis].expression()) ? Credit::Narrow : Credit::Unproven);
+  }
+  return credit;
+}
+
+ONNXDET_API bool Knowledge::has_settled(NodeId node, bool is_understood) const {
+  for (const GraphId subgraph : subgraphs_of(model_, node)) {
+    for (const ValueId output : model_.graphs[subgraph].outputs) is_understood &= type(output) != nullptr;
+  }
+  return is_understood;
 }
 
 // The review
 
 ONNXDET_API void Knowledge::review_input(ValueId value, bool is_stated, KnownValue& known, const Occasion& occasion) {
-  if (known.type == TypeId::none) return;
-  const Type& type = occasion.types[known.type];
   if (model_.values[value].kind == ValueKind::Initializer) {
     if (editor_.is_output(value)) known.constant.reset();
-  } else if (is_stated && occasion.in_function) {
-    known = {};  // A function's declarations need not hold for every call.
-  } else if (is_stated && (model_.values[value].graph != model_.main || !trusting::has_rank(type))) {
-    known.type = occasion.types.intern(trusting::without_shape(type));
-  } else if (is_stated) {
-    std::vector<Dim> sizes = type.shape().dims();
-    for (Dim& size : sizes) {
-      if (!size.is_symbolic()) continue;
-      size = trusts_symbols_ ? input_symbols_.find_or_add(size.expression(), [&] { return symbols_.fresh(); })
-                             : Dim::unknown();
-    }
-    known.type = occasion.types.intern({type.dtype(), std::move(sizes)});
+    return;
   }
-  name_unknown_sizes(known, occasion);
+  // A function's declarations need not hold for every call.
+  if (is_stated && occasion.in_function) known = {};
+  const Type* declared = is_stated && known.type != TypeId::none ? &occasion.types[known.type] : nullptr;
+  if (declared != nullptr && model_.values[value].graph == model_.main && trusting::has_rank(*declared)) {
+    std::vector<Dim> sizes = declared->shape().dims();
+    for (Dim& size : sizes) {
+      if (size.is_static()) continue;
+      const bool is_shared = trusts_symbols_ && size.is_symbolic();
+      size = is_shared ? input_symbols_.find_or_add(size.expression(), [&] { return symbols_.fresh(); })
+                       : symbols_.fresh();
+      input_sizes_.insert(size.expression());
+    }
+    known.type = occasion.types.intern({declared->dtype(), std::move(sizes)});
+  } else if (declared != nullptr) {
+    known.type = occasion.types.intern(trusting::without_shape(*declared));
+  }
+  conclude(value, known, occasion);
 }
 
 ONNXDET_API void Knowledge::review_outputs(NodeId node, Verdict verdict, std::span<KnownValue> results,
@@ -121,27 +144,31 @@ ONNXDET_API void Knowledge::review_outputs(NodeId node, Verdict verdict, std::sp
   const OperatorData& op = model_.operator_of(node);
   const bool has_objection = verdict.definition == nullptr && !inference_.is_call(node);
   const bool repeats = !is_operator(op, "", "If") && !subgraphs_of(model_, node).empty();
+  if (repeats && follows_real_calls_ && !has_settled(node, verdict.definition != nullptr)) call_types_.give_up();
+
   const std::span<const ValueId> outputs = model_.outputs_of(node);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i] == ValueId::none) continue;
     KnownValue& known = results[i];
-    if (known.type == TypeId::none) {
+    const Type* type = known.type != TypeId::none ? &occasion.types[known.type] : nullptr;
+    const auto set_type = [&](const Type& reviewed) { known.type = occasion.types.intern(reviewed); };
+    if (type == nullptr) {
       const Type* declared = occasion.in_function ? nullptr : model_.type_of(outputs[i]);
-      if (declared != nullptr) known = {occasion.types.intern(trusting::without_shape(*declared))};
-      continue;
-    }
-    const Type& type = occasion.types[known.type];
-    if (has_objection || (repeats && !trusting::has_rank(type))) {
-      known = {occasion.types.intern(trusting::without_shape(type))};
-    } else if (repeats) {
-      // A size inside a body may change from step to step, and there may be no step at all.
-      known = {occasion.types.intern({type.dtype(), Shape::of_rank(type.shape().rank())})};
-    } else if (verdict.definition != nullptr && trusting::has_rank(type)) {
-      std::vector<Dim> sizes = type.shape().dims();
+      if (declared != nullptr) set_type(trusting::without_shape(*declared));
+    } else if (has_objection || (repeats && !trusting::has_rank(*type))) {
+      // A size inside a body may change from step to step, so it says nothing of a sequence's members.
+      known = {};
+      set_type(trusting::without_shape(*type));
+    } else if (is_operator(op, "", "Loop") && i + 2 >= model_.inputs_of(node).size()) {
+      // Without any step, a runtime makes up the sizes of what the steps would have returned.
+      set_type({type->dtype(), Shape::of_rank(type->shape().rank())});
+    } else if (verdict.definition != nullptr && trusting::has_rank(*type)) {
+      std::vector<Dim> sizes = type->shape().dims();
       review_sizes(node, *verdict.definition, sizes, occasion);
-      if (sizes != type.shape().dims()) known.type = occasion.types.intern({type.dtype(), std::move(sizes)});
+      if (sizes != type->shape().dims()) set_type({type->dtype(), std::move(sizes)});
     }
-    if (type.is_tensor() && is_floating(type.dtype())) known.elements.reset();
-    name_unknown_sizes(known, occasion);
+    if (type != nullptr && type->is_tensor() && is_floating(type->dtype())) known.elements.reset();
+    conclude(outputs[i], known, occasion);
   }
 }
 
@@ -240,9 +267,17 @@ ONNXDET_API void Knowledge::review_concat(NodeId node, std::vector<Dim>& sizes) 
   }
 }
 
-/// Not within a call, whose results may also serve another call with other data.
-ONNXDET_API void Knowledge::name_unknown_sizes(KnownValue& known, const Occasion& occasion) {
-  if (occasion.in_call || known.type == TypeId::none) return;
+/// Gives the unknown sizes symbols; but not within a call, whose results may also serve another call with other data.
+ONNXDET_API void Knowledge::conclude(ValueId value, KnownValue& known, const Occasion& occasion) {
+  if (occasion.in_call) {
+    if (follows_real_calls_) call_types_.note(value, known.facts(occasion.types).type);
+    return;
+  }
+  // Inference comes to the bodies by themselves only when it is through with the main graph.
+  if (occasion.in_function) follows_real_calls_ = false;
+  if (const Type* common = known.type == TypeId::none ? call_types_.find(value) : nullptr)
+    known.type = occasion.types.intern(*common);
+  if (known.type == TypeId::none) return;
   const Type& type = occasion.types[known.type];
   const auto is_unknown = [](const Dim& size) { return size.is_unknown(); };
   if (!trusting::has_rank(type) || std::none_of(type.shape().begin(), type.shape().end(), is_unknown)) return;

@@ -20,9 +20,13 @@ inline bool is_filled_with(const Rewriter& rewriter, ValueId value, std::uint64_
   if (!tensor || !is_plain_number(tensor->dtype()) || tensor->element_count() > most_compared_elements) return false;
   const std::uint64_t wanted = encode({.significand = number}, tensor->dtype()).bits;
   const std::uint64_t negated_zero = encode({.negative = true}, tensor->dtype()).bits;
-  const std::vector<std::uint64_t> all = element_bits(*tensor);
-  return std::all_of(all.begin(), all.end(),
-                     [&](std::uint64_t bits) { return bits == wanted || (number == 0 && bits == negated_zero); });
+  const auto is_filled = [&](const Tensor& part) {
+    const std::vector<std::uint64_t> all = element_bits(part);
+    return std::all_of(all.begin(), all.end(),
+                       [&](std::uint64_t bits) { return bits == wanted || (number == 0 && bits == negated_zero); });
+  };
+  // Nearly always the first element settles it.
+  return is_filled(tensor->reshape({tensor->element_count()}).slice(0, 0, 1)) && is_filled(*tensor);
 }
 
 inline bool have_one_shape(const Rewriter& rewriter, ValueId a, ValueId b) {

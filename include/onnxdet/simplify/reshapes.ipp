@@ -142,10 +142,10 @@ inline bool keep_target(Rewriter& rewriter, const Operation& node, ValueId sourc
   if (node.integer("allowzero") == 0) {
     const std::optional<Elements> target = rewriter.known.elements(node.input(1));
     const Shape* to = rewriter.known.shape(node.output());
-    if (!target || to == nullptr) return false;
+    if (!target) return false;
     const auto is_not_zero = [&](const Dim& size) { return size == -1 || rewriter.known.is_positive(size); };
     if (!std::all_of(target->begin(), target->end(), is_not_zero)) {
-      if (rewriter.opset < 14 || *target != to->dims()) return false;
+      if (rewriter.opset < 14 || to == nullptr || *target != to->dims()) return false;
       changed.set({"allowzero", 1});
     }
   }
@@ -163,7 +163,7 @@ inline bool merge_reshapes(Rewriter& rewriter, const Operation& node) {
          (reshape_by_constants(rewriter, node, inner->input()) || keep_target(rewriter, node, inner->input()));
 }
 
-/// This needs no shapes, which a function's body lacks.
+/// This needs no shapes, so it also works behind an unknown operator.
 inline bool squeeze_what_was_added(Rewriter& rewriter, const Operation& node) {
   const std::optional<Operation> inner = rewriter.producer(node.input(), "Unsqueeze");
   const std::optional<Integers> axes = inner ? rewriter.list(*inner, "axes", 1) : std::nullopt;
@@ -171,14 +171,35 @@ inline bool squeeze_what_was_added(Rewriter& rewriter, const Operation& node) {
          rewriter.bypass(node, inner->input());
 }
 
+/// A reduction can itself keep or drop the axes that it reduces.
+inline bool set_keepdims(Rewriter& rewriter, const Operation& node) {
+  std::optional<Operation> inner = rewriter.is_read_once(node.input()) ? rewriter.producer(node.input()) : std::nullopt;
+  if (!inner || (!inner->name.starts_with("Reduce") && inner->name != "ArgMax" && inner->name != "ArgMin"))
+    return false;
+  const Shape* from = rewriter.known.shape(inner->input());
+  const Shape* to = rewriter.known.shape(node.output());
+  const std::optional<Integers> axes =
+      inner->name.starts_with("Reduce") ? rewriter.list(*inner, "axes", 1) : Integers{inner->integer("axis")};
+  if (from == nullptr || to == nullptr || !axes || axes->empty()) return false;
+  const bool keeps = inner->integer("keepdims") == 0;
+  std::vector<Dim> sizes = from->dims();
+  for (const std::int64_t axis : *axes) sizes[axis_from_front(axis, from->rank())] = keeps ? 1 : Dim::unknown();
+  std::erase(sizes, Dim::unknown());
+  if (sizes != to->dims()) return false;
+  inner->set({"keepdims", keeps});
+  rewriter.become(node.id, inner->name, inner->inputs, inner->attributes);
+  return true;
+}
+
 using enum RewriteKind;
 
 inline constexpr RewriteRow rows[] = {
-    {"Expand", Reshapes, merge_reshapes},         {"Expand", ConstantSizes, constant_expand},
-    {"Flatten", Reshapes, merge_reshapes},        {"Reshape", Reshapes, merge_reshapes},
-    {"Reshape", ConstantSizes, constant_reshape}, {"Squeeze", Reshapes, squeeze_what_was_added},
-    {"Squeeze", Reshapes, merge_reshapes},        {"Transpose", Reshapes, merge_reshapes},
-    {"Unsqueeze", Reshapes, merge_reshapes},
+    {"Expand", Reshapes, merge_reshapes},          {"Expand", ConstantSizes, constant_expand},
+    {"Flatten", Reshapes, merge_reshapes},         {"Reshape", Reshapes, merge_reshapes},
+    {"Reshape", Reshapes, set_keepdims},           {"Reshape", ConstantSizes, constant_reshape},
+    {"Squeeze", Reshapes, squeeze_what_was_added}, {"Squeeze", Reshapes, merge_reshapes},
+    {"Squeeze", Reshapes, set_keepdims},           {"Transpose", Reshapes, merge_reshapes},
+    {"Unsqueeze", Reshapes, merge_reshapes},       {"Unsqueeze", Reshapes, set_keepdims},
 };
 
 }  // namespace reshapes

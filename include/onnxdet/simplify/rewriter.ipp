@@ -141,10 +141,18 @@ ONNXDET_API void Rewriter::become(NodeId node, std::string_view name, const std:
   for (const ValueId input : before) editor.erase_if_unused(input);
 }
 
-/// An output takes over the other readers of its replacement, and a runtime would believe its declaration for them too.
 ONNXDET_API bool Rewriter::can_replace(ValueId value, ValueId replacement) const {
   if (!editor.is_output(value)) return true;
-  return !editor.needs_copy(value, replacement) && (editor.use_count(replacement) <= 1 || !known.is_misdeclared(value));
+  if (editor.needs_copy(value, replacement)) return false;
+  // The output takes over the other readers of its replacement, and a runtime would believe its declaration for them.
+  if (editor.use_count(replacement) > 1 && known.credit_of(value) != Credit::BorneOut) return false;
+  // onnxruntime fuses a Transpose into a product even if it is an output, and then cannot load the model.
+  if (!producer(replacement, "Transpose")) return true;
+  const std::vector<Use> uses = editor.uses_of(replacement);
+  return std::none_of(uses.begin(), uses.end(), [&](Use use) {
+    return is_operator(model.operator_of(use.node), "", "Gemm") ||
+           is_operator(model.operator_of(use.node), "", "MatMul");
+  });
 }
 
 ONNXDET_API bool Rewriter::bypass(const Operation& node, ValueId replacement) {

@@ -92,15 +92,24 @@ inline void erase_dead_code(ModelEditor& editor, Tally& tally) {
   }
 }
 
-/// A runtime believes a declaration, and one that was harmless may not be once other nodes read the value.
-inline void drop_false_declarations(ModelEditor& editor, const Knowledge& knowledge) {
-  for (const GraphId graph : plain_graphs(editor.model())) {
-    std::vector<ValueId> described = editor.model().graphs[graph].described;
+/// A false declaration may have passed only because shape code hid the truth from the checker and the runtime.
+inline void correct_declarations(ModelEditor& editor, const Knowledge& knowledge) {
+  const ModelData& model = editor.model();
+  for (const GraphId graph : plain_graphs(model)) {
+    std::vector<ValueId> described = model.graphs[graph].described;
     std::erase_if(described, [&](ValueId value) {
-      return editor.model().values[value].kind == ValueKind::NodeOutput && !editor.is_output(value) &&
-             knowledge.is_misdeclared(value);
+      return model.values[value].kind == ValueKind::NodeOutput && !editor.is_output(value) &&
+             knowledge.credit_of(value) >= Credit::Narrow;
     });
     editor.set_described(graph, std::move(described));
+    for (const ValueId output : model.graphs[graph].outputs) {
+      if (model.values[output].kind != ValueKind::NodeOutput || knowledge.shape(output) == nullptr) continue;
+      if (knowledge.credit_of(output) != Credit::Impossible) continue;
+      std::vector<Dim> sizes = knowledge.shape(output)->dims();
+      std::replace_if(sizes.begin(), sizes.end(), [](const Dim& size) { return !size.is_static(); }, Dim::unknown());
+      const Type corrected(knowledge.type(output)->dtype(), std::move(sizes));
+      editor.retype(output, &corrected);
+    }
   }
 }
 
@@ -130,7 +139,7 @@ ONNXDET_API std::optional<ModelData> simplify_once(const ModelData& source, cons
   knowledge.require_complete();
   if (tally.total() == rewrites_before) return std::nullopt;
   editor.sort();
-  rounds::drop_false_declarations(editor, knowledge);
+  rounds::correct_declarations(editor, knowledge);
   return std::move(editor).commit();
 }
 

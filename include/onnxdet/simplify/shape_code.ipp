@@ -71,8 +71,7 @@ ONNXDET_API void ShapeCode::note(ValueId value) {
     }
     return;
   }
-  // A runtime would take the sizes of an output from its declaration.
-  if (rewriter_.editor.is_output(value) && rewriter_.known.is_misdeclared(value)) return;
+  if (rewriter_.known.credit_of(value) != Credit::BorneOut) return;  // A runtime would believe the declaration.
   for (const Dim& size : *shape) {
     if (size.is_symbolic()) enter(axes_, size.expression(), value);
   }

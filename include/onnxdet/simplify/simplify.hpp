@@ -17,7 +17,7 @@ struct SimplifyResult {
   Model model;
   std::vector<OperatorCount> operators{};  ///< By name.
   std::vector<RewriteCount> rewrites{};    ///< Those that applied, in the order of `simplify_rewrites`.
-  std::vector<std::string> notes{};        ///< What was left alone and why, a sentence each.
+  std::vector<std::string> notes{};        ///< What a user of the result should know, a sentence each.
 };
 
 /// Inputs, outputs, metadata, functions and the names of what survives stay. A node that is unknown or faulty is left

@@ -60,6 +60,19 @@ inline std::optional<std::string> why_left_alone(const ModelData& model) {
                " to ", newest_opset});
 }
 
+inline std::vector<std::string> notes_on_outputs(const Model& source, const Model& result) {
+  std::vector<std::string> notes;
+  const std::vector<ValueInfo> before = source.outputs();
+  const std::vector<ValueInfo> after = result.outputs();
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    const std::optional<Type>& old_type = before[i].type;
+    const std::optional<Type>& new_type = after[i].type;
+    if (!old_type || !new_type || *old_type == *new_type) continue;
+    notes.push_back(text({"output ", quote(before[i].name), " was declared as ", *old_type, ", but is ", *new_type}));
+  }
+  return notes;
+}
+
 }  // namespace simplifying
 }  // namespace onnxdet::inline v1::detail
 
@@ -79,6 +92,7 @@ ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& o
     if (!smaller) break;
     result.model = Model(std::move(*smaller));
   }
+  if (result.notes.empty()) result.notes = simplifying::notes_on_outputs(model, result.model);
   result.operators = simplifying::count_operators(model.data(), result.model.data());
   result.rewrites = tally.counts();
   return result;

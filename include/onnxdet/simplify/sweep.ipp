@@ -94,11 +94,9 @@ ONNXDET_API void Sweep::run(GraphId graph) {
 ONNXDET_API void Sweep::run_subgraphs(NodeId node) {
   const ModelData& model = rewriter_.model;
   if (!has_plain_subgraphs(model.operator_of(node))) return;
+  const bool has_settled = rewriter_.known.has_settled(node);
   for (const GraphId subgraph : subgraphs_of(model, node)) {
-    // A rule that stops early leaves the shapes of the first step in the body, which later steps need not have.
-    const std::vector<ValueId>& outputs = model.graphs[subgraph].outputs;
-    const auto is_typed = [&](ValueId output) { return rewriter_.known.type(output) != nullptr; };
-    if (rewriter_.known.verdict(node).definition == nullptr || !std::all_of(outputs.begin(), outputs.end(), is_typed)) {
+    if (!has_settled) {
       for (const ValueId input : model.graphs[subgraph].inputs) rewriter_.known.reread(input);
     }
     run(subgraph);

@@ -46,7 +46,7 @@ inline constexpr RewriteInfo rewrite_infos[] = {
     {"constant-sizes", "Reshape, Expand and Slice take constants in place of computed sizes"},
     {"branches", "An If whose condition is known becomes its branch"},
     {"broadcasts", "An Expand or ConstantOfShape goes where its reader broadcasts anyway"},
-    {"reshapes", "A chain of Reshape, Flatten, Squeeze and Unsqueeze becomes one node"},
+    {"reshapes", "A chain of Reshape, Flatten, Squeeze and Unsqueeze becomes one node, or the keepdims of a reduction"},
     {"transposes", "Two Transposes become one"},
     {"slices", "Two Slices become one, and Slices that cover an axis become a Split"},
     {"casts", "A Cast that loses nothing is skipped by the next, and CastLike becomes Cast"},
