@@ -81,7 +81,7 @@ def seeds(target: str) -> Iterator[onnx.ModelProto]:
         if target == "diff":
             constant.training_info.add().algorithm.CopyFrom(constant.graph)
         if target != "inline":
-            yield constant if target in ("infer", "diff") or index % 2 == 0 else model
+            yield constant if target in ("infer", "diff", "simplify") or index % 2 == 0 else model
 
 
 if __name__ == "__main__":

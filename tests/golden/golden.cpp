@@ -1,6 +1,7 @@
 // The digests and fingerprints that every compiler, processor and mode of the library must give.
 //
-// A fingerprint here never changes. A digest changes only with a sharper or corrected shape.
+// A fingerprint here never changes. A digest changes only with a sharper or corrected shape. The
+// exception is a simplified model, which a new rewrite may make smaller.
 #include <clocale>
 #include <iostream>
 #include <thread>

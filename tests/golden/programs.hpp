@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <cstring>
+#include <iterator>
 #include <onnxdet/onnxdet.hpp>
+#include <onnxdet/simplify.hpp>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -128,6 +130,29 @@ inline Model composed() {
   return g.finish();
 }
 
+/// Arithmetic on constants at the edges of each floating type, shape code, and a layout to undo.
+inline Model wasteful() {
+  GraphBuilder g("wasteful", {.opset = 21});
+  for (const DataType dtype : {DataType::Float16, DataType::Float, DataType::Double}) {
+    const auto width = static_cast<unsigned>(bit_width(dtype));
+    std::vector<std::uint64_t> bits{0, 1, std::uint64_t{1} << (width - 1), ~std::uint64_t{0} >> (64 - width)};
+    for (std::uint64_t i = 1; i <= 7; ++i) bits.push_back((i * 0x9E3779B97F4A7C15U) >> (64 - width));
+    const Value row = g.constant(detail::tensor_from_bits(dtype, {bits.size()}, bits));
+    const Value column = op::Unsqueeze(row, 1);
+    const Value results[] = {row + column,     row - column,   row * column,          row / column,
+                             op::Sqrt(column), op::Round(row), op::Less(row, column), op::Cast(row, DataType::Float)};
+    for (std::size_t i = 0; i < std::size(results); ++i) g.add_output(to_string(dtype) + std::to_string(i), results[i]);
+  }
+  const Value x = g.add_input("x", {DataType::Float, {"N", 3, "H", 4}});
+  const Value last = op::Transpose(x, {.perm = {0, 2, 3, 1}});
+  const Value shifted = op::Relu(last * 1 + g.constant(Tensor::of({1.0F, 2.0F, 3.0F})));
+  const Value first = op::Transpose(op::Concat({shifted, op::Identity(last)}, 3), {.perm = {0, 3, 1, 2}});
+  const Value halves = g.constant(Tensor::of<std::int64_t>({2, 2}));
+  g.add_output("y", op::Reshape(first, op::Concat({op::Shape(first, {.end = 3}), halves}, 0)));
+  g.add_output("rows", op::Gather(op::Shape(shifted), 1) * op::Gather(op::Shape(first), 0));
+  return g.finish();
+}
+
 struct Program {
   std::string name;
   Model model;
@@ -149,6 +174,8 @@ inline std::vector<Program> run_all() {
     all.push_back({name + "_converted", convert_opset(model, 26)});
     all.push_back({name + "_canonical", canonicalize(model).model});
   }
+  all.push_back({"wasteful_simplified", simplify(wasteful()).model});
+  all.push_back({"random_9_simplified", simplify(testing::RandomGraph(9, 0).build()).model});
   return all;
 }
 

@@ -227,5 +227,6 @@ def test_command(bin_dir, tmp_path):
     assert b"all nodes" in piped.stderr
     simplify(result, "--keep", "b", "--skip", "dead-code,layout")
     assert [node.output[0] for node in onnx.load(result).graph.node] == ["b", "d", "y"]
+    assert simplify("-", "--target", "onnxruntime-1.26", encoding=None).stdout == piped.stdout
     assert "no rewrite named 'fusion'" in simplify(result, "--skip", "fusion", status=2).stderr
     assert "cannot keep 'c'" in simplify(result, "--keep", "c", status=1).stderr

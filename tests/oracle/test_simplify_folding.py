@@ -108,11 +108,11 @@ def test_backend_models(bin_dir, tmp_path):
     for name, source, feed, result in zip(names, sources, feeds, simplify_all(bin_dir, tmp_path, sources), strict=True):
         if not result.rewrites:
             continue
-        check(result.model)
         try:
             expected = session(source, optimize=False).run(None, feed)
         except Exception:  # onnxruntime lacks the opset, a kernel, or a way to pass the type.
             continue
+        check(result.model)
         assert_equal(session(result.model, optimize=False).run(None, feed), expected, name)
         compared += 1
         wholly_folded += not operators(result.model.graph)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "files.hpp"
+#include "target.hpp"
 
 namespace onnxdet::cli {
 namespace {
@@ -49,7 +50,8 @@ class SimplifyVerb final : public Verb {
             {.name = "--keep", .target = &options_.keep, .help = "A value of the main graph that must stay"},
             {.name = "--trust-symbols",
              .target = &options_.trust_symbols,
-             .help = "Take axes of the inputs that have one symbol to have one size"}};
+             .help = "Take axes of the inputs that have one symbol to have one size"},
+            target_argument(target_, "Keep the model running on this runtime, such as onnxruntime-1.26")};
   }
 
   Status run() override {
@@ -58,6 +60,7 @@ class SimplifyVerb final : public Verb {
       if (std::none_of(rewrites.begin(), rewrites.end(), [&](const RewriteInfo& known) { return known.name == name; }))
         throw Unusable("--skip: there is no rewrite named " + in_quotes(name) + "; --help lists them");
     }
+    options_.target = target_named(target_);
     options_.operators = onnxruntime_operators();
     const Input input(input_);
     const SimplifyResult result = simplify(input.model, options_);
@@ -70,6 +73,7 @@ class SimplifyVerb final : public Verb {
  private:
   std::string input_;
   std::string output_;
+  std::string target_;
   std::string skip_help_ = skip_help();
   SimplifyOptions options_;
 };

@@ -62,8 +62,21 @@ command_demo() {
   echo "The digests are equal. The model is build/demo/wine.onnx."
 }
 
+# Its peer and its exporter are large, so they get an environment of their own.
+bench_simplify() {
+  make_environment "$cache/simplifiers" python=3.11 onnx=1.22.0 onnxruntime=1.26.0 onnxslim=0.1.90 pytorch-cpu=2.13.0 ||
+    fail "this needs onnxslim and PyTorch: install micromamba or conda"
+  configure release
+  build release benchmark_simplify
+  "$cache/simplifiers/bin/python" benchmarks/simplify.py build/release/bin/benchmark_simplify
+}
+
 command_bench() {
   need_test_packages
+  [[ ${1:-} != simplify ]] || {
+    bench_simplify
+    return
+  }
   need_oracle
   [[ ${1:-} != budgets ]] || exec "$oracle/bin/python" benchmarks/budgets.py "${@:2}"
   configure release

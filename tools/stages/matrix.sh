@@ -56,13 +56,14 @@ row_gcc() {
 
 row_clang_single_header() {
   cmake -DOUTPUT="$matrix/single/onnxdet/onnxdet.hpp" -P cmake/SingleHeader.cmake
-  library=(-I"$matrix/single")
+  : >"$matrix/single/onnxdet/simplify.hpp"
+  library=(-I"$matrix/single" -DONNXDET_WITH_SIMPLIFY)
   native clang++-19 -stdlib=libc++ -O0
   run_with_decimal_comma
 }
 
 row_compiled() {
-  printf '#define ONNXDET_IMPLEMENTATION\n#include <onnxdet/onnxdet.hpp>\n' >"$program.cpp"
+  printf '#define ONNXDET_IMPLEMENTATION\n#include <onnxdet/simplify.hpp>\n' >"$program.cpp"
   ccache g++ -DONNXDET_COMPILED "${strict[@]}" "${library[@]}" -c "$program.cpp" -o "$program.bodies.o"
   libraries=("$program.bodies.o")
   native g++ -O0 -DONNXDET_COMPILED

@@ -30,7 +30,11 @@ ONNXDET_API Knowledge::Knowledge(ModelEditor& editor, const SimplifyOptions& opt
       model_(editor.model()),
       trusts_symbols_(options.trust_symbols),
       value_count_(model_.values.size()),
-      inference_(model_, {.operators = options.operators, .fresh = true, .reviewer = this, .function_bodies = true}) {
+      inference_(model_,
+                 {.operators = options.target ? options.operators + options.target.operators() : options.operators,
+                  .fresh = true,
+                  .reviewer = this,
+                  .function_bodies = true}) {
   if (!training_nodes(model_).empty()) call_types_.give_up();
   inference_.infer_all();
   follows_real_calls_ = false;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "onnxdet/infer/operator_library.hpp"
+#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -19,6 +20,8 @@ struct SimplifyOptions {
   bool trust_symbols = false;
   /// Rules for other operators than ONNX's own.
   OperatorLibrary operators{};
+  /// What runs there before still does. Its own operators need not be given again.
+  Target target{};
 };
 
 /// The nodes of one operator, in all graphs and functions.

@@ -21,7 +21,7 @@ namespace onnxdet::inline v1::detail {
 /// For the main graph or one function, with its subgraphs.
 class Rewriter {
  public:
-  ONNXDET_API Rewriter(ModelEditor& model_editor, Knowledge& knowledge, GraphId root, int default_opset);
+  ONNXDET_API Rewriter(ModelEditor& model_editor, Knowledge& knowledge, GraphId root, int default_opset, Target target);
 
   ModelEditor& editor;
   const ModelData& model;
@@ -107,6 +107,7 @@ class Rewriter {
 
  private:
   GraphId root_;
+  Target target_;
   std::vector<GraphId> open_graphs_;
   HashSet<NodeId> placed_;
   std::vector<NodeId> new_nodes_;

@@ -1,15 +1,35 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
+#include <utility>
 
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/simplify/rewriter.hpp"
 
 namespace onnxdet::inline v1::detail {
+namespace rewriting {
 
-ONNXDET_API Rewriter::Rewriter(ModelEditor& model_editor, Knowledge& knowledge, GraphId root, int default_opset)
-    : editor(model_editor), model(model_editor.model()), known(knowledge), opset(default_opset), root_(root) {}
+/// For the facts of a node that is not inferred.
+class IdleHost final : public InferenceHost {
+ public:
+  std::optional<BodyTypes> infer_body(GraphId /*body*/, std::span<const Type> /*inputs*/) override {
+    return std::nullopt;
+  }
+  void refuse_or_warn(ErrorCode /*code*/, const std::string& /*message*/) override {}
+};
+
+}  // namespace rewriting
+
+ONNXDET_API Rewriter::Rewriter(ModelEditor& model_editor, Knowledge& knowledge, GraphId root, int default_opset,
+                               Target target)
+    : editor(model_editor),
+      model(model_editor.model()),
+      known(knowledge),
+      opset(default_opset),
+      root_(root),
+      target_(std::move(target)) {}
 
 ONNXDET_API bool Rewriter::is_visible(ValueId value) const {
   const ValueData& data = model.values[value];
@@ -70,9 +90,18 @@ ONNXDET_API std::optional<Integers> Rewriter::permutation(const Operation& trans
 
 ONNXDET_API bool Rewriter::can_add(std::string_view name, const Type* input) const {
   const Signature* signature = find_standard(name)->signature_at(opset);
-  if (signature == nullptr || input == nullptr) return signature != nullptr;
-  const DataType dtype = innermost(*input).dtype();
-  return signature->inputs.front().types.contains(*input) && (is_plain_number(dtype) || dtype == DataType::String);
+  if (signature == nullptr) return false;
+  if (input != nullptr) {
+    const DataType dtype = innermost(*input).dtype();
+    if (!signature->inputs.front().types.contains(*input)) return false;
+    if (!is_plain_number(dtype) && dtype != DataType::String) return false;
+  }
+  if (!target_) return true;
+  // With an untyped input among them, the target looks only for a kernel.
+  const InputFacts inputs[] = {{.type = input, .untyped = input == nullptr}, {.untyped = true}};
+  rewriting::IdleHost host;
+  NodeFacts facts{*signature, inputs, {}, {}, host, opset};
+  return target_.rules().takes({"", name, opset, &facts});
 }
 
 /// A function has no initializers, and below IR 4 one would be another input of its subgraph. Some runtimes want a node

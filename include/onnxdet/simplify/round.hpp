@@ -3,15 +3,14 @@
 
 #include <optional>
 
-#include "onnxdet/ir/model_data.hpp"
+#include "onnxdet/model/model.hpp"
 #include "onnxdet/simplify/options.hpp"
 #include "onnxdet/simplify/tally.hpp"
 
 namespace onnxdet::inline v1::detail {
 
 /// Nothing if no rewrite applies. It depends only on what the model's file would hold.
-ONNXDET_API std::optional<ModelData> simplify_once(const ModelData& source, const SimplifyOptions& options,
-                                                   Tally& tally);
+ONNXDET_API std::optional<Model> simplify_once(const Model& source, const SimplifyOptions& options, Tally& tally);
 
 }  // namespace onnxdet::inline v1::detail
 

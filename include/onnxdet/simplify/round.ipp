@@ -115,10 +115,9 @@ inline void correct_declarations(ModelEditor& editor, const Knowledge& knowledge
 
 }  // namespace rounds
 
-ONNXDET_API std::optional<ModelData> simplify_once(const ModelData& source, const SimplifyOptions& options,
-                                                   Tally& tally) {
+ONNXDET_API std::optional<Model> simplify_once(const Model& source, const SimplifyOptions& options, Tally& tally) {
   const std::size_t rewrites_before = tally.total();
-  ModelEditor editor(source);
+  ModelEditor editor(source.data());
   const ModelData& model = editor.model();
   editor.sort();
   pin_what_training_uses(editor);
@@ -130,7 +129,7 @@ ONNXDET_API std::optional<ModelData> simplify_once(const ModelData& source, cons
   Knowledge knowledge(editor, options);
   const auto sweep = [&](GraphId root, std::span<const OpsetImport> imports) {
     const std::size_t before = tally.total();
-    Rewriter rewriter(editor, knowledge, root, imported_version(imports, "").value_or(0));
+    Rewriter rewriter(editor, knowledge, root, imported_version(imports, "").value_or(0), options.target);
     Sweep(rewriter, tally).run(root);
     if (tally.total() != before) repair_names(rewriter, root);
   };
@@ -140,7 +139,7 @@ ONNXDET_API std::optional<ModelData> simplify_once(const ModelData& source, cons
   if (tally.total() == rewrites_before) return std::nullopt;
   editor.sort();
   rounds::correct_declarations(editor, knowledge);
-  return std::move(editor).commit();
+  return Model(std::move(editor).commit());
 }
 
 }  // namespace onnxdet::inline v1::detail

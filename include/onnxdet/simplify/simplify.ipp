@@ -10,6 +10,7 @@
 #include "onnxdet/simplify/round.hpp"
 #include "onnxdet/simplify/simplify.hpp"
 #include "onnxdet/simplify/tally.hpp"
+#include "onnxdet/simplify/targeted.hpp"
 #include "onnxdet/transform/infer.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -88,9 +89,10 @@ ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& o
   if (std::optional<std::string> reason = simplifying::why_left_alone(model.data()))
     result.notes.push_back(std::move(*reason));
   for (int round = 0; round < simplifying::most_rounds && result.notes.empty(); ++round) {
-    std::optional<ModelData> smaller = simplify_once(result.model.data(), options, tally);
+    std::optional<Model> smaller =
+        (options.target ? simplify_once_for_target : simplify_once)(result.model, options, tally);
     if (!smaller) break;
-    result.model = Model(std::move(*smaller));
+    result.model = std::move(*smaller);
   }
   if (result.notes.empty()) result.notes = simplifying::notes_on_outputs(model, result.model);
   result.operators = simplifying::count_operators(model.data(), result.model.data());

@@ -67,6 +67,11 @@ class Tally {
   }
 
   bool allows(RewriteKind kind) const { return !is_skipped_[static_cast<std::size_t>(kind)]; }
+  void allow(RewriteKind kind, bool is_allowed) { is_skipped_[static_cast<std::size_t>(kind)] = !is_allowed; }
+  void take_counts(const Tally& other) {
+    times_ = other.times_;
+    total_ = other.total_;
+  }
   void count(RewriteKind kind) {
     ++times_[static_cast<std::size_t>(kind)];
     ++total_;
