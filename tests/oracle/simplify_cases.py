@@ -52,7 +52,9 @@ CASES = {
         "c = Constant<value_float = 2.0>() d = Constant<value = float {2}>() a = Mul(x, c) b = Mul(d, x) y = Sub(a, b)",
         "Mul Sub",
     ),
-    "a default attribute": Case("duplicates", ROWS, "a = Softmax(x) b = Softmax<axis = -1>(x) y = Add(a, b)", "Softmax Add"),
+    "a default attribute": Case(
+        "duplicates", ROWS, "a = Softmax(x) b = Softmax<axis = -1>(x) y = Add(a, b)", "Softmax Add"
+    ),
     "other attributes": Case(None, ROWS, "a = Elu(x) b = Elu<alpha = 2.0>(x) y = Add(a, b)", "Elu Elu Add"),
     "several outputs": Case(
         "duplicates",
@@ -87,7 +89,9 @@ CASES = {
     "same transpose": no_op("b = Transpose<perm = [0,1]>(a)"),
     "all indices": no_op(f"{ints(i=[0, 1, 2, 3])} b = Gather<axis = 1>(a, i)"),
     "lone parts": no_op("c = Concat<axis = 0>(a) d = Sum(c) b = Max(d)"),
-    "neutral numbers": no_op(f"{ZERO} {ONE} c = Add(zero, a) d = Mul(c, one) e = Sub(d, zero) f = Div(e, one) b = Pow(f, one)"),
+    "neutral numbers": no_op(
+        f"{ZERO} {ONE} c = Add(zero, a) d = Mul(c, one) e = Sub(d, zero) f = Div(e, one) b = Pow(f, one)"
+    ),
     "not neutral on the left": Case(None, ROWS, f"{ZERO} {ONE} a = Sub(zero, x) y = Div(one, a)", "Sub Div"),
     "zeros that broadcast": Case(
         None, "(float[N] x) => (float[?] y)", "z = Constant<value = float[2] {0, 0}>() y = Add(x, z)", "Add"
@@ -102,7 +106,10 @@ CASES = {
     ),
     "transcendental": Case(None, ROWS, f"{ONE} a = Exp(one) y = Mul(x, a)", "Exp Mul"),
     "a fold that grows": Case(
-        None, "(float[N] x) => (float[?] y)", f"{ints(s=[1000])} a = ConstantOfShape(s) y = Concat<axis = 0>(a, x)", "ConstantOfShape Concat"
+        None,
+        "(float[N] x) => (float[?] y)",
+        f"{ints(s=[1000])} a = ConstantOfShape(s) y = Concat<axis = 0>(a, x)",
+        "ConstantOfShape Concat",
     ),
     "quantized weights": Case(
         None,
@@ -117,8 +124,14 @@ CASES = {
     "a fixed size": Case(
         "sizes", ROWS, f"{ints(i=1)} s = Shape(x) n = Gather(s, i) f = Cast<to = 1>(n) y = Mul(x, f)", "Mul"
     ),
+    "a list of one for a scalar": Case(
+        None, "(float[3] x) => (int64[?] y)", f"{ints(z=0, o=1)} s = Shape(x) n = Abs(s) y = Range(z, n, o)", ""
+    ),
     "equal shapes": Case(
-        "sizes", "(float[N,M] x) => (int64[2] y)", "a = Sin(x) s = Shape(x) t = Shape(a) y = BitwiseOr(s, t)", "Shape BitwiseOr"
+        "sizes",
+        "(float[N,M] x) => (int64[2] y)",
+        "a = Sin(x) s = Shape(x) t = Shape(a) y = BitwiseOr(s, t)",
+        "Shape BitwiseOr",
     ),
     "a cheaper way": Case(
         "sizes",
@@ -209,11 +222,17 @@ CASES = {
         functions=f"{LOCAL} F (p) => (q) {{ a = Cast<to = 1>(p) s = Shape(a) n = Cast<to = 1>(s) q = Mul(a, n) }}",
     ),
     "expanded operand": Case(
-        "broadcasts", "(float[N,4] x, float[4] z) => (float[?,?] y)", "s = Shape(x) e = Expand(z, s) y = Sub(x, e)", "Sub"
+        "broadcasts",
+        "(float[N,4] x, float[4] z) => (float[?,?] y)",
+        "s = Shape(x) e = Expand(z, s) y = Sub(x, e)",
+        "Sub",
     ),
     "filled operand": Case("broadcasts", ROWS, "s = Shape(x) e = ConstantOfShape(s) y = Max(x, e)", "Max"),
     "an Expand that is needed": Case(
-        None, "(float[N,4] x, float[4] z) => (float[?,?] y)", "s = Shape(x) e = Expand(z, s) y = Sub(z, e)", "Shape Expand Sub"
+        None,
+        "(float[N,4] x, float[4] z) => (float[?,?] y)",
+        "s = Shape(x) e = Expand(z, s) y = Sub(z, e)",
+        "Shape Expand Sub",
     ),
     "unsqueezes": Case(
         "reshapes",
@@ -226,15 +245,27 @@ CASES = {
         "reshapes", CUBE, "s = Shape(x) a = Flatten<axis = 2>(x) b = Reshape<allowzero = 1>(a, s) y = Sin(b)", "Sin"
     ),
     "a 0 that copies from the middle": Case(
-        "reshapes", "(float[2,3,4] x) => (float[?,?,?] y)", f"{ints(t=[0, 2, 2])} a = Flatten<axis = 2>(x) y = Reshape(a, t)", "Reshape"
+        "reshapes",
+        "(float[2,3,4] x) => (float[?,?,?] y)",
+        f"{ints(t=[0, 2, 2])} a = Flatten<axis = 2>(x) y = Reshape(a, t)",
+        "Reshape",
     ),
-    "keepdims": Case("reshapes", ROWS, f"{ints(k=[1])} a = ReduceMax<keepdims = 0>(x, k) y = Unsqueeze(a, k)", "ReduceMax"),
+    "keepdims": Case(
+        "reshapes", ROWS, f"{ints(k=[1])} a = ReduceMax<keepdims = 0>(x, k) y = Unsqueeze(a, k)", "ReduceMax"
+    ),
     "transposes": Case("transposes", IMAGE, f"a = {IN}(x) y = {IN}(a)", "Transpose"),
     "slices": Case(
-        "slices", ROWS, f"{ints(s=[1], e=[-1], k=[1])} a = Slice(x, s, e) b = Slice(a, s, e) y = Slice(b, s, e, k)", "Slice"
+        "slices",
+        ROWS,
+        f"{ints(s=[1], e=[-1], k=[1])} a = Slice(x, s, e) b = Slice(a, s, e) y = Slice(b, s, e, k)",
+        "Slice",
     ),
     "old slices": Case(
-        "slices", ROWS, "a = Slice<starts = [1], ends = [9]>(x) y = Slice<starts = [1], ends = [2]>(a)", "Slice", opset=9
+        "slices",
+        ROWS,
+        "a = Slice<starts = [1], ends = [9]>(x) y = Slice<starts = [1], ends = [2]>(a)",
+        "Slice",
+        opset=9,
     ),
     "slices from both ends": Case(
         None, ROWS, f"{ints(s=[-2], e=[END], z=[0], o=[1])} a = Slice(x, s, e) y = Slice(a, z, o)", "Slice Slice"
@@ -261,7 +292,9 @@ CASES = {
     "split and joined": Case(
         "concats", ROWS, "a, b = Split<axis = 1, num_outputs = 2>(x) c = Concat<axis = -1>(a, b) y = Sin(c)", "Sin"
     ),
-    "through a bias": between_transposes("w = Constant<value = float[3] {1, 2, 3}>() c = Add(a, w) b = Relu(c)", "Add Relu"),
+    "through a bias": between_transposes(
+        "w = Constant<value = float[3] {1, 2, 3}>() c = Add(a, w) b = Relu(c)", "Add Relu"
+    ),
     "through Pad": between_transposes(f"{ints(p=[0, 1, 2, 0, 0, 0, 1, 3])} b = Pad(a, p)", "Pad"),
     "through old Pad": between_transposes("b = Pad<pads = [0, 1, 2, 0, 0, 0, 1, 3]>(a)", "Pad", opset=10),
     "through Concat": between_transposes("c = Neg(a) b = Concat<axis = -1>(a, c)", "Neg Concat"),
@@ -270,10 +303,18 @@ CASES = {
     "through ReduceMax": between_transposes(f"{ints(k=[3, 1])} b = ReduceMax(a, k)", "ReduceMax"),
     "through a sum": between_transposes("b = ReduceSum<axes = [1, 2]>(a)", "ReduceSum", "layout-sums", opset=11),
     "a sum whose terms would swap": Case(
-        None, "(float[N,3,4,2] x) => (float[?,?] y)", f"{ints(k=[1, 3])} a = {IN}(x) y = ReduceSum<keepdims = 0>(a, k)", "Transpose ReduceSum"
+        None,
+        "(float[N,3,4,2] x) => (float[?,?] y)",
+        f"{ints(k=[1, 3])} a = {IN}(x) y = ReduceSum<keepdims = 0>(a, k)",
+        "Transpose ReduceSum",
     ),
     "into dropped axes": Case(
-        "layout", "(float[N,3,4,2] x) => (float[?,?] y)", f"{ints(k=[1, 2])} a = {IN}(x) y = ReduceMax<keepdims = 0>(a, k)", "ReduceMax"
+        "layout",
+        "(float[N,3,4,2] x) => (float[?,?] y)",
+        f"{ints(k=[1, 2])} a = {IN}(x) y = ReduceMax<keepdims = 0>(a, k)",
+        "ReduceMax",
     ),
-    "two for one": Case("layout", IMAGE, f"n = LRN<size = 1>(x) a = {IN}(x) b = {IN}(n) y = Max(a, b)", "LRN Max Transpose"),
-}  # fmt: skip
+    "two for one": Case(
+        "layout", IMAGE, f"n = LRN<size = 1>(x) a = {IN}(x) b = {IN}(n) y = Max(a, b)", "LRN Max Transpose"
+    ),
+}

@@ -25,6 +25,8 @@ class Folder {
   ONNXDET_API bool fold(const Operation& node);
   /// For a node whose result inference knows, as it does the fixed sizes of a tensor.
   ONNXDET_API bool take_known(const Operation& node);
+  /// Runtimes take a list of one for a scalar of Range. onnx's checker does too, but only until it is a constant.
+  ONNXDET_API bool mend_range(NodeId node);
 
  private:
   ONNXDET_API std::uint64_t freed_bytes(const Operation& node, std::span<const std::optional<Tensor>> inputs) const;

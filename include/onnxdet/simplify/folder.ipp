@@ -62,6 +62,22 @@ ONNXDET_API bool Folder::take_known(const Operation& node) {
   return tensor && tensor->byte_count() <= most_added_bytes && substitute(node, {&*tensor, 1});
 }
 
+ONNXDET_API bool Folder::mend_range(NodeId node) {
+  const ModelData& model = rewriter_.model;
+  if (!is_operator(model.operator_of(node), "", "Range")) return false;
+  std::vector<ValueId> inputs(model.inputs_of(node).begin(), model.inputs_of(node).end());
+  bool is_mended = false;
+  for (ValueId& input : inputs) {
+    const std::optional<Tensor> bound = rewriter_.known.constant(input);
+    if (!bound || bound->shape() != Shape{1} || !rewriter_.can_hold(bound->dtype())) continue;
+    input = rewriter_.add_constant(bound->reshape({}), input, "scalar");
+    is_mended = true;
+  }
+  const std::span<const Attribute> attributes = model.attributes_of(node);
+  if (is_mended) rewriter_.become(node, {}, inputs, {attributes.begin(), attributes.end()});
+  return is_mended;
+}
+
 /// What the file loses with the node. Readers of one operator that can all be folded, such as the Slices that take a
 /// weight apart, each count their share.
 ONNXDET_API std::uint64_t Folder::freed_bytes(const Operation& node,

@@ -27,7 +27,7 @@ class Sweep {
   ONNXDET_API void run(GraphId graph);
 
  private:
-  ONNXDET_API bool rewrite(const Operation& node);
+  ONNXDET_API bool rewrite(NodeId id);
   ONNXDET_API void merge_constants(const std::vector<ValueId>& values);
   ONNXDET_API void run_subgraphs(NodeId node);
 

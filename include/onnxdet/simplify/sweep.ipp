@@ -29,8 +29,11 @@ inline std::span<const RewriteRow> rows_for(std::string_view op) {
 ONNXDET_API Sweep::Sweep(Rewriter& rewriter, Tally& tally)
     : rewriter_(rewriter), tally_(tally), folder_(rewriter), duplicates_(rewriter), shape_code_(rewriter) {}
 
-ONNXDET_API bool Sweep::rewrite(const Operation& node) {
+ONNXDET_API bool Sweep::rewrite(NodeId id) {
   using enum RewriteKind;
+  const std::optional<Operation> operation = rewriter_.operation(id);
+  if (!operation) return tally_.attempt(tally_.allows(Sizes) ? Sizes : Folding, [&] { return folder_.mend_range(id); });
+  const Operation& node = *operation;
   if (node.output() == ValueId::none) return false;
   if (node.name == "Constant") {
     return tally_.attempt(Initializers, [&] { return folder_.make_initializer(node); }) ||
@@ -71,7 +74,7 @@ ONNXDET_API void Sweep::run(GraphId graph) {
     const NodeId node = pending.back();
     if (!rewriter_.editor.is_erased(node)) {
       rewriter_.known.infer(node);
-      if (const std::optional<Operation> operation = rewriter_.operation(node); operation && rewrite(*operation)) {
+      if (rewrite(node)) {
         const std::vector<NodeId> added = rewriter_.take_new_nodes();
         pending.insert(pending.end(), added.rbegin(), added.rend());
         merge_constants(rewriter_.take_new_initializers());
