@@ -46,6 +46,11 @@ else()
   message(STATUS "OnnxDetBuilder: only OnnxDetBuilder::Core is available. ${onnx_problem}")
 endif()
 
+onnxdet_add_run_target(onnxruntime_problem GLOBAL)
+if(onnxruntime_problem AND PROJECT_IS_TOP_LEVEL)
+  message(STATUS "OnnxDetBuilder: OnnxDetBuilder::Run is not available. ${onnxruntime_problem}")
+endif()
+
 include(cmake/SingleHeader.cmake)
 
 if(ONNXDET_INSTALL)

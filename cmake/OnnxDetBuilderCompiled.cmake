@@ -102,4 +102,9 @@ function(onnxdet_add_compiled_targets include_dir)
   if("proto" IN_LIST linked_rooms)
     onnxdet_add_public_name(Compiled onnxdet_compiled_proto "${scope}")
   endif()
+  # A program that links Compiled sees no bodies in any header, so if it links Run too, it needs those of Run.
+  if("run" IN_LIST linked_rooms)
+    target_link_libraries(OnnxDetBuilder::Compiled INTERFACE
+                          $<$<IN_LIST:OnnxDetBuilder::Run,$<TARGET_PROPERTY:LINK_LIBRARIES>>:onnxdet_compiled_run>)
+  endif()
 endfunction()

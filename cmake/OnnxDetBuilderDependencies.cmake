@@ -54,3 +54,31 @@ function(onnxdet_find_onnx_proto result problem)
   endif()
   set(${result} ${targets} PARENT_SCOPE)
 endfunction()
+
+# Defines OnnxDetBuilder::Run, which is OnnxDetBuilder::Core with onnxruntime. GLOBAL makes it visible in every directory.
+function(onnxdet_add_run_target problem)
+  set(${problem} "" PARENT_SCOPE)
+  if(TARGET OnnxDetBuilder::Run)
+    return()
+  endif()
+  if(NOT TARGET onnxruntime::onnxruntime)
+    find_package(onnxruntime CONFIG QUIET)
+  endif()
+  if(NOT TARGET onnxruntime::onnxruntime)
+    set(${problem} "onnxruntime was not found: install onnxruntime-cpp from conda-forge, and set onnxruntime_DIR."
+        PARENT_SCOPE)
+    return()
+  endif()
+  add_library(OnnxDetBuilder::Run INTERFACE IMPORTED ${ARGN})
+  target_link_libraries(OnnxDetBuilder::Run INTERFACE OnnxDetBuilder::Core onnxruntime::onnxruntime)
+
+  # conda-forge's package keeps the headers below the folder that its target names.
+  get_target_property(folders onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
+  foreach(folder IN LISTS folders)
+    if(EXISTS "${folder}/core/session/onnxruntime_cxx_api.h")
+      target_include_directories(OnnxDetBuilder::Run INTERFACE "${folder}/core/session")
+    endif()
+  endforeach()
+  # It may need a newer libstdc++ than the compiler's. That one lies beside it, where the program's rpath finds it.
+  target_link_options(OnnxDetBuilder::Run INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--allow-shlib-undefined>)
+endfunction()

@@ -11,6 +11,7 @@
 #include "onnxdet/proto/append.hpp"
 #include "onnxdet/proto/convert.hpp"
 #include "onnxdet/proto/load.hpp"
+#include "onnxdet/proto/test_data.hpp"
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

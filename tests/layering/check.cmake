@@ -1,5 +1,6 @@
 # Fails unless each room of INCLUDE includes only itself and the rooms above it in the table, an optional part is
-# included only by the parts that use it, only proto/ includes protobuf, and no body (.ipp) includes another.
+# included only by the parts that use it, only proto/ includes protobuf and only run/ onnxruntime, and no body (.ipp)
+# includes another.
 cmake_minimum_required(VERSION 3.22)
 include(${CMAKE_CURRENT_LIST_DIR}/../../cmake/OnnxDetBuilderRooms.cmake)
 
@@ -56,6 +57,8 @@ foreach(file IN LISTS files)
       if(NOT room STREQUAL "proto")
         message(SEND_ERROR "${file} is outside proto/, and may not include protobuf: ${line}")
       endif()
+    elseif(line MATCHES "<onnxruntime" AND NOT room STREQUAL "run")
+      message(SEND_ERROR "${file} is outside run/, and may not include onnxruntime: ${line}")
     elseif(line MATCHES "include \"")
       message(SEND_ERROR "${file} must spell its include from onnxdet/: ${line}")
     endif()

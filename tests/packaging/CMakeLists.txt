@@ -22,6 +22,15 @@ foreach(route installed_and_moved cpack_archive fetch_content subdirectory singl
 endforeach()
 set_tests_properties(packaging.single_header packaging.host_protos PROPERTIES COST 40)
 
+if(TARGET OnnxDetBuilder::Run)
+  list(APPEND environment "onnxruntime_DIR=${onnxruntime_DIR}")
+  if(ONNXDET_BUILD_CLI AND ONNXDET_INSTALL)
+    list(APPEND environment "COMMAND_BUILD=${PROJECT_BINARY_DIR}")
+  endif()
+  add_test(NAME packaging.run_component COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consume.sh run_component)
+  set_tests_properties(packaging.run_component PROPERTIES LABELS packaging ENVIRONMENT "${environment}" COST 20)
+endif()
+
 # Adds `target`, which compiles each of the given headers alone and header-only.
 function(onnxdet_compile_headers_alone target)
   add_library(${target} OBJECT EXCLUDE_FROM_ALL)

@@ -45,7 +45,7 @@ consume_both_ways() {
     -DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON -DFETCHCONTENT_SOURCE_DIR_ONNXDETBUILDER="$PWD/$1" --no-warn-unused-cli "${@:2}"
 }
 
-without_onnx=(-DWITH_PROTOBUF=OFF -DCMAKE_DISABLE_FIND_PACKAGE_ONNX=ON)
+without_onnx=(-DWITH_PROTOBUF=OFF -DCMAKE_DISABLE_FIND_PACKAGE_ONNX=ON -DCMAKE_DISABLE_FIND_PACKAGE_onnxruntime=ON)
 
 case $route in
   installed_and_moved)
@@ -86,6 +86,19 @@ case $route in
     install_library prefix
     consume build -DPROGRAM=own_bodies -DCMAKE_PREFIX_PATH="$PWD/prefix" -DHOST_PROTOS=ON \
       -DCMAKE_DISABLE_FIND_PACKAGE_ONNX=ON
+    ;;
+  run_component)
+    install_library prefix
+    running=(-DPROGRAM=running -DCMAKE_PREFIX_PATH="$PWD/prefix")
+    ! cmake -S consumer -B refused "${running[@]}" -DCMAKE_DISABLE_FIND_PACKAGE_onnxruntime=ON 2>refusal ||
+      fail "the component was found without onnxruntime"
+    grep -q onnxruntime-cpp refusal || fail "the refusal does not say what to install"
+    consume "$PWD/prefix/build/consumer" "${running[@]}" -DCMAKE_POSITION_INDEPENDENT_CODE=OFF \
+      -DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON
+    if [[ -n ${COMMAND_BUILD:-} ]]; then
+      cmake --install "$COMMAND_BUILD" --prefix "$PWD/command"
+      env -u LD_LIBRARY_PATH command/bin/onnxdet run relu.onnx
+    fi
     ;;
   header_only)
     install_library prefix

@@ -1,10 +1,11 @@
-// `onnxdet diff`: what differs between two models, as lines or as JSON.
+// `onnxdet diff`: what differs between two models, in their structure or in their numbers, as lines or as JSON.
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "comparing.hpp"
+#include "running.hpp"
 
 namespace onnxdet::cli {
 namespace {
@@ -25,8 +26,11 @@ void print_lines(const std::vector<Difference>& differences) {
   }
 }
 
+using Json = nlohmann::ordered_json;
+
+void print(const Json& report) { std::cout << report.dump(2, ' ', true, Json::error_handler_t::replace) << '\n'; }
+
 void print_json(const std::vector<Difference>& differences) {
-  using Json = nlohmann::ordered_json;
   Json list = Json::array();
   for (const Difference& difference : differences) {
     list.push_back({{"kind", to_string(difference.kind)},
@@ -39,21 +43,46 @@ void print_json(const std::vector<Difference>& differences) {
                     {"differing_elements", difference.differing_elements},
                     {"largest_difference", difference.largest_difference}});
   }
-  const Json report = {{"equal", differences.empty()}, {"differences", std::move(list)}};
-  std::cout << report.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
+  print({{"equal", differences.empty()}, {"differences", std::move(list)}});
+}
+
+void print_json(const RunComparison& comparison) {
+  Json outputs = Json::array();
+  for (const auto& [name, agreement] : comparison.compared) {
+    outputs.push_back({{"name", name},
+                       {"agrees", agreement.agrees},
+                       {"message", agreement.message},
+                       {"differing_elements", agreement.differing_elements},
+                       {"largest_difference", agreement.largest_difference}});
+  }
+  Json culprits = Json::array();
+  for (const Culprit& culprit : comparison.culprits) {
+    culprits.push_back({{"value", culprit.value},
+                        {"node", culprit.node},
+                        {"expected_value", culprit.expected_value},
+                        {"message", culprit.message}});
+  }
+  print({{"equal", comparison.agrees}, {"outputs", std::move(outputs)}, {"culprits", std::move(culprits)}});
 }
 
 class DiffVerb final : public Verb {
  public:
   Arguments arguments() override {
-    return with_diff_options(
+    Arguments arguments = with_diff_options(
         {{.name = "A", .target = &first_, .help = "The old model; - is standard input", .required = true},
          {.name = "B", .target = &second_, .help = "The new model", .required = true},
-         {.name = "--json", .target = &json_, .help = "Print JSON"}},
+         {.name = "--json", .target = &json_, .help = "Print JSON"},
+         {.name = "--run", .target = &runs_, .help = "Run both on onnxruntime, and compare their numbers"}},
         options_);
+    for (const Argument& argument : run_.arguments()) arguments.push_back(argument);
+    return arguments;
   }
 
   Status run() override {
+    if (runs_) return compare_numbers();
+    for (const Argument& argument : run_.arguments()) {
+      if (given.contains(argument.name)) throw Unusable(std::string(argument.name) + " needs --run");
+    }
     const std::vector<Difference> differences =
         compare_files(first_, second_, [&](const Model& a, const Model& b) { return diff(a, b, options_); });
     json_ ? print_json(differences) : print_lines(differences);
@@ -61,10 +90,28 @@ class DiffVerb final : public Verb {
   }
 
  private:
+  Status compare_numbers() {
+    for (const char* option : {"--strict", "--tolerate-thresholds"}) {
+      if (given.contains(option))
+        throw Unusable(std::string(option) + " is about structure, so it cannot go with --run");
+    }
+    if (given.contains("--tolerance")) run_.tolerances.absolute = options_.tolerance;
+    if (given.contains("--relative-tolerance")) run_.tolerances.relative = options_.relative_tolerance;
+    const RunComparison comparison = compare_runs_of_files(first_, second_, run_);
+    if (json_) {
+      print_json(comparison);
+    } else {
+      std::cout << comparison << '\n';
+    }
+    return comparison ? Status::Fine : Status::Found;
+  }
+
   std::string first_;
   std::string second_;
   DiffOptions options_;
+  RunArguments run_;
   bool json_ = false;
+  bool runs_ = false;
 };
 
 const Listed<DiffVerb> diff_listing("diff", "Tell what differs between two models");

@@ -52,7 +52,10 @@ Status parse_and_run(int argc, char** argv) {
     return app.exit(error) == 0 ? Status::Fine : Status::Unusable;
   }
   if (app.get_subcommands().empty()) throw Unusable("a verb is required; --help lists them");
-  const Status status = verbs.at(app.get_subcommands().front()->get_name())->run();
+  const CLI::App& command = *app.get_subcommands().front();
+  Verb& verb = *verbs.at(command.get_name());
+  for (const CLI::Option* option : command.parse_order()) verb.given.insert(option->get_name());
+  const Status status = verb.run();
   if (!std::cout.flush()) throw Unusable("cannot write to standard output");
   return status;
 }

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -58,6 +59,9 @@ class Verb {
   /// Their targets are filled before `run`.
   virtual Arguments arguments() = 0;
   virtual Status run() = 0;
+
+  /// The names of the arguments that the user gave. Filled before `run`.
+  std::set<std::string> given;
 };
 
 /// An entry in the command's list of verbs. Each is a constant at namespace scope, which links itself in.

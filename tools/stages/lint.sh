@@ -86,9 +86,11 @@ write_tidy_units() {
 
 command_tidy() {
   need_test_packages clang-tidy-19
+  need_oracle
   local units=build/tidy
   write_tidy_units $units
   say "clang-tidy"
   printf '%s\n' $units/*.cpp | xargs -P "$jobs" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -I. -Iinclude -Itests \
-    -DONNXDET_COMPILED -DONNX_ML -DONNX_NAMESPACE=onnx -DONNXDET_PROJECT_VERSION='"0"' -fno-caret-diagnostics
+    -DONNXDET_COMPILED -DONNX_ML -DONNX_NAMESPACE=onnx -DONNXDET_PROJECT_VERSION='"0"' -fno-caret-diagnostics \
+    -DONNXDET_HAS_ONNXRUNTIME -isystem "$runtime/include/onnxruntime/core/session"
 }

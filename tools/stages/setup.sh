@@ -2,6 +2,7 @@
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/onnxdet
 oracle=${ONNXDET_ORACLE:-$cache/oracle}
+runtime=${ONNXDET_RUNTIME:-$cache/onnxruntime}
 jobs=${ONNXDET_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 
 # Paths below the checkout are hashed as relative ones, so another clone finds this one's objects.
@@ -66,7 +67,11 @@ make_environment() {
 make_oracle() {
   local pins
   mapfile -t pins < <(sed -n '/^dependencies:/,$s/^ *- //p' tools/environment.yml)
-  make_environment "$oracle" "${pins[@]}"
+  make_environment "$oracle" "${pins[@]}" || return
+  # onnxruntime's C++ library. It is of another release than the Python package, so it lives apart.
+  make_environment "$runtime" 'onnxruntime-cpp=1.24=*cpu'
+  # From the environment, every configure finds it, those of the packaging tests too.
+  export onnxruntime_DIR=$runtime/lib/cmake/onnxruntime
 }
 
 need_oracle() { make_oracle || fail "this needs the oracle (tools/environment.yml): install micromamba or conda"; }

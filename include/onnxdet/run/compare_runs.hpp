@@ -1,0 +1,20 @@
+// Whether two models compute the same, found by running both.
+#pragma once
+
+#include "onnxdet/model/model.hpp"
+#include "onnxdet/run/report.hpp"
+
+namespace onnxdet::inline v1 {
+
+/// Compares the outputs of `second` with those of `first`, and if they differ, finds the values at which that starts.
+///
+/// `inputs` has the names of `first`. The inputs and outputs of the two are paired by name, and the rest in order.
+/// Inner values are paired by structure, as `diff` pairs them, so their names need not be kept.
+ONNXDET_API RunComparison compare_runs(const Model& first, const Model& second, const NamedData& inputs,
+                                       const CompareOptions& options = {});
+
+}  // namespace onnxdet::inline v1
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/run/compare_runs.ipp"
+#endif

@@ -1,0 +1,260 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "onnxdet/ir/editor.hpp"
+#include "onnxdet/run/culprits.hpp"
+#include "onnxdet/run/twins.hpp"
+
+namespace onnxdet::inline v1::detail {
+namespace culprit_search {
+
+/// Rounding seldom grows so much in one node. It finds a change that is within the tolerances where it is made.
+inline constexpr double suspicious_growth = 100;
+/// Each test prepares a model anew. Faint suspects are counted apart, so that they cannot use up the others' tests.
+inline constexpr int most_tested_suspects = 12;
+inline constexpr double endless = std::numeric_limits<double>::max();
+
+/// The largest difference, as a share of the largest number.
+inline double error_of(const Agreement& agreement) {
+  if (!agreement.agrees && (agreement.differing_elements == 0 || agreement.largest_magnitude == 0)) return endless;
+  if (agreement.largest_difference == 0) return 0;
+  return std::min(agreement.largest_difference / agreement.largest_magnitude, endless);
+}
+
+inline Model with_constant(const Model& model, const ValueView& value, const Tensor& tensor) {
+  ModelEditor editor(model.data());
+  editor.split_off(id_of(value));
+  editor.define_as_constant(id_of(value), editor.model().main, tensor);
+  editor.retype(id_of(value), &tensor.type());
+  return Model(std::move(editor).commit());
+}
+
+/// One model, with the data of all its values.
+class Side {
+ public:
+  Side(const ComparedModel& compared, const RuntimeOptions& runtime)
+      : compared_(compared), runtime_(runtime), results_(compared.run(compared.flat.model(), for_all_values())) {}
+
+  ModelRun as_run() const {
+    return {compared_.flat.model(), [this](const ValueView& value) { return (*this)[value]; }};
+  }
+  Datum operator[](const ValueView& value) const { return datum_of(value, compared_.inputs, results_); }
+  Culprit locate(const ValueView& value, const char* label) const { return compared_.flat.locate(value, label); }
+
+  /// The outputs if `value` were `datum`. Nothing if the model cannot run so.
+  std::optional<RunResults> outputs_with(const ValueView& value, const Datum& datum) const {
+    const Datum own = (*this)[value];
+    if (!is_computed(value) || !own.is_tensor() || !datum.is_tensor()) return std::nullopt;
+    const Model variant =
+        with_constant(compared_.flat.model(), value, in_precision(datum, own.tensor().dtype()).tensor());
+    try {
+      return compared_.run(variant, {.runtime = runtime_});
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::RunFailed) throw;
+      return std::nullopt;
+    }
+  }
+
+ private:
+  RunOptions for_all_values() const {
+    const std::vector<ValueView> values = compared_.flat.computed_values();
+    return {{values.begin(), values.end()}, runtime_};
+  }
+
+  const ComparedModel& compared_;
+  const RuntimeOptions& runtime_;
+  RunResults results_;
+};
+
+class Search {
+ public:
+  Search(const ComparedModel& first, const ComparedModel& second, std::span<const ViewPair> outputs,
+         const CompareOptions& options)
+      : outputs_(outputs),
+        tolerances_(options.tolerances),
+        pairs_(pair_values(first.flat.model(), second.flat.model(), outputs)),
+        first_(first, options.runtime),
+        second_(second, options.runtime),
+        states_(pairs_.size()) {}
+
+  std::vector<Culprit> culprits() {
+    measure();
+    std::vector<Culprit> found;
+    for (std::size_t i = 0; i < pairs_.size(); ++i) {
+      const Verdict verdict = states_[i].verdict = judge(i);
+      if (verdict == Verdict::Culprit) found.push_back(describe(pairs_[i]));
+      if (verdict != Verdict::SoleCulprit) continue;
+      if (pairs_[i].is_one_node) return {describe(pairs_[i])};
+      return {describe(mending_twins(pairs_[i].second).value_or(pairs_[i]))};
+    }
+    if (const std::optional<ValuePair> twins = mending_twins(std::nullopt)) return {describe(*twins)};
+    if (found.empty()) found.push_back(describe_unproven());
+    return found;
+  }
+
+ private:
+  enum class Verdict : std::uint8_t {
+    Plain,     ///< It is about as far off as its sources.
+    Harmless,  ///< It differs, but is not what the outputs differ by.
+    Untested,
+    Culprit,
+    SoleCulprit,
+    AfterCulprit,
+  };
+
+  struct State {
+    double error = 0;  ///< Also 0 if only equal values lead from here to the outputs.
+    bool agrees = true;
+    /// It differs, but on every way to the outputs the two models agree again. That is how it looks when one of them
+    /// computes a step in another layout.
+    bool is_healed = false;
+    Verdict verdict = Verdict::Plain;
+  };
+
+  /// Back from the outputs, as far as values are unequal. Nothing before an equal one can be to blame.
+  void measure() {
+    HashSet<std::tuple<ValueId, ValueId>> outputs;
+    for (const auto& [a, b] : outputs_) outputs.insert({id_of(a), id_of(b)});
+    // The largest error among the readers of each pair; endless if one of them differs.
+    std::vector<double> later_errors(pairs_.size());
+    for (std::size_t i = pairs_.size(); i-- > 0;) {
+      const ValuePair& pair = pairs_[i];
+      const double later = outputs.contains({id_of(pair.first), id_of(pair.second)}) ? endless : later_errors[i];
+      if (later == 0) continue;
+      State& state = states_[i];
+      const Agreement agreement = compare_tensors(second_[pair.second], first_[pair.first], tolerances_);
+      state.error = error_of(agreement);
+      state.agrees = agreement.agrees;
+      state.is_healed = !state.agrees && state.error / suspicious_growth > later;
+      const double shown = state.agrees ? state.error : state.is_healed ? later : endless;
+      for (const std::size_t source : pair.sources) later_errors[source] = std::max(later_errors[source], shown);
+    }
+  }
+
+  Verdict judge(std::size_t index) {
+    State& state = states_[index];
+    const ValuePair& pair = pairs_[index];
+    if (state.error == 0) return Verdict::Plain;
+    double inherited_error = 0;
+    bool sources_agree = true;
+    bool follows_harmless = false;
+    for (const std::size_t position : pair.sources) {
+      const State& source = states_[position];
+      if (source.verdict == Verdict::Culprit || source.verdict == Verdict::AfterCulprit) return Verdict::AfterCulprit;
+      if (source.verdict == Verdict::Harmless) {
+        follows_harmless = true;
+      } else {
+        inherited_error = std::max(inherited_error, source.error);
+        sources_agree = sources_agree && source.agrees;
+      }
+    }
+    const bool stands_out = (sources_agree && !state.agrees) || state.error / suspicious_growth > inherited_error;
+    const bool is_suspect = stands_out && (inherited_error == 0 || follows_harmless || !is_unchanged(pair));
+    if (state.is_healed) {
+      if (is_suspect && state.error < endless && may_test(faint_tests_) && mends(pair)) return Verdict::SoleCulprit;
+      // Its readers are judged as if they read its sources.
+      state.error = inherited_error;
+      state.agrees = sources_agree;
+      return Verdict::Plain;
+    }
+    if (!is_suspect) return Verdict::Plain;
+    return may_test(state.agrees ? faint_tests_ : plain_tests_) ? test(pair, state) : Verdict::Untested;
+  }
+
+  static bool may_test(int& count) { return ++count <= most_tested_suspects; }
+
+  bool is_unchanged(const ValuePair& pair) const {
+    const auto are_equal = [&](const ViewPair& leaves) { return first_[leaves.first] == second_[leaves.second]; };
+    return pair.has_same_nodes && std::all_of(pair.leaves.begin(), pair.leaves.end(), are_equal);
+  }
+
+  bool mends(const ValuePair& pair) const {
+    const std::optional<RunResults> mended = second_.outputs_with(pair.second, first_[pair.first]);
+    return mended && are_right(*mended, false);
+  }
+
+  /// The first pair of twins that mends the outputs, if it comes before `bound`.
+  std::optional<ValuePair> mending_twins(const std::optional<ValueView>& bound) const {
+    for (const ValuePair& pair :
+         differing_twins(first_.as_run(), second_.as_run(), tolerances_, most_tested_suspects)) {
+      if (bound && rank_of(pair.second) >= rank_of(*bound)) break;
+      if (mends(pair)) return pair;
+    }
+    return std::nullopt;
+  }
+
+  Verdict test(const ValuePair& pair, const State& state) const {
+    if (mends(pair)) return Verdict::SoleCulprit;
+    const std::optional<RunResults> broken = first_.outputs_with(pair.first, second_[pair.second]);
+    if (!broken) return Verdict::Untested;
+    if (!are_right(*broken, true)) return Verdict::Culprit;
+    return state.agrees ? Verdict::Plain : Verdict::Harmless;
+  }
+
+  bool are_right(const RunResults& results, bool of_first) const {
+    return std::all_of(outputs_.begin(), outputs_.end(), [&](const ViewPair& output) {
+      const Datum& datum = results.at(of_first ? output.first : output.second);
+      return compare_tensors(datum, first_[output.first], tolerances_).agrees;
+    });
+  }
+
+  Culprit describe(const ValuePair& pair) const {
+    const Agreement agreement = compare_tensors(second_[pair.second], first_[pair.first], tolerances_);
+    const Culprit expected = first_.locate(pair.first, "in the first model");
+    Culprit culprit = second_.locate(pair.second, "node");
+    culprit.expected_value = expected.value;
+    const bool is_alike = pair.has_same_nodes && expected.value == culprit.value;
+    culprit.message =
+        text({"first difference at ", quote(culprit.value), ": ", agreement,
+              agreement ? ", which grows in later nodes" : "", culprit.message, is_alike ? "" : expected.message});
+    for (const auto& [a, b] : pair.leaves) {
+      if (const Agreement leaves = compare_tensors(second_[b], first_[a], {0.0, 0.0}); !leaves)
+        culprit.message += text({"\n  it reads ", quote(b.name()), ": ", leaves});
+    }
+    return culprit;
+  }
+
+  /// When no test gave a culprit: the first value that differs. An output does, so there is one.
+  Culprit describe_unproven() const {
+    const auto differs = [](const State& state) {
+      return !state.agrees && !state.is_healed && state.verdict != Verdict::Harmless;
+    };
+    const auto found = std::find_if(states_.begin(), states_.end() - 1, differs);
+    Culprit culprit = describe(pairs_[static_cast<std::size_t>(found - states_.begin())]);
+    culprit.message += found->verdict == Verdict::Untested
+                           ? "\n  this is the first value that differs, but it could not be shown to be the cause"
+                           : "\n  nothing changed here: smaller differences from before grow past the tolerances";
+    return culprit;
+  }
+
+  std::span<const ViewPair> outputs_;
+  Tolerances tolerances_;
+  std::vector<ValuePair> pairs_;
+  Side first_;
+  Side second_;
+  std::vector<State> states_;
+  int plain_tests_ = 0;
+  int faint_tests_ = 0;
+};
+
+}  // namespace culprit_search
+
+ONNXDET_API RunResults ComparedModel::run(const Model& model, const RunOptions& options) const {
+  try {
+    return onnxdet::run(model, inputs, options);
+  } catch (const Error& error) {
+    fail(error.code(), {label, ": ", error.what()});
+  }
+}
+
+ONNXDET_API std::vector<Culprit> find_culprits(const ComparedModel& first, const ComparedModel& second,
+                                               std::span<const ViewPair> outputs, const CompareOptions& options) {
+  return culprit_search::Search(first, second, outputs, options).culprits();
+}
+
+}  // namespace onnxdet::inline v1::detail

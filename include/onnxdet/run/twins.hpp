@@ -1,0 +1,29 @@
+// Pairs nodes by their numbers, for where two models are rewritten so far that structure pairs too little.
+//
+// Two nodes are twins if they have one operator, their computed operands agree, and their weights have equal types.
+// That alone proves nothing, as the three projections of an attention layer show, so the caller tests each pair.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "onnxdet/numbers/agreement.hpp"
+#include "onnxdet/run/value_pairs.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+struct ModelRun {
+  const Model& model;
+  std::function<Datum(const ValueView&)> datum_of;
+};
+
+/// The first `limit` values of the second model that agree with the result of no twin, each with the nearest one.
+ONNXDET_API std::vector<ValuePair> differing_twins(const ModelRun& first, const ModelRun& second,
+                                                   const Tolerances& tolerances, std::size_t limit);
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/run/twins.ipp"
+#endif
