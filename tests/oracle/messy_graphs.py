@@ -30,6 +30,9 @@ class MessyGraph:
         self.opset = self.random.choice([11, 13, 14, 15, 18, 21])
         self.nodes, self.weights, self.functions, self.count = [], [], [], 0
         shapes = [tuple(self.random.choices([1, 2, 3, 4, 5, 5, 7, 7], k=self.random.randint(1, 4))) for _ in range(2)]
+        self.is_about_layout = seed % 3 == 0
+        if self.is_about_layout:  # In a cube, every Transpose can meet every other value.
+            shapes = [(self.random.choice([2, 5]),) * self.random.randint(2, 3)] * 2
         self.inputs = [Value(f"x{i}", shape) for i, shape in enumerate([*shapes, shapes[0]])]
         self.values = list(self.inputs)
         self.in_function = False
@@ -96,6 +99,8 @@ class MessyGraph:
     def grow(self, steps):
         kinds = [self.reshape, self.transpose, self.binary] * 4 + [self.slice, self.units, self.expand, self.unary] * 2
         kinds += [self.concat, self.pad, self.reduce, self.gather, self.cast, self.filled, self.halves]
+        if self.is_about_layout:
+            kinds = [self.transpose, self.binary] * 6 + [self.unary, self.reduce, self.pad, self.halves, self.gather]
         kinds += [self.branch, self.loop, self.call] if self.depth < 2 else []
         wanted = len(self.values) + steps
         while len(self.values) < wanted:

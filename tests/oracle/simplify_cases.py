@@ -314,6 +314,18 @@ CASES = {
         f"{ints(k=[1, 2])} a = {IN}(x) y = ReduceMax<keepdims = 0>(a, k)",
         "ReduceMax",
     ),
+    "a matrix and its transpose": Case(
+        None,
+        "(float[3,3] x) => (float[?,?] y, float[?,?] z)",
+        "t = Transpose(x) y = Sub(x, t) z = Transpose(y)",
+        "Transpose Sub Transpose",
+    ),
+    "a Transpose inside a region": Case(
+        None,
+        "(float[3,3] x) => (float[?,?] y)",
+        "u = Transpose(x) a = Neg(u) t = Transpose(a) y = Sub(a, t)",
+        "Transpose Neg Transpose Sub",
+    ),
     "two for one": Case(
         "layout", IMAGE, f"n = LRN<size = 1>(x) a = {IN}(x) b = {IN}(n) y = Max(a, b)", "LRN Max Transpose"
     ),

@@ -132,8 +132,17 @@ class Region {
 
   void note_input(ValueId value) {
     if (value == ValueId::none || is_inner(value) || rewriter_.known.shape(value)->element_count() == 1) return;
-    ++entries_.find_or_add(value, [&] { return Entry{0, as_transposition(rewriter_, rewriter_.producer(value))}; })
-          .inner_readers;
+    ++entries_.find_or_add(value, [&] { return Entry{0, source_of(value)}; }).inner_readers;
+  }
+
+  /// A Transpose that leads from the region back into it stays in any layout, so it counts as any other node.
+  std::optional<Transposition> source_of(ValueId value) {
+    std::optional<Transposition> source = as_transposition(rewriter_, rewriter_.producer(value));
+    Exit* exit = source ? exits_.find(source->node.input()) : nullptr;
+    if (exit == nullptr) return source;
+    std::erase_if(exit->transposes, [&](const Transposition& reader) { return reader.node.output() == value; });
+    exit->has_other_readers = true;
+    return std::nullopt;
   }
 
   void note_output(ValueId value, std::size_t member) {
@@ -178,7 +187,9 @@ class Region {
         if (!goes && weight->byte_count() > most_added_bytes) return 0;
         if (!rewriter_.can_hold(weight->dtype())) return 0;
       } else if (entry.source) {
-        saved += (goes ? 1 : 0) - (is_identity(in_sequence(entry.source->axes, layout)) ? 0 : 1);
+        // If its input is an entry too, it may be just what brings that in.
+        const bool is_shared = entry.source->axes == layout && entries_.contains(entry.source->node.input());
+        saved += (goes && !is_shared ? 1 : 0) - (is_identity(in_sequence(entry.source->axes, layout)) ? 0 : 1);
       } else if (!existing(value, layout)) {
         if (!can_transpose(value)) return 0;
         --saved;
