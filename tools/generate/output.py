@@ -7,8 +7,8 @@ from pathlib import Path
 INCLUDE = Path(__file__).resolve().parents[2] / "include/onnxdet"
 
 
-def write_or_check(description: str, files: dict[Path, str]) -> None:
-    """Writes the files. With --check it writes nothing, and fails if one differs."""
+def write_or_check(description: str, files: dict[Path, str], owned_folder: Path | None = None) -> None:
+    """Writes the files, and removes any other from `owned_folder`. With --check it fails instead of changing one."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--check", action="store_true", help="compare instead of writing")
     check = parser.parse_args().check
@@ -16,5 +16,9 @@ def write_or_check(description: str, files: dict[Path, str]) -> None:
         if not check:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8", newline="\n")
-        elif path.read_text(encoding="utf-8") != text:
+        elif not path.exists() or path.read_text(encoding="utf-8") != text:
             sys.exit(f"{path} is out of date: run {parser.prog}")
+    for path in sorted(set(owned_folder.iterdir()) - files.keys()) if owned_folder else []:
+        if check:
+            sys.exit(f"{path} is no longer generated: run {parser.prog}")
+        path.unlink()
