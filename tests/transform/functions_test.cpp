@@ -144,7 +144,7 @@ TEST_CASE("a builder goes on after an embedded model is refused halfway") {
   part.add_output("out", op::Relu(op::Neg(op::Abs(part.add_input("in", matrix()))).pin("middle")));
   const Model sound = part.finish();
   detail::ModelEditor editor(sound.data());
-  editor.rename(detail::id_of(sound.value("middle")), editor.exact_name("\xff"));  // As a file could have it.
+  editor.rename(id_of(sound.value("middle")), editor.exact_name("\xff"));  // As a file could have it.
   const Model flawed(std::move(editor).commit());
 
   const auto built = [&](bool is_tried) {
