@@ -1,4 +1,4 @@
-"""The fingerprint as docs/comparing-models.md defines it, written from that page with onnx and libxxhash alone."""
+"""The fingerprint as docs/fingerprint-definition.md has it, written from that page with onnx and libxxhash alone."""
 
 import ctypes
 import ctypes.util
