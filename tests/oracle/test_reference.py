@@ -27,7 +27,10 @@ struct SourceLocation {
 };
 
 /// Boils water,
-/// and is `a || b`.
+/// and has:
+/// - a lid;
+/// - a handle that
+///   stays cool.
 class Kettle {
  public:
   explicit Kettle(int litres = 1) : litres_{litres} {}
@@ -42,6 +45,7 @@ class Kettle {
   template <class T>
     requires(!detail::Small<T>)
   constexpr void heat(T /*degrees*/) {}
+  void fill(const auto& liquid);
   int spouts = 1;  ///< How many.
 
   // The rest is not part of the stable interface.
@@ -64,7 +68,9 @@ PAGE = """\
 class Kettle;
 ```
 
-Boils water, and is `a || b`.
+Boils water, and has:
+- a lid;
+- a handle that stays cool.
 
 It can be moved, but not copied.
 
@@ -77,6 +83,7 @@ It can be moved, but not copied.
 | member | meaning |
 | --- | --- |
 | `void heat(int degrees)`<br>`template <class T> constexpr void heat(T)` | To `a \\|\\| b`. |
+| `void fill(const auto& liquid)` |  |
 | `int spouts = 1` | How many. |
 
 ## `pour`

@@ -13,8 +13,17 @@ from pathlib import Path
 
 # Where Debian's python3-clang-19 lies. It is pure Python, so it serves the oracle's interpreter too.
 sys.path.append("/usr/lib/python3/dist-packages")
-from clang.cindex import AccessSpecifier, Cursor, Diagnostic, Token, TokenKind, TranslationUnit  # noqa: E402
-from clang.cindex import CursorKind as Kind  # noqa: E402
+from clang.cindex import (
+    AccessSpecifier,
+    Cursor,
+    Diagnostic,
+    SourceLocation,
+    SourceRange,
+    Token,
+    TokenKind,
+    TranslationUnit,
+)
+from clang.cindex import CursorKind as Kind
 
 FLAGS = ["-std=c++20", "-DONNXDET_COMPILED", "-DONNX_ML", "-DONNX_NAMESPACE=onnx"]
 KINDS = {
@@ -72,9 +81,9 @@ def lines_of(path: str) -> list[str]:
 
 
 def text_of_comment(comment: str | None) -> str:
-    """Each paragraph on one line."""
+    """Each paragraph or item of a list on one line."""
     lines = [line.strip().lstrip("/").removeprefix("<").strip() for line in (comment or "").splitlines()]
-    return "\n\n".join(paragraph.replace("\n", " ") for paragraph in "\n".join(lines).split("\n\n"))
+    return re.sub(r"(?<!\n)\n(?!\n|- )", " ", "\n".join(lines))
 
 
 def heading_between(path: str, after: int, before: int) -> str:
@@ -83,11 +92,19 @@ def heading_between(path: str, after: int, before: int) -> str:
     return next((text_of_comment(block.strip()) for block in blocks if block.strip().startswith("// ")), "")
 
 
+def extent_of(cursor: Cursor) -> SourceRange:
+    """libclang knows no start for a function with an `auto` parameter, so that is taken to start on its name's line."""
+    if cursor.extent.start.file is not None:
+        return cursor.extent
+    start = SourceLocation.from_position(cursor.translation_unit, cursor.location.file, cursor.location.line, 1)
+    return SourceRange.from_locations(start, cursor.extent.end)
+
+
 def head_tokens(cursor: Cursor) -> Iterator[Token]:
     """Those before the body, or a constructor's initializers, or the type under an enumeration."""
     ends = {"function": ("{", ":"), "class": ("{",), "enum": ("{", ":")}.get(KINDS[cursor.kind], ())
     depth = 0
-    for token in cursor.get_tokens():
+    for token in cursor.translation_unit.get_tokens(extent=extent_of(cursor)):
         if depth == 0 and token.spelling in ends:
             return
         depth += (token.spelling == "(") - (token.spelling == ")")
@@ -159,7 +176,7 @@ def declaration_of(cursor: Cursor, scope: str, root: Path) -> Declaration | None
 def members_of(owner: Cursor, scope: str, root: Path) -> Iterator[Declaration]:
     last_line, heading = owner.extent.start.line, ""
     for child in owner.get_children():
-        heading = heading_between(owner.location.file.name, last_line, child.extent.start.line) or heading
+        heading = heading_between(owner.location.file.name, last_line, extent_of(child).start.line) or heading
         last_line = child.extent.end.line
         if UNSTABLE in heading:
             return

@@ -52,6 +52,7 @@ CONVENTIONS = """\
 - Constructors and assignments that copy or move are not shown. A class that can only be moved says so.
 - A name that is not listed below, such as `Range` in a template's head, only says what an argument may be. A program
   does not spell it. [What is stable](../stability.md) has the rule.
+- The macros that choose how the library is built are in [Installing](../install.md).
 - An operator's opsets are those at which its function can write it, as other operators if need be. The
   [table of opsets](../opset-table.md) has more.
 """
@@ -93,7 +94,7 @@ def code(text: str) -> str:
 
 def table(head: list[str], rows: list[list[str]]) -> str:
     lines = [head, ["---"] * len(head), *rows]
-    cells = ([cell.replace("|", "\\|").replace("\n\n", " ") for cell in line] for line in lines)
+    cells = ([cell.replace("|", "\\|").replace("\n", "<br>") for cell in line] for line in lines)
     return "\n".join(f"| {' | '.join(line)} |" for line in cells)
 
 
@@ -201,7 +202,7 @@ def describe_typed(section: Section, facts: dict[str, str]) -> list[str]:
         else:
             converts = f" It converts to its {rows[0][0]}." if len(fields) < len(struct.members) else ""
             blocks.append(f"The result has the members {', '.join(name for name, *_ in rows)}.{converts}")
-    return [*blocks, facts[functions[0].name]]
+    return [*blocks, facts.get(functions[0].name, "")]
 
 
 def title_of(declaration: Declaration, functions: set[str]) -> str:
