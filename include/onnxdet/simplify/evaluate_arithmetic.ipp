@@ -243,7 +243,7 @@ std::vector<Tensor> reduce(const Evaluation& e) {
     Result& so_far = partial_results[repeated_position(groups, from, i)];
     const Element x[] = {{e.dtype(), elements[i]}, {e.dtype(), so_far.value_or(0)}};
     if (x[0].number().significand > INT16_MAX || x[1].number().significand > INT16_MAX) return {};
-    so_far = so_far ? Apply(x, e.dtype()) : elements[i];
+    so_far = so_far ? Apply(Operands(x), e.dtype()) : elements[i];
   }
   std::vector<Bits> results;
   for (const Result& result : partial_results) results.push_back(result.value());
