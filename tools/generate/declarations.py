@@ -93,16 +93,19 @@ def heading_between(path: str, after: int, before: int) -> str:
 
 
 def extent_of(cursor: Cursor) -> SourceRange:
-    """libclang knows no start for a function with an `auto` parameter, so that is taken to start on its name's line."""
+    """libclang has none for a function with an `auto` parameter, so the lines of its head stand in."""
     if cursor.extent.start.file is not None:
         return cursor.extent
-    start = SourceLocation.from_position(cursor.translation_unit, cursor.location.file, cursor.location.line, 1)
-    return SourceRange.from_locations(start, cursor.extent.end)
+    unit, file, first = cursor.translation_unit, cursor.location.file, cursor.location.line
+    lines = lines_of(file.name)
+    last = next(number for number in range(first, len(lines) + 1) if re.search("[;{]", lines[number - 1]))
+    start = SourceLocation.from_position(unit, file, first, 1)
+    return SourceRange.from_locations(start, SourceLocation.from_position(unit, file, last, len(lines[last - 1])))
 
 
 def head_tokens(cursor: Cursor) -> Iterator[Token]:
     """Those before the body, or a constructor's initializers, or the type under an enumeration."""
-    ends = {"function": ("{", ":"), "class": ("{",), "enum": ("{", ":")}.get(KINDS[cursor.kind], ())
+    ends = {"function": ("{", ":", ";"), "class": ("{",), "enum": ("{", ":")}.get(KINDS[cursor.kind], ())
     depth = 0
     for token in cursor.translation_unit.get_tokens(extent=extent_of(cursor)):
         if depth == 0 and token.spelling in ends:
@@ -177,7 +180,7 @@ def members_of(owner: Cursor, scope: str, root: Path) -> Iterator[Declaration]:
     last_line, heading = owner.extent.start.line, ""
     for child in owner.get_children():
         heading = heading_between(owner.location.file.name, last_line, extent_of(child).start.line) or heading
-        last_line = child.extent.end.line
+        last_line = extent_of(child).end.line
         if UNSTABLE in heading:
             return
         if child.access_specifier in (AccessSpecifier.PRIVATE, AccessSpecifier.PROTECTED):
