@@ -2,9 +2,10 @@
 #include <functional>
 #include <limits>
 #include <string>
-#include <vector>
+#include <utility>
 
 #include "onnxdet/forest.hpp"
+#include "onnxdet/onnxruntime.hpp"
 #include "support/catch.hpp"
 #include "support/refusal.hpp"
 
@@ -24,7 +25,7 @@ Forest small_forest() {
 }
 
 Model build(const Forest& forest, int version = 3, DataType dtype = DataType::Float) {
-  GraphBuilder g("forest");
+  GraphBuilder g("forest", {.opset = 17});
   g.import_domain("ai.onnx.ml", version);
   g.add_output("y", predict_scores(g.add_input("x", {dtype, {"N", 2}}), forest));
   return g.finish();
@@ -62,7 +63,7 @@ TEST_CASE("a fault in a tree is refused with its tree and node") {
 }
 
 TEST_CASE("a forest that does not fit its rows or labels is refused, and the builder stays as it was") {
-  GraphBuilder g("forest");
+  GraphBuilder g("forest", {.opset = 17});
   const Value x = g.add_input("x", {DataType::Float, {"N", 2}});
   Forest forest = small_forest();
   CHECK_THAT(refusal([&] { predict_scores(op::Cast(x, DataType::Int64), forest); }), Catch::StartsWith("TypeMismatch"));
@@ -105,6 +106,17 @@ TEST_CASE("a tiny leaf becomes 0") {
 TEST_CASE("doubles below ai.onnx.ml 3 need thresholds that floats hold") {
   CHECK_THAT(refusal([] { build(small_forest(), 2, DataType::Double); }),
              Catch::EndsWith("tree 1, node 7: 0.1 is not exact as a float, and doubles need ai.onnx.ml 3 or later"));
+}
+
+TEST_CASE("a described forest needs no way around under a target") {
+  Forest forest = small_forest();
+  forest.trees[1].splits[0] = {.id = 7, .comparison = OneOf, .categories = {0, 1.5, 40}, .if_true = 8, .if_false = 9};
+  for (const auto& [release, version] : {std::pair{"1.16", 3}, {"1.21", 5}, {"1.26", 3}, {"1.26", 5}}) {
+    GraphBuilder g("forest", {.opset = 17, .target = onnxruntime_cpu(release)});
+    g.import_domain("ai.onnx.ml", version);
+    g.add_output("y", predict_scores(g.add_input("x", {DataType::Float, {"N", 2}}), forest));
+    CHECK(fingerprint(g.finish()) == fingerprint(build(forest, version)));
+  }
 }
 
 TEST_CASE("the typed functions of the tree operators work at every version") {

@@ -95,6 +95,13 @@ def cases():
     fractions = [split(0, 99, 1, 4), split(1, 0, 2, 3, ONE_OF, [1.5, 3, 40])]
     yield "fractions", scores(forest_of(fractions, {2: [1], 3: [2], 4: [3]}), trees.ensemble)
     yield "the wrong leaf", scores(forest_of([split(0, 0, 2, 2)], {1: [1], 2: [2]}), trees.ensemble)
+    two_levels = forest_of([split(0, 0.5, 2, 1), split(1, 1.5, 3, 4)], {3: [3], 2: [2], 4: [4]})
+    yield "a root for a leaf", scores(two_levels, trees.ensemble)
+    # Written anew, the second tree's root would have the same number on both branches.
+    after_plain = two_levels | {"trees": plain["trees"] + two_levels["trees"], "transform": LOGISTIC}
+    yield "ignores this post_transform", scores(after_plain, trees.ensemble)
+    for transform in (LOGISTIC, trees.SOFTMAX):
+        yield "SOFTMAX for LOGISTIC", scores(one_split([1], [2], outputs=2, transform=transform), trees.ensemble)
 
 
 @pytest.fixture(scope="module")

@@ -228,6 +228,20 @@ inline bool has_root_with_one_leaf(const JudgedNode& node) {
   });
 }
 
+inline bool has_root_like_leaf(const JudgedNode& node) {
+  const std::span<const std::int64_t> roots = node.ints_attribute("tree_roots");
+  return std::any_of(roots.begin(), roots.end(), [&](std::int64_t root) {
+    const auto of_root = [&](const char* list) { return node.ints_attribute(list)[static_cast<std::size_t>(root)]; };
+    return of_root("nodes_truenodeids") == of_root("nodes_falsenodeids") &&
+           (of_root("nodes_trueleafs") == 0 || of_root("nodes_falseleafs") == 0);
+  });
+}
+
+inline bool has_swapped_transform(const JudgedNode& node) {
+  const auto transform = static_cast<Transform>(node.int_attribute("post_transform"));
+  return transform == Transform::Softmax || transform == Transform::Logistic;
+}
+
 constexpr KnownFault row(std::string_view operators, FaultyReleases releases, std::string_view what,
                          bool (*applies)(const JudgedNode&), Adapter way_around = rewrite_ensemble) {
   return {operators, releases, what, applies, way_around, "ai.onnx.ml"};
@@ -266,6 +280,9 @@ inline constexpr KnownFault rows[] = {
         has_large_set_of_fractions),
     row("TreeEnsemble", every_release, "reads the wrong leaf where both branches of a root lead to one",
         has_root_with_one_leaf),
+    row("TreeEnsemble", up_to(22), "takes a root for a leaf where its two branches hold the same number",
+        has_root_like_leaf),
+    row("TreeEnsemble", every_release, "takes SOFTMAX for LOGISTIC, and LOGISTIC for SOFTMAX", has_swapped_transform),
 };
 
 }  // namespace trees::faults

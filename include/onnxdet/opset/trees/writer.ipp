@@ -123,6 +123,12 @@ ONNXDET_API void EnsembleWriter::add_by_position(const Pool& tree, std::uint32_t
   for (const Node& node : tree.nodes) {
     places_.push_back(node.is_leaf() ? leaves++ : std::exchange(splits, splits + splits_for(node)));
   }
+  // onnxruntime 1.21 and 1.22 take a root for a leaf if its branches hold one number, so an unused leaf parts them.
+  if (places_[tree.nodes[0].if_true] == places_[tree.nodes[0].if_false]) {
+    targets_.push_back(0);
+    weights_.add(0, form_.dtype);
+    for (std::size_t i = 0; i < places_.size(); ++i) places_[i] += tree.nodes[i].is_leaf() ? 1 : 0;
+  }
   for (const Node& node : tree.nodes) {
     if (node.is_leaf()) {
       const Vote vote = vote_of(tree, node, copy);
