@@ -25,6 +25,7 @@
 #include "onnxdet/transform/convert.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "onnxdet/transform/inline.hpp"
+#include "onnxdet/transform/repair.hpp"
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

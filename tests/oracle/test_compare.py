@@ -328,8 +328,6 @@ def test_subgraphs_that_inference_cannot_type_stay_valid(tool, nodes, in_functio
 
 
 def test_models_whose_meaning_would_be_lost_are_refused(tool):
-    counter = tool.path(replaced("int64 i,", "int64[1] i,"))
-    assert "iteration number" in run(tool.program, "canonicalize", counter, tool.folder / "out.onnx", status=1).stderr
     gradient = small('{ t = Relu(x)  y = ai.onnx.preview.training.Gradient <xs = ["x"], y = "t"> (x) }')
     assert "Gradient names 't'" in run(tool.program, "fingerprint", tool.path(gradient), status=2).stderr
 

@@ -17,6 +17,10 @@ class CanonicalizeVerb final : public Verb {
     std::ostream& out = is_standard_stream(output_) ? std::cerr : std::cout;
     for (const std::string& loss : canonical.dropped) out << "dropped " << loss << '\n';
     for (const std::string& fact : canonical.kept) out << "kept " << fact << ", which cannot be inferred\n";
+    for (const std::string& note : repair(canonical.model, {.operators = onnxruntime_operators()}).notes) {
+      std::cerr << "warning: a fault stays, to keep the fingerprint; `onnxdet infer --fresh` would have " << note
+                << '\n';
+    }
     return Status::Fine;
   }
 

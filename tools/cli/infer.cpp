@@ -19,7 +19,10 @@ class InferVerb final : public Verb {
 
   Status run() override {
     const Input input(input_);
-    const AnalyzeResult analysis = analyze(input.model, onnxruntime_operators(), options_);
+    const RepairResult repaired =
+        repair(input.model, {.declared_types = options_.fresh, .operators = onnxruntime_operators()});
+    for (const std::string& note : repaired.notes) std::cerr << "warning: " << note << '\n';
+    const AnalyzeResult analysis = analyze(repaired.model, onnxruntime_operators(), options_);
     const Status status = report(analysis.findings, std::cerr);
     if (status == Status::Fine) write_model(analysis.model, input, output_);
     return status;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnxdet/analysis/name_faults.hpp"
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/walk.hpp"
@@ -30,6 +31,11 @@ class Checker {
   }
 
  private:
+  struct NodeNames {
+    HashSet<std::string_view> all;
+    HashSet<std::string_view> computing;  ///< Of the nodes that are no Constant.
+  };
+
   void add(ErrorCode code, std::string where, Pieces message, Severity severity = Severity::Error) {
     findings_.push_back({severity, code, std::move(where), text(message)});
   }
@@ -68,6 +74,17 @@ class Checker {
     return value != ValueId::none && model_.values[value].kind == ValueKind::Unproduced;
   }
 
+  /// onnx's checker allows a repeated node name. onnxruntime does not, but it makes weights of Constant nodes first.
+  void check_node_name(NodeId node, NodeNames& names) {
+    const Name name = model_.nodes[node].name;
+    if (name.empty()) return;
+    const bool is_refused =
+        !is_operator(model_.operator_of(node), "", "Constant") && !names.computing.insert(name.view());
+    if (names.all.insert(name.view())) return;
+    add(ErrorCode::DuplicateName, describe_node(model_, node), {"another node has this name"},
+        is_refused ? Severity::Error : Severity::Warning);
+  }
+
   void check_attribute_names(NodeId node) {
     if (const auto fault = repetition_among(model_.attributes_of(node))) {
       add(ErrorCode::InvalidAttribute, describe_node(model_, node), {*fault});
@@ -83,12 +100,9 @@ class Checker {
     for (const ValueId initializer : graph.initializers) {
       if (!std::binary_search(inputs.begin(), inputs.end(), initializer)) define(initializer, NodeId::none);
     }
-    NameTable node_names;
+    NodeNames node_names;
     for (const NodeId node : graph.nodes) {
-      const Name name = model_.nodes[node].name;
-      if (!name.empty() && node_names.contains(name))
-        add(ErrorCode::DuplicateName, describe_node(model_, node), {"another node has this name"});
-      node_names.reserve(name);
+      check_node_name(node, node_names);
       check_attribute_names(node);
       for (const ValueId input : model_.inputs_of(node)) {
         if (is_undefined(input))

@@ -21,7 +21,7 @@ struct SimplifyResult {
 };
 
 /// Inputs, outputs, metadata, functions and the names of what survives stay. A node that is unknown or faulty is left
-/// as it is; a model with an undefined value, a repeated name or a cycle is an error.
+/// as it is; an undefined value, a cycle or a repeated name that `repair` cannot mend is an error.
 ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& options = {});
 
 /// All that `SimplifyOptions::skip` can name.

@@ -12,6 +12,8 @@
 #include "onnxdet/simplify/tally.hpp"
 #include "onnxdet/simplify/targeted.hpp"
 #include "onnxdet/transform/infer.hpp"
+#include "onnxdet/transform/outer_values.hpp"
+#include "onnxdet/transform/repair.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace simplifying {
@@ -84,8 +86,10 @@ ONNXDET_API std::span<const RewriteInfo> simplify_rewrites() { return detail::re
 ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& options) {
   using namespace detail;
   Tally tally(options.skip);
-  throw_first_error(find_name_faults(model.data(), SecondDeclarations::Ignore));
-  SimplifyResult result{model};
+  const OperatorLibrary operators = options.target ? options.operators + options.target.operators() : options.operators;
+  const RepairResult repaired = repair(model, {.operators = operators});
+  throw_first_error(find_name_faults(repaired.model.data(), SecondDeclarations::Ignore));
+  SimplifyResult result{repaired.model};
   if (std::optional<std::string> reason = simplifying::why_left_alone(model.data()))
     result.notes.push_back(std::move(*reason));
   for (int round = 0; round < simplifying::most_rounds && result.notes.empty(); ++round) {
@@ -94,7 +98,9 @@ ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& o
     if (!smaller) break;
     result.model = std::move(*smaller);
   }
-  if (result.notes.empty()) result.notes = simplifying::notes_on_outputs(model, result.model);
+  if (result.notes.empty()) result.notes = simplifying::notes_on_outputs(repaired.model, result.model);
+  result.notes.insert(result.notes.begin(), repaired.notes.begin(), repaired.notes.end());
+  result.model = with_outer_values_declared_as_in(model.data(), result.model, operators);
   result.operators = simplifying::count_operators(model.data(), result.model.data());
   result.rewrites = tally.counts();
   return result;

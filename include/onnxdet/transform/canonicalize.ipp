@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "onnxdet/analysis/encoding.hpp"
+#include "onnxdet/analysis/redefined_constants.hpp"
 #include "onnxdet/analysis/structure.hpp"
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/dims/expression.hpp"
@@ -15,6 +17,8 @@
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/canonicalize.hpp"
 #include "onnxdet/transform/infer.hpp"
+#include "onnxdet/transform/outer_values.hpp"
+#include "onnxdet/transform/repair.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::canonical_forms {
@@ -31,20 +35,28 @@ inline Type with_plain_symbols(const Type& type) {
 /// Writes a structure as a model. All that it takes from the source must be covered by the fingerprint.
 class Rebuilder {
  public:
-  explicit Rebuilder(const Structure& structure)
+  Rebuilder(const Structure& structure, const OperatorLibrary& operators, std::vector<std::string>& kept)
       : structure_(structure),
         source_(structure.model),
+        operators_(operators),
+        kept_(kept),
+        nesting_(source_),
         values_(source_.values.size(), ValueId::none),
         graphs_(source_.graphs.size(), GraphId::none),
         exact_(source_.values.size(), 0) {}
 
   ModelData rebuild() {
-    for (const ValueId input : fed_inputs(source_, source_.main)) reserve(input);
-    for (const ValueId output : source_.graphs[source_.main].outputs) reserve(output);
+    for (const Record& record : structure_.records) {
+      if (record.kind != Record::Kind::Start || (record.graph() != source_.main && !is_custom(record.graph())))
+        continue;
+      for (const ValueId input : fed_inputs(source_, record.graph())) reserve(input);
+      for (const ValueId output : source_.graphs[record.graph()].outputs) reserve(output);
+    }
     for (const Body& body : structure_.bodies) add_body(body);
-    sort_imports(out_.imports);
     // ONNX requires an import even where no operator needs one.
-    if (out_.imports.empty()) out_.imports.push_back({"", 21});
+    if (out_.imports.size() == unimported_.size() || (has_own_constant_ && !imported_version(out_.imports, "")))
+      out_.imports.push_back({"", 21});
+    sort_imports(out_.imports);
     sort_functions(out_);
     out_.producer_name = "onnxdet";
     out_.loaded_from = source_.loaded_from;
@@ -52,8 +64,12 @@ class Rebuilder {
     return std::move(out_);
   }
 
+  /// The domains that the source uses without importing them. `rebuild` imports them, but only for inference: the
+  /// fingerprint covers that they are missing.
+  const std::vector<OpsetImport>& unimported() const { return unimported_; }
+
   /// onnx's checker wants a type on a subgraph's output that it cannot infer, as after a custom operator.
-  void settle_subgraph_outputs(ModelEditor& canonical, std::vector<std::string>& kept) const {
+  void settle_subgraph_outputs(ModelEditor& canonical) const {
     for (const Body& body : structure_.bodies) {
       // A function's values stay untyped, since their types depend on the call.
       const auto is_standard = [](const OpsetImport& import) { return find_standard_domain(import.domain) != nullptr; };
@@ -64,7 +80,7 @@ class Rebuilder {
           const std::optional<Type> type = shapeless_type(source_, output.value);
           if (!type || output.is_weight() || canonical.model().type_of(values_[output.value]) != nullptr) continue;
           canonical.retype(values_[output.value], &*type);
-          kept.push_back(text({"the declared element type of ", quote(source_.values[output.value].name)}));
+          kept_.push_back(text({"the declared element type of ", quote(source_.values[output.value].name)}));
         }
       }
     }
@@ -112,8 +128,10 @@ class Rebuilder {
     }
     std::vector<OpsetImport> imports;
     for (const OpsetImport& import : body.imports) {
-      if (import.version <= 0)
-        fail(ErrorCode::InvalidModel, {"the model uses the domain ", quote(import.domain), " without importing it"});
+      if (import.version <= 0) {
+        import_for_inference(import.domain);
+        continue;
+      }
       add_import(imports, import);
       import_in_model(import);
     }
@@ -121,6 +139,15 @@ class Rebuilder {
     out_.functions.push_back({add_operator(source_.operators[body.function->op]), graphs_[body.function->body],
                               required_attributes(*body.function), copy_attributes(body.function->attribute_defaults),
                               std::move(imports)});
+  }
+
+  void import_for_inference(const std::string& domain) {
+    const std::optional<int> version =
+        imported_version(missing_imports(source_, source_.main, source_.imports, operators_), domain);
+    if (!version || body_->function != nullptr)
+      fail(ErrorCode::InvalidModel, {"the model uses the domain ", quote(domain), " without importing it"});
+    add_import(unimported_, {domain, *version});
+    add_import(out_.imports, unimported_.back());
   }
 
   /// The main graph's version, or where only functions use the domain, the highest of theirs.
@@ -134,6 +161,18 @@ class Rebuilder {
     add_import(out_.imports, import);
   }
 
+  bool is_custom(GraphId original) const {
+    return nesting_.holder(original) != NodeId::none && is_custom_node(source_, nesting_.holder(original));
+  }
+
+  /// A custom operator learns from these names and types what to feed its subgraph and what to expect of it.
+  void keep_declaration(ValueId original, ValueId copy) {
+    kept_.push_back(text({"the declaration of ", quote(source_.values[original].name)}));
+    const Type* declared = source_.type_of(original);
+    if (declared != nullptr && out_.values[copy].type == TypeId::none)
+      out_.values[copy].type = out_.types.intern(with_plain_symbols(*declared));
+  }
+
   void start_graph(std::uint32_t record) {
     const GraphId original = structure_.records[record].graph();
     const bool is_main = original == source_.main;
@@ -142,6 +181,9 @@ class Rebuilder {
       root_ = graph;
       shared_ = {};
     }
+    const GraphId parent = nesting_.parent(original);
+    const GraphId home = is_custom(original) ? graph : parent == GraphId::none ? root_ : homes_[graphs_[parent]];
+    homes_[graph] = home;
     if (is_main) out_.main = graph;
     out_.graphs[graph].name = is_main ? out_.text.store("main") : fresh_name("g", graph_count_);
     std::size_t slot = 0;
@@ -152,14 +194,24 @@ class Rebuilder {
       const Type* type = is_main ? source_.type_of(input) : nullptr;
       out_.values[value].type = type != nullptr ? out_.types.intern(with_plain_symbols(*type)) : TypeId::none;
       out_.values[value].kind = ValueKind::Input;
+      if (is_custom(original)) keep_declaration(input, value);
       out_.graphs[graph].inputs.push_back(value);
     }
     if (!is_main) return;
     // These come first, so that nodes share a weight that is an output too.
     for (const Source& output : structure_.operands_of(body_->end)) {
       if (!output.is_weight() || values_[output.value] != ValueId::none) continue;
-      make_initializer(add_value(output.value, graph), structure_.weights[output.slot]);
-      shared_.insert(structure_.weights[output.slot].digest, values_[output.value]);
+      const Weight& weight = structure_.weights[output.slot];
+      const Type* declared = source_.type_of(output.value);
+      const ValueId value = add_value(output.value, graph);
+      // The fingerprint has an output's declared type, right or wrong, but an initializer can only have its own.
+      if (!weight.sparse && (declared == nullptr || !same_but_for_shape(*declared, weight.tensor.type()))) {
+        make_constant_node(value, weight);
+        has_own_constant_ = true;
+        continue;
+      }
+      make_initializer(value, weight);
+      shared_.insert({graph, weight.digest}, value);
     }
   }
 
@@ -170,7 +222,12 @@ class Rebuilder {
       const ValueId value = output.is_weight() && graph != out_.main
                                 ? add_weight(structure_.weights[output.slot], graph)
                                 : values_[output.value];
+      if (output.is_weight() && exact_[output.value] != 0 && values_[output.value] == ValueId::none) {
+        out_.values[value].name = out_.text.store(source_.values[output.value].name);
+        values_[output.value] = value;
+      }
       out_.graphs[graph].outputs.push_back(value);
+      if (is_custom(structure_.records[record].graph())) keep_declaration(output.value, value);
       if (graph != out_.main || out_.values[value].type != TypeId::none) continue;
       if (const std::optional<Type> type = shapeless_type(source_, output.value))
         out_.values[value].type = out_.types.intern(*type);
@@ -188,14 +245,18 @@ class Rebuilder {
     out_.graphs[value.graph].initializers.push_back(id);
   }
 
+  void make_constant_node(ValueId value, const Weight& weight) {
+    const Attribute tensor("value", with_unmodelled_fields(weight.tensor, {}));
+    out_.values[value].type = out_.types.intern(weight.tensor.type());
+    add_node(out_.values[value].graph, out_.intern_operator("", "Constant"), {}, {&value, 1}, {&tensor, 1});
+  }
+
   ValueId add_weight(const Weight& weight, GraphId graph) {
     const ValueId value = out_.values.add({.name = fresh_name("w", weight_count_), .graph = graph});
     // Constant has every element type only from opset 9 on, and a function's own graph has no initializers.
     const bool as_node = graph == root_ ? body_->function != nullptr : imported_version(body_->imports, "") >= 9;
     if (as_node && !weight.sparse) {
-      const Attribute tensor("value", with_unmodelled_fields(weight.tensor, {}));
-      out_.values[value].type = out_.types.intern(weight.tensor.type());
-      add_node(graph, out_.intern_operator("", "Constant"), {}, {&value, 1}, {&tensor, 1});
+      make_constant_node(value, weight);
     } else {
       make_initializer(value, weight);
     }
@@ -206,7 +267,8 @@ class Rebuilder {
     if (!operand.is_weight()) return operand.is_absent() ? ValueId::none : values_[operand.value];
     const Weight& weight = structure_.weights[operand.slot];
     if (weight.sparse && body_->function != nullptr) return add_weight(weight, reader);
-    return shared_.find_or_add(weight.digest, [&] { return add_weight(weight, root_); });
+    const GraphId home = homes_[reader];
+    return shared_.find_or_add({home, weight.digest}, [&] { return add_weight(weight, home); });
   }
 
   void copy_node(std::uint32_t index) {
@@ -229,16 +291,21 @@ class Rebuilder {
     for (const GraphId body : subgraphs_of(source_, loop)) {
       const std::vector<ValueId> inputs = fed_inputs(source_, body);
       if (inputs.size() < 2) continue;
-      const Type* type = source_.type_of(inputs[0]);
-      if (type != nullptr && type->is_tensor() && type->shape().is_ranked() && type->shape().rank() > 0) {
-        fail(ErrorCode::ShapeMismatch,
-             {"a Loop's body declares its iteration number ", quote(source_.values[inputs[0]].name), " as ", *type,
-              ", but ONNX makes it a scalar; the canonical form could compute something else"});
-      }
-      out_.values[values_[inputs[0]]].type = out_.types.intern({DataType::Int64, {}});
-      if (given.size() < 2 || given[1] == ValueId::none)
-        out_.values[values_[inputs[1]]].type = out_.types.intern({DataType::Bool, {}});
+      declare_counter(inputs[0], DataType::Int64);
+      if (given.size() < 2 || given[1] == ValueId::none || is_declared_as_list(inputs[1]))
+        declare_counter(inputs[1], DataType::Bool);
     }
+  }
+
+  bool is_declared_as_list(ValueId value) const {
+    const Type* type = source_.type_of(value);
+    return type != nullptr && type->is_tensor() && type->shape().is_ranked() && type->shape().rank() > 0;
+  }
+
+  void declare_counter(ValueId input, DataType dtype) {
+    const bool is_list = is_declared_as_list(input);
+    out_.values[values_[input]].type = out_.types.intern({dtype, is_list ? Shape{1} : Shape{}});
+    if (is_list) kept_.push_back(text({"the declared shape [1] of ", quote(source_.values[input].name)}));
   }
 
   Attribute copy_attribute(const Attribute& attribute) const {
@@ -273,12 +340,20 @@ class Rebuilder {
 
   const Structure& structure_;
   const ModelData& source_;
+  const OperatorLibrary& operators_;
+  std::vector<std::string>& kept_;
+  Nesting nesting_;
   ModelData out_;
   Table<ValueId, ValueId> values_;
   Table<GraphId, GraphId> graphs_;
   Table<ValueId, std::uint8_t> exact_;
   HashSet<std::string_view> reserved_;
-  HashMap<Digest, ValueId> shared_;  ///< The weights in `root_`.
+  /// Where a graph's weights go: to `root_`, but never out of the subgraph of a custom operator, which may run it as a
+  /// model of its own.
+  HashMap<GraphId, GraphId> homes_;
+  HashMap<std::tuple<GraphId, Digest>, ValueId> shared_;  ///< The weights in each home.
+  std::vector<OpsetImport> unimported_;
+  bool has_own_constant_ = false;
   const Body* body_ = nullptr;
   GraphId root_ = GraphId::none;
   int open_graphs_ = 0;
@@ -354,15 +429,16 @@ class Losses {
 };
 
 /// Gives each output the type that the fingerprint covers, with a rank if there is any to be had.
-inline std::vector<std::string> settle_outputs(ModelEditor& editor, const ModelData& source) {
+inline void settle_outputs(ModelEditor& editor, const ModelData& source, std::vector<std::string>& kept) {
   const ModelData& canonical = editor.model();
-  std::vector<std::string> kept;
   for (std::size_t i = 0; i < source.graphs[source.main].outputs.size(); ++i) {
     const ValueId output = canonical.graphs[canonical.main].outputs[i];
     const Type* declared = source.type_of(source.graphs[source.main].outputs[i]);
     const Type* inferred = canonical.type_of(output);
-    if (declared == nullptr)
-      fail(ErrorCode::InvalidModel, {"the output ", quote(canonical.values[output].name), " has no type"});
+    if (declared == nullptr) {
+      editor.retype(output, nullptr);
+      continue;
+    }
     if (inferred == nullptr || !same_but_for_shape(*declared, *inferred)) {
       const Type unranked = with_innermost_shape(*declared, Shape::unranked());
       editor.retype(output, &unranked);
@@ -373,7 +449,15 @@ inline std::vector<std::string> settle_outputs(ModelEditor& editor, const ModelD
     editor.retype(output, &ranked);
     kept.push_back(text({"the declared rank of ", quote(canonical.values[output].name)}));
   }
-  return kept;
+}
+
+/// The fingerprint reads such a name in one way, and onnxruntime in another.
+inline void refuse_redefined_constants(const ModelData& model) {
+  for (const RedefinedConstant& twice : find_redefined_constants(model)) {
+    if (twice.is_equal) continue;
+    fail(ErrorCode::DuplicateName,
+         {quote(model.values[twice.later].name), " is defined twice, and runtimes differ on which definition counts"});
+  }
 }
 
 }  // namespace detail::canonical_forms
@@ -381,15 +465,21 @@ inline std::vector<std::string> settle_outputs(ModelEditor& editor, const ModelD
 ONNXDET_API CanonicalizeResult canonicalize(const Model& model, const OperatorLibrary& operators) {
   namespace forms = detail::canonical_forms;
   const detail::Structure structure(model.data());
-  forms::Rebuilder rebuilder(structure);
+  forms::refuse_redefined_constants(model.data());
+  std::vector<std::string> kept;
+  forms::Rebuilder rebuilder(structure, operators, kept);
   detail::ModelEditor editor(rebuilder.rebuild());
   const detail::ModelData& canonical = editor.model();
   declare_inferred(editor, infer_model(canonical, {operators}));
-  std::vector<std::string> kept = forms::settle_outputs(editor, model.data());
-  rebuilder.settle_subgraph_outputs(editor, kept);
+  forms::settle_outputs(editor, model.data(), kept);
+  rebuilder.settle_subgraph_outputs(editor);
   editor.set_ir_version(std::max(canonical.ir_version, detail::lowest_ir_version(canonical)));
   std::vector<std::string> dropped = forms::Losses(structure).list(canonical);
-  return {Model(std::move(editor).commit()), std::move(dropped), std::move(kept)};
+  std::erase_if(editor.header().imports, [&](const OpsetImport& import) {
+    return detail::imported_version(rebuilder.unimported(), import.domain).has_value();
+  });
+  return {detail::with_outer_values_declared(Model(std::move(editor).commit()), operators), std::move(dropped),
+          std::move(kept)};
 }
 
 }  // namespace onnxdet::inline v1

@@ -28,7 +28,8 @@ struct ConvertResult {
 };
 
 /// The same model at another version of a standard domain, up or down, subgraphs and functions included. Values and
-/// nodes keep their names. A node that has no equivalent there is an error that names it.
+/// nodes keep their names. A node that has no equivalent there is an error that names it. The source may be at any
+/// opset from 1 on, and gets a `repair` first.
 ONNXDET_API ConvertResult convert(const Model& model, const ConvertOptions& options);
 
 /// The model of `convert`.

@@ -11,9 +11,12 @@
 #include "onnxdet/opset/adapt.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/convert.hpp"
+#include "onnxdet/transform/early_operators.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "onnxdet/transform/inline.hpp"
 #include "onnxdet/transform/node_converter.hpp"
+#include "onnxdet/transform/outer_values.hpp"
+#include "onnxdet/transform/repair.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace converting {
@@ -98,6 +101,7 @@ class ModelConverter {
     if (*from == opset_) return;
     // An old opset does no harm to a model that only imports it.
     if (uses_domain(root)) require_known(domain_, *from, "from");
+    if (domain_.name.empty() && *from < 12 && opset_ >= 12) refuse_read_masks(root);
     Conversion conversion{.domain = domain_.name, .from = *from, .to = opset_, .operators = operators_};
     if (function == nullptr) {
       conversion.has_initializers = true;
@@ -108,6 +112,20 @@ class ModelConverter {
     NodeConverter converter(editor_, std::move(conversion));
     editor_.set_nodes(root, converter.convert(root, model_.graphs[root].nodes));
     converter.drop_leftovers();
+  }
+
+  /// No adapter can mend this, and none can see whether an output is read.
+  void refuse_read_masks(GraphId root) {
+    for (const GraphId graph : graphs_under(model_, root)) {
+      for (const NodeId node : model_.graphs[graph].nodes) {
+        const std::span<const ValueId> outputs = model_.outputs_of(node);
+        if (!is_operator(model_.operator_of(node), "", "Dropout") || outputs.size() < 2) continue;
+        if (outputs[1] == ValueId::none || !editor_.is_used(outputs[1])) continue;
+        fail(ErrorCode::UnsupportedOpset, {"cannot convert ", describe_node(model_, node),
+                                           ": its mask is read, which is all true from opset 12 on; before that ONNX "
+                                           "leaves it open, and onnxruntime makes it all false"});
+      }
+    }
   }
 
   bool uses_domain(GraphId root) const {
@@ -172,6 +190,23 @@ inline std::optional<Model> convert_keeping_functions(const Model& model, const 
   return unsettled.empty() ? std::optional(result) : std::nullopt;
 }
 
+/// A fault of the source may stay in the result, unless the conversion can have made it worse: runtimes check newer
+/// versions of an operator more strictly, and an adapter relies on a sound node.
+inline std::optional<Finding> worsened_fault(const ModelData& source, const ModelData& result, const Goal& goal) {
+  HashSet<std::string> before;
+  for (const PlacedFinding& found : infer_model(ModelEditor(source).model(), {goal.operators}).findings)
+    before.insert(found.finding.message);
+  const int from = imported_version(source.imports, goal.domain.name).value_or(goal.opset);
+  for (const auto& [finding, place] : infer_model(ModelEditor(result).model(), {goal.operators}).findings) {
+    if (finding.severity != Severity::Error || place.node == NodeId::none) continue;
+    const OperatorData& op = result.operator_of(place.node);
+    if (canonical_domain(op.domain) != goal.domain.name) continue;
+    if (!before.contains(finding.message) || find_signature(op.name, from) != find_signature(op.name, goal.opset))
+      return finding;
+  }
+  return std::nullopt;
+}
+
 /// Adapters see one node at a time, and only a call shows the element types in a function. So the whole is checked.
 inline Model convert_checked(const Model& source, const Goal& goal) {
   std::optional<std::size_t> counted;
@@ -185,9 +220,11 @@ inline Model convert_checked(const Model& source, const Goal& goal) {
   }
   Model result = ModelConverter(flat, goal).run();
   const std::vector<Finding> errors = errors_of(result, goal);
-  if (errors.empty() || source_errors() > 0) return result;
-  fail(errors.front().code,
-       {"at ", describe_opset(goal.domain.name, goal.opset), ", ", located_message(errors.front())});
+  if (errors.empty()) return result;
+  const std::optional<Finding> fault =
+      source_errors() > 0 ? worsened_fault(flat.data(), result.data(), goal) : errors.front();
+  if (!fault) return result;
+  fail(fault->code, {"at ", describe_opset(goal.domain.name, goal.opset), ", ", located_message(*fault)});
 }
 
 inline std::vector<std::string> notes_on_ir_version(const ModelData& source, const ModelData& result) {
@@ -204,6 +241,16 @@ inline std::vector<std::string> notes_on_ir_version(const ModelData& source, con
   return notes;
 }
 
+/// `convert` without a target.
+inline ConvertResult to_opset(const Model& model, const ConvertOptions& options) {
+  const StandardDomain* standard = find_standard_domain(canonical_domain(options.domain));
+  if (standard == nullptr)
+    fail(ErrorCode::UnknownOperator, {"cannot convert ", quote(options.domain), ": it is not a standard domain"});
+  require_known(*standard, options.opset, "to");
+  const Model result = convert_checked(model, {*standard, options.opset, options.operators});
+  return {result, notes_on_ir_version(model.data(), result.data())};
+}
+
 }  // namespace converting
 }  // namespace onnxdet::inline v1::detail
 
@@ -211,13 +258,16 @@ namespace onnxdet::inline v1 {
 
 ONNXDET_API ConvertResult convert(const Model& model, const ConvertOptions& options) {
   using namespace detail;
-  if (options.target) return options.target.rules().convert(model, options);
-  const StandardDomain* standard = find_standard_domain(canonical_domain(options.domain));
-  if (standard == nullptr)
-    fail(ErrorCode::UnknownOperator, {"cannot convert ", quote(options.domain), ": it is not a standard domain"});
-  converting::require_known(*standard, options.opset, "to");
-  const Model result = converting::convert_checked(model, {*standard, options.opset, options.operators});
-  return {result, converting::notes_on_ir_version(model.data(), result.data())};
+  const OperatorLibrary operators = options.target ? options.operators + options.target.operators() : options.operators;
+  std::optional<ModelData> raised;
+  if (canonical_domain(options.domain).empty())
+    raised = without_early_operators(model.data(), options.opset, operators);
+  const RepairResult repaired = repair(raised ? Model(std::move(*raised)) : model, {.operators = operators});
+  ConvertResult result = options.target ? options.target.rules().convert(repaired.model, options)
+                                        : converting::to_opset(repaired.model, options);
+  result.model = with_outer_values_declared_as_in(model.data(), result.model, operators);
+  result.notes.insert(result.notes.begin(), repaired.notes.begin(), repaired.notes.end());
+  return result;
 }
 
 ONNXDET_API Model convert_opset(const Model& model, int opset, std::string_view domain,

@@ -25,7 +25,7 @@ struct AnalyzeResult {
 ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& operators = {},
                                   const InferOptions& options = {});
 
-/// The model of `analyze`. The first finding that is an error is thrown.
+/// The model of `analyze`, after the `repair` of imports and names. The first finding that is an error is thrown.
 ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators = {}, const InferOptions& options = {});
 
 /// The findings of `analyze`, and what is wrong only with how a loaded file stores its tensors.

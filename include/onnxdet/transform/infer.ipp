@@ -8,6 +8,8 @@
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/transform/infer.hpp"
+#include "onnxdet/transform/outer_values.hpp"
+#include "onnxdet/transform/repair.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -70,11 +72,13 @@ ONNXDET_API void detail::throw_first_error(std::span<const Finding> findings) {
 ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& operators, const InferOptions& options) {
   detail::ModelEditor editor(model.data());
   std::vector<Finding> findings = detail::analyze_in_place(editor, {operators, options.fresh});
-  return {Model(std::move(editor).commit()), std::move(findings)};
+  const Model typed(std::move(editor).commit());
+  return {detail::with_outer_values_declared_as_in(model.data(), typed, operators), std::move(findings)};
 }
 
 ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators, const InferOptions& options) {
-  const AnalyzeResult analysis = analyze(model, operators, options);
+  const Model repaired = repair(model, {.declared_types = false, .operators = operators}).model;
+  const AnalyzeResult analysis = analyze(repaired, operators, options);
   detail::throw_first_error(analysis.findings);
   return analysis.model;
 }

@@ -122,7 +122,8 @@ inline std::string_view why_no_statistics(const NodeOutline& node, std::size_t /
 }
 
 inline constexpr Traits usual{.follows_float_operand = InputSet::all()};
-inline constexpr Traits layer{.follows_float_operand = InputSet::all(), .why_no_output = why_no_statistics};
+inline constexpr Traits layer{
+    .follows_float_operand = InputSet::all(), .why_no_output = why_no_statistics, .ignores_other_attributes = true};
 /// Its running statistics are there exactly when it trains.
 inline constexpr Traits batch{
     .follows_float_operand = InputSet::all(),
