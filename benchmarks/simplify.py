@@ -15,7 +15,7 @@ import onnx
 import onnxslim  # type: ignore[import-not-found]
 import torch  # type: ignore[import-not-found]
 
-WIDTH, HEADS, LAYERS = 32, 4, 62
+WIDTH, HEADS, LAYERS = 32, 4, 77
 
 
 def rotated(x: torch.Tensor, angles: torch.Tensor) -> torch.Tensor:
