@@ -11,7 +11,7 @@ namespace {
 
 using enum Forest::Transform;
 
-Forest::Transform transform_of(const std::string& loss) {
+Forest::Transform transform_of_loss(const std::string& loss) {
   static const std::map<std::string, Forest::Transform> transforms{{"RMSE", None},
                                                                    {"MAE", None},
                                                                    {"Quantile", None},
@@ -116,7 +116,7 @@ Booster read_catboost(const Field& file) {
   const std::vector<Field> features = file["features_info"]["float_features"].list();
   Booster booster{.features = std::ssize(features), .rounds_to_float = true};
   Forest& forest = booster.forest;
-  forest.transform = transform_of(file["model_info"]["params"]["loss_function"]["type"].text());
+  forest.transform = transform_of_loss(file["model_info"]["params"]["loss_function"]["type"].text());
   booster.is_classifier = forest.transform == Logistic || forest.transform == Softmax;
   if (booster.is_classifier) booster.labels = labels_of(file["model_info"]);
 

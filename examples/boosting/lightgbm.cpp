@@ -73,7 +73,7 @@ void read_threshold(const Field& node, Forest::Split& split, Booster& booster) {
   split.missing_is_true = missing == "None" ? 0 <= split.threshold : node["default_left"].flag();
 }
 
-Forest::Tree read_tree(const Field& root, double factor, Booster& booster) {
+Forest::Tree read_nested_tree(const Field& root, double factor, Booster& booster) {
   Forest::Tree tree;
   std::vector<Field> nodes{root};
   for (std::int64_t id = 0; id < std::ssize(nodes); ++id) {
@@ -107,7 +107,7 @@ Booster read_lightgbm(const Field& file) {
   if (file["average_output"].flag()) forest.aggregation = Forest::Aggregation::Mean;
   for (const Field& tree : file["tree_info"].list()) {
     const std::int64_t output = std::ssize(forest.trees) % forest.outputs;
-    forest.trees.push_back(read_tree(tree["tree_structure"], factor, booster));
+    forest.trees.push_back(read_nested_tree(tree["tree_structure"], factor, booster));
     forest.trees.back().first_output = output;
   }
   return booster;
