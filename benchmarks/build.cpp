@@ -3,6 +3,8 @@
 #include <onnx/checker.h>
 #include <onnx/shape_inference/implementation.h>
 
+#include <onnxdet/onnxruntime.hpp>
+
 #include "by_hand.hpp"
 #include "process_status.hpp"
 #include "workloads.hpp"
@@ -38,6 +40,12 @@ void baseline(benchmark::State& state, std::string (*build)(std::size_t)) {
   measure(state, build);
 }
 
+void with_target(benchmark::State& state, std::string (*build)(const onnxdet::Target&, std::size_t)) {
+  const onnxdet::Target target = onnxdet::onnxruntime_cpu("1.26");
+  if (build(target, 99) != build({}, 99)) return state.SkipWithError("the target changes the model");
+  while (state.KeepRunning()) benchmark::DoNotOptimize(build(target, static_cast<std::size_t>(state.range(0))));
+}
+
 void forest(benchmark::State& state, std::string (*build)(const workloads::Trees&)) {
   const workloads::Trees sample(2000);
   if (build(sample) != workloads::forest(sample)) return state.SkipWithError("the baseline writes other bytes");
@@ -52,6 +60,7 @@ void described_forest(benchmark::State& state) {
 }
 
 BENCHMARK_CAPTURE(measure, layers, workloads::layers)->Arg(100'000)->Arg(1'000'000);
+BENCHMARK_CAPTURE(with_target, layers, workloads::layers_for)->Arg(100'000);
 BENCHMARK_CAPTURE(baseline, arena, arena_layers)->Arg(100'000);
 BENCHMARK_CAPTURE(baseline, checked, checked_layers)->Arg(100'000);
 BENCHMARK_CAPTURE(measure, one_hint, workloads::one_hint)->Arg(100'000)->Arg(1'000'000);
@@ -60,6 +69,7 @@ BENCHMARK_CAPTURE(measure, scopes, workloads::scopes)->Arg(10'000)->Arg(100'000)
 BENCHMARK_CAPTURE(measure, wide_concat, workloads::wide_concat)->Arg(10'000)->Arg(100'000);
 BENCHMARK_CAPTURE(measure, subgraphs, workloads::subgraphs)->Arg(1'000)->Arg(10'000);
 BENCHMARK_CAPTURE(measure, transformer, workloads::transformer)->Arg(10'000)->Arg(100'000);
+BENCHMARK_CAPTURE(with_target, transformer, workloads::transformer_for)->Arg(100'000);
 BENCHMARK_CAPTURE(forest, library, workloads::forest)->Arg(1'000'000);
 BENCHMARK(described_forest)->Name("forest/described")->Arg(1'000'000);
 BENCHMARK_CAPTURE(forest, arena, arena_forest)->Arg(1'000'000);

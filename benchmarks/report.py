@@ -99,6 +99,12 @@ def report_building(repetitions: int, chart: Path | None) -> None:
     first, peaks = first_builds(list(again), repetitions)
     print_contenders(first, again, peaks)
     print_growth(first, again)
+    print("\n| 100,000 nodes with a target | first build, ratio | repeated, ratio |\n| --- | --- | --- |")
+    for workload in ("layers", "transformer"):
+        ratios = [
+            times[f"with_target/{workload}/100000"] / times[f"measure/{workload}/100000"] for times in (first, again)
+        ]
+        print(f"| {workload} | {ratios[0]:.2f} | {ratios[1]:.2f} |")
     print("\n| a forest of 1,000,000 tree nodes | first build, ms | repeated, ms |\n| --- | --- | --- |")
     for label, name in (("from lists", "library"), ("from a description", "described"), ("on an arena", "arena")):
         case = f"forest/{name}/1000000"

@@ -19,18 +19,22 @@ inline constexpr int opset = 17;
 inline constexpr std::array<float, 16> weight{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
 inline constexpr std::array<float, 4> bias{1, 2, 3, 4};
 
-/// `body` leads from an `["N",4]` input to the output.
-inline std::string build(const char* name, const std::function<Value(GraphBuilder&, Value)>& body) {
+/// Leads from an `["N",4]` input to the output.
+using Body = std::function<Value(GraphBuilder&, Value)>;
+
+inline std::string build(const char* name, const Target& target, const Body& body) {
   const Model model = [&] {
-    GraphBuilder g(name, {.opset = opset});
+    GraphBuilder g(name, {.opset = opset, .target = target});
     g.add_output("y", body(g, g.add_input("x", {DataType::Float, {"N", 4}})));
     return g.finish();
   }();
   return model.serialize();
 }
 
-inline std::string layers(std::size_t nodes) {
-  return build("layers", [&](GraphBuilder& g, Value x) {
+inline std::string build(const char* name, const Body& body) { return build(name, {}, body); }
+
+inline std::string layers_for(const Target& target, std::size_t nodes) {
+  return build("layers", target, [&](GraphBuilder& g, Value x) {
     for (std::size_t i = 0; i < nodes / 3; ++i) {
       const Value w = g.add_initializer("weight", Tensor::of(weight, {4, 4}));
       const Value b = g.add_initializer("bias", Tensor::of(bias));
@@ -39,6 +43,8 @@ inline std::string layers(std::size_t nodes) {
     return x;
   });
 }
+
+inline std::string layers(std::size_t nodes) { return layers_for({}, nodes); }
 
 inline std::string one_hint(std::size_t count) {
   return build("one_hint", [&](GraphBuilder&, Value x) {
@@ -83,8 +89,8 @@ inline std::string subgraphs(std::size_t count) {
 }
 
 /// Attention and a feed-forward part on `["B","S",4]`, in scopes. A block has 25 nodes.
-inline std::string transformer(std::size_t nodes) {
-  return build("transformer", [&](GraphBuilder& g, Value) {
+inline std::string transformer_for(const Target& target, std::size_t nodes) {
+  return build("transformer", target, [&](GraphBuilder& g, Value) {
     Value x = g.add_input("tokens", {DataType::Float, {"B", "S", 4}});
     const auto linear = [&](const char* name, Value input) {
       const auto scope = g.scope(name);
@@ -110,6 +116,8 @@ inline std::string transformer(std::size_t nodes) {
     return x;
   });
 }
+
+inline std::string transformer(std::size_t nodes) { return transformer_for({}, nodes); }
 
 /// Full trees of 1,023 nodes, as a trained model's arrays would hold them.
 struct Trees {

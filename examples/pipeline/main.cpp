@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <functional>
 #include <iostream>
+#include <onnxdet/onnxruntime.hpp>
 #include <string>
 #include <vector>
 
@@ -35,7 +36,7 @@ std::vector<Step> trained_pipeline() {
 }
 
 Model export_pipeline(const std::vector<Step>& steps, int opset) {
-  GraphBuilder g("pipeline", {.opset = opset});
+  GraphBuilder g("pipeline", {.opset = opset, .target = onnxruntime_cpu("1.26")});
   const Value size = g.add_input("Size", {DataType::Float, {"N", 2}});
   const Value color = g.add_input("Color", {DataType::String, {"N", 1}});
   // An optional column is an input with a default. That is one row, so it is repeated for the batch.

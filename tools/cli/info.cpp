@@ -1,4 +1,4 @@
-// `onnxdet info`: one screen about a model. It reads no weight.
+// `onnxdet info`: one screen about a model. It reads no large weight.
 #include <algorithm>
 #include <iostream>
 #include <map>
@@ -104,6 +104,19 @@ std::vector<std::string> weight_sizes(const Model& model, const std::vector<Node
   return lines.empty() ? std::vector<std::string>{"none"} : lines;
 }
 
+/// A later release may lose a kernel, so this says nothing of those.
+std::string oldest_runtime(const Model& model) {
+  const auto is_error = [](const Finding& finding) { return finding.severity == Severity::Error; };
+  const std::vector<Target> releases = onnxruntime_cpu_releases();
+  for (const Target& release : releases) {
+    // Spares a large model the inference.
+    if (model.ir_version() > release.ir_version() || model.opset() > release.opset()) continue;
+    if (std::ranges::none_of(check(model, release), is_error))
+      return release.name() + " is the oldest known release that takes it";
+  }
+  return "no known release of onnxruntime takes it; check --target says why";
+}
+
 class InfoVerb final : public Verb {
  public:
   Arguments arguments() override {
@@ -128,6 +141,7 @@ class InfoVerb final : public Verb {
                                             count_of(functions, "function"))});
     section("operators", operator_counts(nodes), true);
     section("weights", weight_sizes(model, nodes));
+    section("runtime", {oldest_runtime(model)});
     return Status::Fine;
   }
 

@@ -35,9 +35,11 @@ OPEN_END = 255  # The last opset of a kernel that lasts as far as its release go
 Constraint = tuple[int, int, tuple[int, ...]]
 Kernel = tuple[Constraint, ...]
 
-# What a node needs to be valid, where inputs of the shape [2,2,2,2] and no attributes will not do.
+# What a node needs, where its required inputs in the shape [2,2,2,2] and no attributes will not do.
 PROBE_SHAPES: dict[str, list[list[int]]] = {
     "AffineGrid": [[2, 2, 3], [4]],
+    "Attention": [[2, 2, 2, 2]] * 4,
+    "Clip": [[2], [], []],
     "CenterCropPad": [[2, 2], [2]],
     "GroupNormalization": [[2, 2, 2], [2], [2]],
     "NegativeLogLikelihoodLoss": [[2, 2], [2]],
@@ -107,23 +109,28 @@ def registered_kernels(runtime: Runtime, opsets: list[int]) -> dict[tuple[str, s
     versions = defaultdict(list)
     for (domain, name, since, deprecated), inputs, outputs in sorted(runtime.schemas):
         versions[domain, name].append((since, deprecated, inputs, outputs))
-    # A Constant becomes an initializer as the model is loaded.
-    found = defaultdict(set, {("", "Constant", opset): {()} for opset in range(1, opsets[0] + 1)})  # type: ignore[var-annotated]
+    found: dict[tuple[str, str, int], set[Kernel]] = defaultdict(set)
+    for opset in range(1, opsets[0] + 1):
+        found["", "Constant", opset].add(())  # It becomes an initializer as the model is loaded.
     for domain, name, first, last, types in runtime.kernels:
         for opset in range(1, opsets[DOMAINS.index(domain)] + 1):
             in_force = [version for version in versions[domain, name] if version[0] <= opset]
             since, deprecated, inputs, outputs = in_force[-1] if in_force else (0, True, [], [])
             # A kernel with no last version serves only the version that it was written for.
             if not deprecated and (first == since or first < since <= last < OPEN_END):
-                constraints = (constraint(*entry, inputs, outputs) for entry in types.items())
+                constraints = (constraint(variable, types[variable], inputs, outputs) for variable in types)
                 found[domain, name, opset].add(tuple(sorted(constraints)))
     return found
 
 
+def probed_inputs(schema: OpSchema) -> list[tuple[OpSchema.FormalParameter, list[int]]]:
+    required = sum(formal.option == OpSchema.FormalParameterOption.Single for formal in schema.inputs)
+    return list(zip(schema.inputs, PROBE_SHAPES.get(schema.name, [[2, 2, 2, 2]] * required), strict=False))
+
+
 def probe(schema: OpSchema, types: dict[str, str], opset: int, ir: int) -> bytes:
-    required = [formal for formal in schema.inputs if formal.option == OpSchema.FormalParameterOption.Single]
     inputs = []
-    for formal, shape in zip(required, PROBE_SHAPES.get(schema.name, [[2, 2, 2, 2]] * 3), strict=False):
+    for formal, shape in probed_inputs(schema):
         element = onnx.TensorProto.DataType.Value(re.findall(r"\w+", types[formal.type_str])[-1].upper())
         is_sequence = types[formal.type_str].startswith("seq")
         make = helper.make_tensor_sequence_value_info if is_sequence else helper.make_tensor_value_info
@@ -149,7 +156,7 @@ def is_covered(wanted: Kernel, kernel: Kernel) -> bool:
 def inlined_kernels(runtime: Runtime, release: Release, name: str, opset: int) -> Iterator[Kernel]:
     """The types without a kernel at which a node loads all the same."""
     schema = onnx.defs.get_schema(name, opset)
-    choices = {f.type_str: sorted(f.types) for f in schema.inputs if f.option == OpSchema.FormalParameterOption.Single}
+    choices = {formal.type_str: sorted(formal.types) for formal, _ in probed_inputs(schema)}
     inputs, outputs = ([(formal.type_str,) for formal in side] for side in (schema.inputs, schema.outputs))
     registered = list(release.kernels.get(("", name, opset), ()))
     for chosen in itertools.product(*choices.values()):

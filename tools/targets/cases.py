@@ -56,6 +56,11 @@ def backend_cases() -> Iterator[Case]:
         yield case
 
 
+def opset_of(model: onnx.ModelProto) -> int:
+    """Any will do for a model that does not import the default domain."""
+    return next((entry.version for entry in model.opset_import if not entry.domain), 13)
+
+
 def at_opset(model: onnx.ModelProto, opset: int) -> onnx.ModelProto:
     """The same nodes under another import, which may make them invalid or change their meaning."""
     copy = onnx.ModelProto()
@@ -86,6 +91,7 @@ def infer_outputs(model: onnx.ModelProto) -> bool:
     return True
 
 
+@np.errstate(all="ignore")
 def converted_feed(array: Any, element_type: int) -> Any:
     dtype = helper.tensor_dtype_to_np_dtype(element_type)
     if dtype.kind not in "iub":

@@ -2,6 +2,8 @@
 
     sweep.py PROGRAM loading        does `check` pass just the backend tests that load, at every element type?
     sweep.py PROGRAM numbers        do the models that it passes, or that `convert` makes, give the right numbers?
+    sweep.py PROGRAM faults         the same for the cases of the known faults
+    sweep.py PROGRAM graphs         do the random graphs that a builder takes give the right numbers?
     sweep.py PROGRAM files FOLDER   does it pass just the files that load?
 
 PROGRAM is the built `oracle_targets`. The right numbers are those of the backend tests and onnx's reference evaluator.
@@ -20,6 +22,8 @@ from pathlib import Path
 from typing import Any
 
 import cases
+import faults
+import graphs
 import numpy as np
 import onnx
 import variants
@@ -32,6 +36,7 @@ class Verdict:
     """What the library says of one model."""
 
     errors: list[str]
+    doubts: list[str]
     made: dict[str, bytes] = field(default_factory=dict)  # Under "converted" and "built".
     refusals: dict[str, str] = field(default_factory=dict)
 
@@ -47,15 +52,16 @@ def ask_library(
             jobs.append({"in": str(path), "release": release} | {key: f"{folder}/{index}.{key}" for key in make})
             if not isinstance(model, Path):
                 path.write_bytes(model.SerializeToString())
-                jobs[-1]["opset"] = opset or next(
-                    (entry.version for entry in model.opset_import if not entry.domain), 13
-                )
+                jobs[-1]["opset"] = opset or cases.opset_of(model)
         printed = subprocess.run(
             [program], input=json.dumps(jobs), stdout=subprocess.PIPE, text=True, check=True
         ).stdout
         return [
             Verdict(
-                answer.pop("errors"), {key: Path(job[key]).read_bytes() for key in make if key not in answer}, answer
+                answer.pop("errors"),
+                answer.pop("doubts", []),
+                {key: Path(job[key]).read_bytes() for key in make if key not in answer},
+                answer,
             )
             for job, answer in zip(jobs, json.loads(printed), strict=True)
         ]
@@ -109,7 +115,7 @@ def sweep_numbers(program: Path, runtime: Runtime, chosen: list[Case]) -> Iterat
     verdicts = ask_library(program, runtime.release, [case.model for case in chosen], ["converted"])
     for case, verdict in zip(chosen, verdicts, strict=True):
         fault = fault_of(runtime, case.model.SerializeToString(), case)
-        if not verdict.errors:
+        if not verdict.errors and not (fault and verdict.doubts):
             yield ("wrong, passed", f"{case.name}: {fault}") if fault else ("right, passed", "")
         elif "converted" in verdict.made and (left := fault_of(runtime, verdict.made["converted"], case)):
             yield "wrong once converted", f"{case.name}: {left}"
@@ -117,6 +123,19 @@ def sweep_numbers(program: Path, runtime: Runtime, chosen: list[Case]) -> Iterat
             yield "right, refused", f"{case.name}: {verdict.errors[0]}"
         else:
             yield "wrong, refused" if verdict.refusals else "right once converted", ""
+
+
+def sweep_graphs(program: Path, runtime: Runtime, chosen: list[Case], opsets: list[int]) -> Iterator[tuple[str, str]]:
+    for index, opset in enumerate(opsets):
+        share = chosen[index :: len(opsets)]
+        verdicts = ask_library(program, runtime.release, [case.model for case in share], ["built"], opset)
+        for case, verdict in zip(share, verdicts, strict=True):
+            if not verdict.made:
+                yield "refused", ""
+            elif fault := fault_of(runtime, verdict.made["built"], case):
+                yield "built, wrong", f"{case.name} at opset {opset}: {fault}"
+            else:
+                yield "built, right", ""
 
 
 def highest_opset(runtime: Runtime) -> int:
@@ -132,7 +151,7 @@ def highest_opset(runtime: Runtime) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("program", type=Path)
-    parser.add_argument("sweep", choices=["loading", "numbers", "files"])
+    parser.add_argument("sweep", choices=["loading", "numbers", "faults", "graphs", "files"])
     parser.add_argument("folder", type=Path, nargs="?", default=Path())
     parser.add_argument("--python", default=sys.executable, help="an interpreter with the release to ask")
     parser.add_argument("--cache", type=Path, help="a file in which to keep the release's answers")
@@ -145,6 +164,11 @@ def main() -> None:
         results = sweep_loading(
             arguments.program, runtime, {str(p): p for p in sorted(arguments.folder.rglob("*.onnx"))}
         )
+    elif arguments.sweep == "graphs":
+        opsets = cases.five_opsets(highest_opset(runtime))
+        results = sweep_graphs(arguments.program, runtime, graphs.random_graphs(arguments.sample or 2000), opsets)
+    elif arguments.sweep == "faults":
+        results = sweep_numbers(arguments.program, runtime, [*faults.current_cases(), *faults.older_cases()])
     else:
         highest = highest_opset(runtime)
         bases = [case for case in cases.one_node_cases() if case.name.startswith(arguments.only)]

@@ -1,7 +1,7 @@
 """Models that go where the backend tests do not: other attributes, empty and extreme inputs, and pairs of operators."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -39,15 +39,15 @@ def has_one_answer(case: Case) -> bool:
 
 
 def make_model(
-    nodes: list[onnx.NodeProto], feeds: dict[str, Any], opset: int, **constants: Any
+    nodes: list[onnx.NodeProto], feeds: dict[str, Any], opset: int, outputs: Sequence[str] = (), **constants: Any
 ) -> onnx.ModelProto | None:
     """None if it is not valid."""
     inputs = [
         helper.make_tensor_value_info(n, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape) for n, x in feeds.items()
     ]
-    outputs = [onnx.ValueInfoProto(name=name) for name in nodes[-1].output]
+    results = [onnx.ValueInfoProto(name=name) for name in outputs or nodes[-1].output]
     weights = [numpy_helper.from_array(np.asarray(array), name) for name, array in constants.items()]
-    model = at_opset(helper.make_model(helper.make_graph(nodes, "g", inputs, outputs, weights)), opset)
+    model = at_opset(helper.make_model(helper.make_graph(nodes, "g", inputs, results, weights)), opset)
     return model if infer_outputs(model) else None
 
 
@@ -113,8 +113,12 @@ def windows(opset: int) -> Iterator[Case]:
             feeds["w"] = random.integers(1, 9, (1, 1, kernel, kernel)).astype(dtype)
         total = max((kernel - 1) * dilation - (size - 1) % stride, 0)
         before = (total + (mode == "SAME_LOWER")) // 2
-        common = {"kernel_shape": [kernel] * 2, "strides": [stride] * 2, "dilations": [dilation] * 2}
-        meaning = one_node(op, feeds, opset, pads=[before] * 2 + [total - before] * 2, **common)
+        common: dict[str, Any] = {"kernel_shape": [kernel] * 2, "strides": [stride] * 2, "dilations": [dilation] * 2}
+        pads = [before] * 2 + [total - before] * 2
+        meaning = one_node(op, feeds, opset, pads=pads, **common)
+        if op == "MaxPool":  # It misreads those of a MaxPool, too. The data is positive, so zeros will do.
+            nodes = [helper.make_node("Pad", ["x", "pads"], ["p"]), helper.make_node(op, ["p"], ["y"], **common)]
+            meaning = make_model(nodes, feeds, opset, pads=[0, 0, *pads[:2], 0, 0, *pads[2:]])
         for sizes in ("fixed", "symbolic"):
             if not (model := one_node(op, feeds, opset, auto_pad=mode, **common)):
                 continue

@@ -14,11 +14,14 @@
 #include "onnxdet/infer/call_memo.hpp"
 #include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/record/function_definition.hpp"
+#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1::detail {
 
 class CallInference {
  public:
+  explicit CallInference(const Target& target) : target_(target) {}
+
   /// The rule of a call that the user makes: it checks the arguments too, and adds what the body's `refine`s state.
   ONNXDET_API void infer(const SharedFunction& function, InferenceContext& call);
 
@@ -42,6 +45,7 @@ class CallInference {
   ONNXDET_API void spend_on(Known& body);
   ONNXDET_API void require_budget() const;
 
+  Target target_;
   HashMap<std::uintptr_t, Known> functions_;  ///< By address.
   TypePool types_;
   HashMap<CallKey, Outcome> outcomes_;

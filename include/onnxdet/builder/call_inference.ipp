@@ -35,6 +35,15 @@ inline SharedDefinition as_callee(const FunctionDefinition& function, std::funct
                           std::move(rule)});
 }
 
+/// A body was judged as it was built, but only a call gives its attributes their values.
+inline auto judge_of(const TargetRules& target, const ModelData& body) {
+  return [&target, &body](NodeId node, int opset, NodeFacts* facts) -> std::optional<Objection> {
+    const OperatorData& op = body.operator_of(node);
+    const std::optional<Error> refusal = target.refusal({op.domain, op.name, opset, facts});
+    return refusal ? std::optional(Objection{Severity::Error, *refusal}) : std::nullopt;
+  };
+}
+
 inline void set_outputs(InferenceContext& call, std::vector<OutputFacts> results) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (call.has_output(i)) call.facts().outputs[i] = std::move(results[i]);
@@ -92,10 +101,11 @@ ONNXDET_API std::vector<OutputFacts> CallInference::through_body(const SharedFun
   }
   const Outcome& outcome = outcomes_.find_or_add(key, [&] {
     spend_on(known(function));
-    const OperatorLibrary operators = known(function).operators;
+    InferenceSettings settings{known(function).operators};
+    if (target_) settings.objection = call_inference::judge_of(target_.rules(), function->model);
     Outcome inferred;
     try {
-      inferred.results = infer_function_call(function->model, 0, arguments, attributes, operators, key.in_branch);
+      inferred.results = infer_function_call(function->model, 0, arguments, attributes, settings, key.in_branch);
     } catch (const Error& fault) {
       inferred.fault = fault;
     }

@@ -7,6 +7,7 @@
 #include "onnxdet/ir/cloner.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/record/recorder.hpp"
+#include "onnxdet/record/registration.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/convert.hpp"
@@ -15,19 +16,6 @@
 
 namespace onnxdet::inline v1 {
 namespace detail::embedding {
-
-inline OperatorLibrary registered_for(Recorder& recorder, const ModelData& model) {
-  std::vector<SharedDefinition> definitions;
-  for (const OperatorData& op : model.operators) {
-    if (const auto registered = recorder.find_registered(canonical_domain(op.domain), op.name))
-      definitions.push_back(registered);
-  }
-  OperatorLibrary operators = OperatorLibrary::of_definitions(definitions);
-  // The model's opset may have operators that the builder's does not.
-  for (const Recorder* around = &recorder; around != nullptr; around = around->enclosing)
-    operators = operators + around->libraries;
-  return operators;
-}
 
 inline Model without_functions(const Model& model, const OperatorLibrary& operators) {
   if (model.data().functions.empty()) return model;

@@ -15,6 +15,8 @@ namespace onnxdet::inline v1::detail {
 
 class FunctionTable {
  public:
+  explicit FunctionTable(const Target& target) : inference_(target) {}
+
   /// That of the outermost builder.
   ONNXDET_API static FunctionTable& of(Recorder& recorder);
 

@@ -48,7 +48,7 @@ inline void refuse_ambiguous(InferenceContext& call) {
 
 ONNXDET_API FunctionTable& FunctionTable::of(Recorder& recorder) {
   if (recorder.enclosing != nullptr) return of(*recorder.enclosing);
-  if (!recorder.functions) recorder.functions = std::make_shared<FunctionTable>();
+  if (!recorder.functions) recorder.functions = std::make_shared<FunctionTable>(recorder.target);
   return *recorder.functions;
 }
 

@@ -19,6 +19,13 @@ inline bool is_from(const Origin* origin, const Value& value) {
   return origin != nullptr && origin->slot == owner.slot && origin->generation == owner.generation;
 }
 
+inline void require_fit(const Recorder& recorder, const Model& model) {
+  for (const Finding& finding : recorder.target.rules().check(model, registered_for(recorder, model.data()))) {
+    if (finding.severity == Severity::Error && finding.code == ErrorCode::UnsupportedByTarget)
+      fail(finding.code, {located_message(finding)});
+  }
+}
+
 }  // namespace detail::lifecycle
 
 ONNXDET_API GraphBuilder::GraphBuilder(std::string_view name, const BuilderOptions& options, Location location)
@@ -45,8 +52,10 @@ ONNXDET_API Model GraphBuilder::finish(Location location) const {
   return r.attempt(location, [&] {
     detail::Finished finished = detail::finish(r);
     r.require_ir_version(finished.model.ir_version, {"the model"});
-    return Model(std::move(finished.model), std::make_shared<detail::Origin>(detail::Origin{
-                                                r.id().slot, r.id().generation, std::move(finished.values)}));
+    Model model(std::move(finished.model), std::make_shared<detail::Origin>(detail::Origin{
+                                               r.id().slot, r.id().generation, std::move(finished.values)}));
+    if (r.has_doubtful_nodes) detail::lifecycle::require_fit(r, model);
+    return model;
   });
 }
 

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "onnxdet/infer/call_memo.hpp"
+#include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/finding_log.hpp"
 #include "onnxdet/infer/known_value.hpp"
 #include "onnxdet/infer/operator_library.hpp"
@@ -37,9 +38,9 @@ struct InferenceSettings {
   std::function<void(ValueId, const Type&)> on_type_in_call{};
   /// A declared shape that contradicts the inferred one is only a warning.
   bool false_shapes_pass = false;
-  /// Is shown each valid node that calls no function, and may return an error for it. `facts` is null if its operator
+  /// Is shown each valid node that calls no function, and may object to it. `facts` is null if its operator
   /// has no definition.
-  std::function<std::optional<Error>(NodeId node, int opset, NodeFacts* facts)> objection{};
+  std::function<std::optional<Objection>(NodeId node, int opset, NodeFacts* facts)> objection{};
 };
 
 struct InferredModel {
@@ -57,7 +58,7 @@ ONNXDET_API InferredModel infer_model(const ModelData& model, const InferenceSet
 ONNXDET_API std::vector<OutputFacts> infer_function_call(const ModelData& model, std::size_t function,
                                                          std::span<const InputFacts> inputs,
                                                          std::span<const Attribute> attributes,
-                                                         const OperatorLibrary& operators, bool in_branch);
+                                                         const InferenceSettings& settings, bool in_branch);
 
 /// The inference of one model, kept so that it can follow edits: call `infer_all` once, and then `infer_again` for each
 /// node that an edit reaches. In between, the model may gain entries and its nodes may be rewired, but it must stay

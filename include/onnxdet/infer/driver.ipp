@@ -19,8 +19,8 @@ ONNXDET_API InferredModel infer_model(const ModelData& model, const InferenceSet
 ONNXDET_API std::vector<OutputFacts> infer_function_call(const ModelData& model, std::size_t function,
                                                          std::span<const InputFacts> inputs,
                                                          std::span<const Attribute> attributes,
-                                                         const OperatorLibrary& operators, bool in_branch) {
-  return ModelInference(model, {operators}).infer_one_call(function, inputs, attributes, in_branch);
+                                                         const InferenceSettings& settings, bool in_branch) {
+  return ModelInference(model, settings).infer_one_call(function, inputs, attributes, in_branch);
 }
 
 ONNXDET_API ModelInference::ModelInference(const ModelData& model, InferenceSettings settings)
@@ -321,8 +321,8 @@ ONNXDET_API std::vector<KnownValue> ModelInference::apply(const OperatorDefiniti
 /// Returns whether there was one. No runtime looks into a function that nothing calls.
 ONNXDET_API bool ModelInference::hear_objection(int opset, NodeFacts* facts) {
   if (!settings_.objection || (frame_.around.function && frame_.call_attributes == nullptr)) return false;
-  const std::optional<Error> objection = settings_.objection(frame_.node, opset, facts);
-  if (objection) report(Severity::Error, *objection);
+  const std::optional<Objection> objection = settings_.objection(frame_.node, opset, facts);
+  if (objection) report(objection->severity, objection->fault);
   return objection.has_value();
 }
 

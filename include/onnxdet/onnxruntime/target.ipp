@@ -101,7 +101,7 @@ class Onnxruntime final : public Runtime {
   std::optional<Obstacle> find_fault(const JudgedNode& node) const override {
     for (const KnownFault* fault : entry(node.domain, node.operator_name()).faults) {
       if (minor_ >= fault->releases.first && minor_ <= fault->releases.last && fault->applies(node))
-        return Obstacle{std::string(fault->what), fault->way_around};
+        return Obstacle{std::string(fault->what), fault->way_around, fault->severity};
     }
     return std::nullopt;
   }

@@ -8,3 +8,4 @@
 #include "onnxdet/ops/arithmetic.hpp"
 #include "onnxdet/ops/control_flow.hpp"
 #include "onnxdet/ops/generated/functions.hpp"
+#include "onnxdet/ops/padding.hpp"

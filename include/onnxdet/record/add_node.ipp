@@ -105,12 +105,12 @@ class NewNode {
       BuiltBodies host(model_);
       NodeFacts facts{*op_.signature, inputs, bound.empty() ? attributes_ : bound, outputs, host, op_.opset};
       infer_node(*op_.definition, facts);
+      if (recorder_.target && !suits_target(&facts)) return NodeId::none;
+      reusable &= !facts.read_data;
       if (take_declared_types(outputs)) {
         reusable = false;
         check_node_types(facts);
       }
-      if (recorder_.target && !suits_target(&facts)) return NodeId::none;
-      reusable &= !facts.read_data;
     } else {
       if (recorder_.target && !suits_target(nullptr)) return NodeId::none;
       take_declared_types(outputs);
@@ -134,8 +134,12 @@ class NewNode {
     const OperatorData& op = model_.operators[op_.id];
     const Candidate node{op.domain, op.name, op_.opset, facts};
     if (recorder_.target.rules().takes(node)) return true;
-    if (untaken_ == IfUntaken::Refuse) throw recorder_.target.rules().objection(node);
-    return false;
+    if (untaken_ == IfUntaken::Decline) return false;
+    if (const std::optional<Error> refusal = recorder_.target.rules().refusal(node)) throw Error(*refusal);
+    for (Recorder* around = &recorder_; around != nullptr; around = around->enclosing)
+      around->has_doubtful_nodes = true;
+    if (facts != nullptr) facts->read_data = true;  // A typed call of the same types is still to be declined.
+    return true;
   }
 
   /// Empty if no attribute is a reference.

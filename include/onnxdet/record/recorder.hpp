@@ -228,7 +228,8 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   OperatorLibrary libraries;
   std::uint64_t seed;
   Target target;
-  ModelData model;  ///< Its imports are the domains whose version is fixed.
+  bool has_doubtful_nodes = false;  ///< Whether the target takes them may depend on the nodes that come to read them.
+  ModelData model;                  ///< Its imports are the domains whose version is fixed.
   Table<ValueId, ValueRecord> values;
   Table<NodeId, NodeRecord> nodes;
   Table<GraphId, GraphRecord> graphs;

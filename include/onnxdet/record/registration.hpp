@@ -12,6 +12,9 @@ ONNXDET_API void register_definition(Recorder& recorder, const SharedDefinition&
 /// Registers each of its operators, and keeps it.
 ONNXDET_API void register_library(Recorder& recorder, const OperatorLibrary& library);
 
+/// What the builder has been given of the operators that `model` may use.
+ONNXDET_API OperatorLibrary registered_for(const Recorder& recorder, const ModelData& model);
+
 }  // namespace onnxdet::inline v1::detail
 
 #if ONNXDET_WITH_BODIES

@@ -40,4 +40,17 @@ ONNXDET_API void register_library(Recorder& recorder, const OperatorLibrary& lib
   recorder.libraries = recorder.libraries + library;
 }
 
+ONNXDET_API OperatorLibrary registered_for(const Recorder& recorder, const ModelData& model) {
+  std::vector<SharedDefinition> definitions;
+  for (const OperatorData& op : model.operators) {
+    if (const auto registered = recorder.find_registered(canonical_domain(op.domain), op.name))
+      definitions.push_back(registered);
+  }
+  OperatorLibrary operators = OperatorLibrary::of_definitions(definitions);
+  // The model's opset may have operators that the builder's does not.
+  for (const Recorder* around = &recorder; around != nullptr; around = around->enclosing)
+    operators = operators + around->libraries;
+  return operators;
+}
+
 }  // namespace onnxdet::inline v1::detail

@@ -43,8 +43,9 @@ class TargetRules {
 
   /// Whether the runtime loads the node and computes it rightly. Sets `read_data` if more than types decided that.
   virtual bool takes(const Candidate& node) const = 0;
-  /// For a node that it does not take: why, and what would work.
-  virtual Error objection(const Candidate& node) const = 0;
+  /// Why it does not take the node, and what would work. Nothing if it does, or if it goes wrong only on rare
+  /// numbers or with certain nodes after it.
+  virtual std::optional<Error> refusal(const Candidate& node) const = 0;
   /// Emits other nodes for a standard operator's, and returns their results. It emits and returns nothing if the
   /// runtime takes the node as it is, or if there is no way around.
   virtual std::optional<std::vector<ValueId>> work_around(Emitter& emitter, const Call& call) const = 0;

@@ -60,6 +60,11 @@ class Fitter {
       if (find_standard_domain(highest.domain) != nullptr && model_.opset(highest.domain) > highest.version)
         move_to(highest.domain, highest.version);
     }
+    // A runtime may take version 5 of ai.onnx.ml, and yet have only the tree operators that it replaced.
+    constexpr std::string_view ml = "ai.onnx.ml";
+    const bool is_asked_for = options_.opset != 0 && options_.domain == ml;
+    if (!is_asked_for && !runtime_.has_operator(ml, "TreeEnsemble") && !model_.nodes("TreeEnsemble").empty())
+      move_to(ml, 4);
   }
 
   /// A way around needs types and attribute values, which a function's body has only in a call.
@@ -107,12 +112,11 @@ class Fitter {
     const ModelData& data = editor.model();
     HashSet<NodeId> unfit;
     const InferredModel inferred = infer_model(
-        data, judging_for(runtime_, editor, operators_, [&](NodeId id, const Candidate& node) {
+        data, judging_for(runtime_, editor, operators_, [&](NodeId id, const Candidate& node, Severity /*severity*/) {
           const bool is_standard = node.facts != nullptr && &node.facts->signature == find_signature(node.name, *opset);
           if (node.domain == domain && is_standard) unfit.insert(id);
         }));
     if (unfit.empty()) return;
-    note_replacements(data, inferred, unfit);
     if (!model_.opset()) {
       const int highest = imported_version(runtime_.highest_opsets, "").value_or(oldest_opset);
       add_import(editor.header().imports, {"", std::min(standard_domains[0].default_version, highest)});
@@ -127,15 +131,16 @@ class Fitter {
                                      .only = &unfit});
     editor.set_nodes(data.main, converter.convert(data.main, data.graphs[data.main].nodes));
     converter.drop_leftovers();
+    note_replacements(model_.data(), inferred, converter.worked_around());
     editor.set_ir_version(std::max(data.ir_version, lowest_ir_version(data, InnerMetadata::IsIgnored)));
     model_ = Model(std::move(editor).commit());
   }
 
   /// One note for all the nodes with one reason.
-  void note_replacements(const ModelData& model, const InferredModel& inferred, const HashSet<NodeId>& unfit) {
+  void note_replacements(const ModelData& model, const InferredModel& inferred, const HashSet<NodeId>& replaced) {
     HashMap<std::string, std::vector<NodeId>> by_reason;
     for (const PlacedFinding& found : inferred.findings) {
-      if (found.finding.code == ErrorCode::UnsupportedByTarget && unfit.contains(found.place.node))
+      if (found.finding.code == ErrorCode::UnsupportedByTarget && replaced.contains(found.place.node))
         by_reason[found.finding.message].push_back(found.place.node);
     }
     for (const auto& [reason, nodes] : by_reason) {
@@ -167,14 +172,14 @@ inline std::optional<int> opset_with_kernels(const Runtime& runtime, const Model
   for (int opset = oldest_opset; opset < model.opset().value_or(0); ++opset) opsets.push_back(opset);
   bool is_wanted = false;
   ModelEditor editor(model.data());
-  infer_model(editor.model(), judging_for(runtime, editor, more, [&](NodeId /*id*/, const Candidate& node) {
-                const std::vector<int> good = runtime.opsets_with_kernel(node);
-                const auto lacks = [&](int opset) {
-                  return !node.domain.empty() || !std::ranges::binary_search(good, opset);
-                };
-                is_wanted = is_wanted || lacks(node.opset);
-                std::erase_if(opsets, lacks);
-              }));
+  infer_model(
+      editor.model(), judging_for(runtime, editor, more, [&](NodeId /*id*/, const Candidate& node, Severity severity) {
+        if (severity != Severity::Error) return;
+        const std::vector<int> good = runtime.opsets_with_kernel(node);
+        const auto lacks = [&](int opset) { return !node.domain.empty() || !std::ranges::binary_search(good, opset); };
+        is_wanted = is_wanted || lacks(node.opset);
+        std::erase_if(opsets, lacks);
+      }));
   return is_wanted && !opsets.empty() ? std::optional(opsets.back()) : std::nullopt;
 }
 

@@ -22,6 +22,7 @@ struct TargetKernels {
   std::function<std::string(const InferenceContext& node)> limit{};
 };
 
+/// What a runtime has, for `make_target`.
 struct TargetDescription {
   std::string name;
   /// The highest of the default domain.

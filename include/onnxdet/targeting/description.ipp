@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <tuple>
+#include <utility>
 
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/names/name_table.hpp"
@@ -40,6 +41,15 @@ inline bool has_types(const TargetKernels& kernels, const KernelQuery& query) {
   return fits;
 }
 
+/// So that a builder needs no `import_domain` for it.
+inline SharedDefinition importing_itself(const SharedDefinition& definition, int domain_version) {
+  if (definition->domain_version != 0) return definition;
+  // The copy points into the original.
+  const auto both = std::make_shared<std::pair<SharedDefinition, OperatorDefinition>>(definition, *definition);
+  both->second.domain_version = domain_version;
+  return {both, &both->second};
+}
+
 class DescribedRuntime final : public Runtime {
  public:
   explicit DescribedRuntime(const TargetDescription& description) {
@@ -51,7 +61,10 @@ class DescribedRuntime final : public Runtime {
     highest_opsets = description.domains;
     highest_opsets.push_back({"", std::min(description.opset, newest_opset)});
     highest_ir_version = description.ir_version.value_or(std::numeric_limits<std::int64_t>::max());
-    own_operators = description.operators;
+    std::vector<SharedDefinition> own;
+    for (const SharedDefinition& definition : description.operators.definitions())
+      own.push_back(importing_itself(definition, imported_version(highest_opsets, definition->domain).value_or(1)));
+    own_operators = OperatorLibrary::of_definitions(own);
     add({"Constant Identity"});
     for (const TargetKernels& kernels : description.kernels) add(kernels);
   }

@@ -32,8 +32,13 @@ struct KernelQuery {
   std::span<const OutputFacts> outputs{};
 };
 
-/// Whether a node of one of these operators reads the node at hand.
-using ReaderTest = std::function<bool(std::string_view operators)>;
+/// A node that reads the one at hand.
+struct Reader {
+  std::string_view operators;
+  bool shares_input = false;  ///< It reads the first input of that node too, or what this input is directly made of.
+};
+
+using ReaderTest = std::function<bool(const Reader&)>;
 
 /// A node whose inputs are typed and whose attributes have values.
 class JudgedNode : public InferenceContext {
@@ -42,7 +47,7 @@ class JudgedNode : public InferenceContext {
       : InferenceContext(*node.facts), domain(node.domain), opset(node.opset), readers_(readers) {}
 
   /// While a model is being built the readers are yet to come, so any may.
-  bool may_be_read_by(std::string_view operators) const { return !readers_ || readers_(operators); }
+  bool may_be_read_by(const Reader& reader) const { return !readers_ || readers_(reader); }
 
   std::string_view domain;
   int opset;
@@ -55,6 +60,8 @@ class JudgedNode : public InferenceContext {
 struct Obstacle {
   std::string fault{};  ///< What follows the runtime's name in a sentence. Empty if it only lacks a kernel.
   Adapter way_around = nullptr;
+  /// A warning if it only rarely goes wrong. Such a node is replaced where it can be, but never refused.
+  Severity severity = Severity::Error;
 };
 
 class Runtime : public TargetRules {
@@ -65,9 +72,7 @@ class Runtime : public TargetRules {
   ONNXDET_API std::vector<int> opsets_with_kernel(const Candidate& node) const;
 
   bool takes(const Candidate& node) const override { return !find_obstacle(node); }
-  Error objection(const Candidate& node) const override {
-    return explain(node, find_obstacle(node).value_or(Obstacle{}));
-  }
+  ONNXDET_API std::optional<Error> refusal(const Candidate& node) const override;
   ONNXDET_API std::optional<std::vector<ValueId>> work_around(Emitter& emitter, const Call& call) const override;
   ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& more) const override;
   ONNXDET_API ConvertResult convert(const Model& model, const ConvertOptions& options) const override;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/targeting/draft.hpp"
@@ -30,9 +31,10 @@ struct TypeGroup {
 inline std::vector<TypeGroup> type_groups(const KernelQuery& query) {
   std::vector<TypeGroup> groups;
   const auto add = [&](const Parameter& parameter, const Type* type, std::size_t slot) {
-    if (type == nullptr || parameter.type_variable.empty()) return;
-    const auto group = std::ranges::find_if(
-        groups, [&](const TypeGroup& other) { return other.parameter->type_variable == parameter.type_variable; });
+    if (type == nullptr || (parameter.type_variable.empty() && std::has_single_bit(parameter.types.tensors))) return;
+    const auto group = std::ranges::find_if(groups, [&](const TypeGroup& other) {
+      return !parameter.type_variable.empty() && other.parameter->type_variable == parameter.type_variable;
+    });
     (group != groups.end() ? *group : groups.emplace_back(TypeGroup{&parameter, type})).slots.push_back(slot);
   };
   for (std::size_t i = 0; i < query.inputs.size(); ++i)
@@ -75,13 +77,15 @@ inline std::string type_name(const Type& type) {
 inline std::string blame_types(const Runtime& runtime, const KernelQuery& query) {
   if (!runtime.has_kernel({query.domain, query.name, query.opset})) return {};
   const std::vector<TypeGroup> groups = type_groups(query);
+  const auto has_choice = [](const TypeGroup& group) { return !std::has_single_bit(group.parameter->types.tensors); };
   std::vector<std::string> names;
   for (const TypeGroup& group : groups) {
     const std::string name = type_name(*group.type);
     if (std::ranges::find(names, name) == names.end()) names.push_back(name);
     std::vector<std::string> others = other_types(runtime, query, {&group, 1});
     if (!others.empty()) {
-      const std::string role = groups.size() > 1 ? text({" as ", quote(group.parameter->name)}) : "";
+      const std::string role =
+          std::ranges::count_if(groups, has_choice) > 1 ? text({" as ", quote(group.parameter->name)}) : "";
       return text({" for ", name, role, "; it has ", listed(others)});
     }
     std::vector<TypeGroup> alike = groups;
@@ -128,6 +132,12 @@ ONNXDET_API std::optional<Obstacle> Runtime::find_obstacle(const Candidate& node
   }
   if (node.facts == nullptr || !judging::is_fully_known(*node.facts)) return std::nullopt;
   return find_fault(JudgedNode(node, readers));
+}
+
+ONNXDET_API std::optional<Error> Runtime::refusal(const Candidate& node) const {
+  const std::optional<Obstacle> obstacle = find_obstacle(node, [](const Reader& /*reader*/) { return false; });
+  if (!obstacle || obstacle->severity != Severity::Error) return std::nullopt;
+  return explain(node, *obstacle);
 }
 
 ONNXDET_API std::vector<int> Runtime::opsets_with_kernel(const Candidate& node) const {

@@ -14,7 +14,7 @@ class Runtime;
 struct Candidate;
 
 /// Is shown each node that the runtime does not take.
-using ObstacleListener = std::function<void(NodeId, const Candidate&)>;
+using ObstacleListener = std::function<void(NodeId, const Candidate&, Severity)>;
 
 /// Under these settings a node of the editor's model that the runtime does not take is an error. They borrow the
 /// runtime and the editor.

@@ -9,14 +9,32 @@
 namespace onnxdet::inline v1::detail {
 namespace surveying {
 
-/// A value that leaves a function may be read by anything, once the runtime has inlined that.
-inline bool is_read_by(ModelEditor& editor, const FunctionIndex& functions, NodeId node, std::string_view operators) {
+inline bool shares_input(const ModelData& model, NodeId node, NodeId reader) {
+  const auto is_read = [&](ValueId value) { return std::ranges::count(model.inputs_of(reader), value) > 0; };
+  const ValueId input = model.inputs_of(node)[0];
+  const ValueData& data = model.values[input];
+  return is_read(input) ||
+         (data.kind == ValueKind::NodeOutput && std::ranges::any_of(model.inputs_of(data.producer), is_read));
+}
+
+/// The runtime inlines functions and removes copies before it looks for patterns. What lies beyond a function is not
+/// followed, so it may be anything.
+inline bool is_read_by(ModelEditor& editor, const FunctionIndex& functions, NodeId node, const Reader& reader) {
   const ModelData& model = editor.model();
-  for (const ValueId output : model.outputs_of(node)) {
-    if (output == ValueId::none) continue;
-    if (!model.functions.empty() && model.nodes[node].graph != model.main && editor.is_output(output)) return true;
-    for (const Use& use : editor.uses_of(output)) {
-      if (is_among(model.operator_of(use.node).name, operators) || functions.called_by(use.node)) return true;
+  std::vector<ValueId> values(model.outputs_of(node).begin(), model.outputs_of(node).end());
+  HashSet<ValueId> seen;
+  while (!values.empty()) {
+    const ValueId value = values.back();
+    values.pop_back();
+    if (value == ValueId::none || !seen.insert(value)) continue;
+    if (!model.functions.empty() && model.nodes[node].graph != model.main && editor.is_output(value)) return true;
+    for (const Use& use : editor.uses_of(value)) {
+      const OperatorData& op = model.operator_of(use.node);
+      if (functions.called_by(use.node)) return true;
+      if (is_among(op.name, reader.operators) && (!reader.shares_input || shares_input(model, node, use.node)))
+        return true;
+      if (is_operator(op, "", "Identity"))
+        values.insert(values.end(), model.outputs_of(use.node).begin(), model.outputs_of(use.node).end());
     }
   }
   return false;
@@ -29,17 +47,16 @@ ONNXDET_API InferenceSettings judging_for(const Runtime& runtime, ModelEditor& e
   InferenceSettings settings{.operators = more + runtime.own_operators};
   settings.false_shapes_pass = runtime.passes_false_shapes;
   settings.objection = [&runtime, &editor, functions = FunctionIndex(editor.model()), listener = std::move(listener)](
-                           NodeId node, int opset, NodeFacts* facts) -> std::optional<Error> {
+                           NodeId node, int opset, NodeFacts* facts) -> std::optional<Objection> {
     const OperatorData& op = editor.model().operator_of(node);
     const Candidate candidate{canonical_domain(op.domain), op.name, opset, facts};
     if (runtime.past_opsets(op.domain, opset))
       return std::nullopt;  // That is one fault of the model, not of each node.
-    const std::optional<Obstacle> obstacle = runtime.find_obstacle(candidate, [&](std::string_view operators) {
-      return surveying::is_read_by(editor, functions, node, operators);
-    });
+    const std::optional<Obstacle> obstacle = runtime.find_obstacle(
+        candidate, [&](const Reader& reader) { return surveying::is_read_by(editor, functions, node, reader); });
     if (!obstacle) return std::nullopt;
-    if (listener) listener(node, candidate);
-    return runtime.explain(candidate, *obstacle);
+    if (listener) listener(node, candidate, obstacle->severity);
+    return Objection{obstacle->severity, runtime.explain(candidate, *obstacle)};
   };
   return settings;
 }

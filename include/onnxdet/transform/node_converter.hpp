@@ -57,6 +57,8 @@ class NodeConverter final : private Emitter {
   ONNXDET_API std::vector<NodeId> convert(GraphId graph, std::vector<NodeId> nodes);
   /// Once all is converted: erases what only the old forms read.
   ONNXDET_API void drop_leftovers();
+  /// The old nodes for which the target had a way around.
+  const HashSet<NodeId>& worked_around() const { return worked_around_; }
 
  private:
   /// An old output for which the new form has nothing.
@@ -91,6 +93,7 @@ class NodeConverter final : private Emitter {
   Conversion conversion_;
   std::size_t old_value_count_;
   HashMap<OperatorId, bool> operator_stays_;
+  HashSet<NodeId> worked_around_;
   std::vector<ValueId> old_inputs_;
   std::vector<LostOutput> lost_outputs_;
   HashMap<std::tuple<GraphId, Digest>, ValueId> literals_;

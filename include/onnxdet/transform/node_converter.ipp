@@ -278,7 +278,10 @@ ONNXDET_API std::vector<ValueId> NodeConverter::emit(std::string_view name, std:
   const Signature& signature = require_signature(name, opset(versions_of(name).front().domain));
   const Call call{name, {inputs.begin(), inputs.end()}, {attributes.begin(), attributes.end()}, output_count};
   if (conversion_.target != nullptr) {
-    if (auto results = conversion_.target->work_around(*this, call)) return std::move(*results);
+    if (auto results = conversion_.target->work_around(*this, call)) {
+      worked_around_.insert(old_node_);
+      return std::move(*results);
+    }
   }
   std::vector<ValueId> outputs;
   for (const OutputFacts& facts : predict_outputs(*this, signature, call, Scrutiny::SignatureOnly)) {

@@ -1,17 +1,21 @@
 // Puts many models before targets in one process. Reads a JSON list of {"in", "release"} from standard input, and
-// prints for each {"errors"}: what `check` finds. A job with "converted" or "built" also writes there what `convert`
-// makes of the model, or what a builder at "opset" makes of a typed call for each of its nodes; a refusal is printed
-// under that key.
+// prints for each {"errors", "doubts"}: the errors of `check`, and its warnings about the target. A job with
+// "converted" or "built" also writes there what `convert` makes of the model, or what a builder at "opset" makes of a
+// typed call for each of its nodes; a refusal is printed under that key.
+//
+// With "kernels" in place of "release", the target has just those operators. With "pad_same" a job only builds that.
 #include <fstream>
 #include <iostream>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "onnxdet/onnxruntime.hpp"
 #include "onnxdet/proto/load.hpp"
+#include "onnxdet/targeting.hpp"
 
 namespace {
 
@@ -47,12 +51,30 @@ Model rebuild(const Model& source, const BuilderOptions& options) {
   return g.finish();
 }
 
+Model padding(const nlohmann::json& setting) {
+  const auto [kernel, stride, dilation, lower] = setting.get<std::tuple<int, int, int, bool>>();
+  GraphBuilder g("padding");
+  const Value x = g.add_input("x", {DataType::Float, {"N", "L"}});
+  g.add_output("y", pad_same(x, {kernel}, {.strides = {stride}, .dilations = {dilation}, .lower = lower, .value = -1}));
+  return g.finish();
+}
+
 nlohmann::json carry_out(const nlohmann::json& job) {
-  const Target target = onnxruntime_cpu(job["release"].get<std::string>());
+  if (job.contains("pad_same")) {
+    padding(job["pad_same"]).save(job["built"].get<std::string>());
+    return nullptr;
+  }
+  const Target target =
+      job.contains("release")
+          ? onnxruntime_cpu(job["release"].get<std::string>())
+          : make_target(
+                {.name = "the chip", .opset = limits::newest_opset, .kernels = {{job["kernels"].get<std::string>()}}});
   const Model model = load(job["in"].get<std::string>());
-  nlohmann::json answer{{"errors", nlohmann::json::array()}};
+  nlohmann::json answer{{"errors", nlohmann::json::array()}, {"doubts", nlohmann::json::array()}};
   for (const Finding& finding : check(model, target)) {
-    if (finding.severity == Severity::Error) answer["errors"].push_back(to_string(finding));
+    const bool is_error = finding.severity == Severity::Error;
+    if (is_error || finding.code == ErrorCode::UnsupportedByTarget)
+      answer[is_error ? "errors" : "doubts"].push_back(to_string(finding));
   }
   for (const std::string key : {"converted", "built"}) {
     if (!job.contains(key)) continue;

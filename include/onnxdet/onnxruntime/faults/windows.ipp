@@ -63,10 +63,17 @@ inline bool is_same_and_dilated(const JudgedNode& node) {
          std::ranges::any_of(node.ints_attribute("dilations"), [](std::int64_t step) { return step != 1; });
 }
 
-/// The runtime does not stop the padding at zero, so it moves the first window into the input.
-inline bool is_same_and_shifted(const JudgedNode& node) {
+inline bool is_same_and_spread(const JudgedNode& node) {
+  return is_same(node) &&
+         std::ranges::any_of(axes_of(node), [](const Axis& axis) { return axis.dilation != 1 && axis.span != 1; });
+}
+
+/// The runtime does not stop the padding at zero, so it moves the first window into the input. Its rounding hides that
+/// down to a padding of `Harmless`, and one further with SAME_LOWER.
+template <int Harmless>
+bool is_same_and_shifted(const JudgedNode& node) {
   if (!is_same(node)) return false;
-  const std::int64_t harmless = node.string_attribute("auto_pad") == "SAME_UPPER" ? -1 : -2;
+  const std::int64_t harmless = node.string_attribute("auto_pad") == "SAME_UPPER" ? Harmless : Harmless - 1;
   return std::ranges::any_of(axes_of(node), [&](const Axis& axis) { return is_below(axis.least_padding(), harmless); });
 }
 
@@ -119,14 +126,17 @@ inline void state_padding(Rewrite& node) {
   node.set({"pads", pads});
 }
 
+inline constexpr std::string_view convolutions = "Conv ConvInteger QLinearConv";
+inline constexpr std::string_view pools = "AveragePool LpPool MaxPool";
+inline constexpr std::string_view misplaces =
+    "misplaces the windows of SAME padding where the stride is longer than they are";
+
 inline constexpr KnownFault faults[] = {
-    {"Conv ConvInteger QLinearConv", every_release, "fails on SAME padding with dilations", is_same_and_dilated,
-     state_padding},
-    {"AveragePool LpPool MaxPool", every_release, "pads for SAME as if there were no dilations", is_same_and_dilated,
-     state_padding},
-    {"AveragePool Conv ConvInteger LpPool MaxPool QLinearConv", every_release,
-     "misplaces the windows of SAME padding where the stride is longer than they are", is_same_and_shifted,
-     state_padding},
+    {convolutions, every_release, "fails on SAME padding with dilations", is_same_and_dilated, state_padding},
+    {convolutions, up_to(19), misplaces, is_same_and_shifted<-1>, state_padding},
+    {convolutions, since(20), misplaces, is_same_and_shifted<-2>, state_padding},
+    {pools, every_release, "pads for SAME as if there were no dilations", is_same_and_spread, state_padding},
+    {pools, every_release, misplaces, is_same_and_shifted<-1>, state_padding},
 };
 
 }  // namespace ort_window_faults
