@@ -76,7 +76,7 @@ function(onnxdet_add_run_target problem)
   get_target_property(folders onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
   foreach(folder IN LISTS folders)
     if(EXISTS "${folder}/core/session/onnxruntime_cxx_api.h")
-      target_include_directories(OnnxDetBuilder::Run INTERFACE "${folder}/core/session")
+      target_include_directories(OnnxDetBuilder::Run SYSTEM INTERFACE "${folder}/core/session")
     endif()
   endforeach()
   # It may need a newer libstdc++ than the compiler's. That one lies beside it, where the program's rpath finds it.
