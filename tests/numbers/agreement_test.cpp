@@ -21,7 +21,7 @@ Tensor words(const std::vector<std::string>& elements) { return Tensor::of(eleme
 TEST_CASE("a comparison counts what differs, and tells the worst and where") {
   // The largest difference is within its relative tolerance, so it is not the worst.
   const Tensor expected = Tensor::of<float>({1e6F, 2, 3, 4, 5, 6}, {2, 3});
-  const Agreement found = compare_tensors(Tensor::of<float>({1e6F + 8, 2.25F, 3, 4, 5.5F, 6}, {2, 3}), expected);
+  const TensorComparison found = compare_tensors(Tensor::of<float>({1e6F + 8, 2.25F, 3, 4, 5.5F, 6}, {2, 3}), expected);
   CHECK_FALSE(found);
   CHECK(found.differing_elements == 2);
   CHECK(found.largest_difference == 8);

@@ -98,7 +98,7 @@ Status run_file(const RunRequest& request) {
     for (const auto& [name, datum] : results) {
       std::cout << escape_text(name) << ": " << preview(datum) << '\n';
       if (!expected.contains(name)) continue;
-      const Agreement agreement = compare_tensors(datum, expected.at(name), request.run.tolerances);
+      const TensorComparison agreement = compare_tensors(datum, expected.at(name), request.run.tolerances);
       std::cout << "  against its file: " << agreement << '\n';
       if (!agreement) status = Status::Found;
     }

@@ -24,7 +24,7 @@ struct Tolerances {
 ONNXDET_API Tolerances default_tolerances(DataType dtype);
 
 /// True if the two agree. It prints as its message, so `CHECK(compare_tensors(a, b))` tells what is wrong.
-struct Agreement {
+struct TensorComparison {
   bool agrees = true;
   std::string message{};  ///< All of it in one line that is safe to print.
   /// The rest is 0 or empty if the kinds, types or shapes cannot be compared.
@@ -38,11 +38,12 @@ struct Agreement {
   explicit operator bool() const { return agrees; }
 };
 
-inline void append_text(std::string& out, const Agreement& agreement) { out += agreement.message; }
+inline void append_text(std::string& out, const TensorComparison& agreement) { out += agreement.message; }
 
 /// The shapes must be equal. Any two floating types can be compared, at the tolerances of the coarser one, and so can
 /// any two integer types. Sequences and maps are compared element by element.
-ONNXDET_API Agreement compare_tensors(const Datum& actual, const Datum& expected, const Tolerances& tolerances = {});
+ONNXDET_API TensorComparison compare_tensors(const Datum& actual, const Datum& expected,
+                                             const Tolerances& tolerances = {});
 
 namespace detail {
 

@@ -87,7 +87,7 @@ class Tally {
  public:
   explicit Tally(const Tolerances& tolerances) : given_(tolerances) {}
 
-  Agreement compare(const Datum& actual, const Datum& expected) && {
+  TensorComparison compare(const Datum& actual, const Datum& expected) && {
     add(actual, expected);
     if (!mismatch_.empty()) return {.agrees = false, .message = mismatch_};
     result_.agrees = result_.differing_elements == 0;
@@ -204,7 +204,7 @@ class Tally {
   double absolute_ = 0;
   double relative_ = 0;
   std::vector<std::int64_t> path_;  ///< Through sequences, to the tensor at hand.
-  Agreement result_;
+  TensorComparison result_;
   std::uint64_t shared_nans_ = 0;
   double worst_excess_ = 0;
   std::string worst_;
@@ -224,7 +224,7 @@ ONNXDET_API Tolerances default_tolerances(DataType dtype) {
   }
 }
 
-ONNXDET_API Agreement compare_tensors(const Datum& actual, const Datum& expected, const Tolerances& tolerances) {
+ONNXDET_API TensorComparison compare_tensors(const Datum& actual, const Datum& expected, const Tolerances& tolerances) {
   for (const double tolerance : {tolerances.absolute.value_or(0), tolerances.relative.value_or(0)}) {
     if (!detail::agreements::is_finite(std::bit_cast<std::uint64_t>(tolerance)) || tolerance < 0)
       detail::fail(ErrorCode::InvalidArgument, {"a tolerance must be a finite number, and not negative"});

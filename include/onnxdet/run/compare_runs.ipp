@@ -64,7 +64,7 @@ ONNXDET_API RunComparison compare_runs(const Model& first, const Model& second, 
   const RunResults actual = b.run(second, {.runtime = options.runtime});
 
   const Interface outputs = pair_interface(a.flat.model().graph().outputs(), b.flat.model().graph().outputs());
-  std::vector<NamedAgreement> compared;
+  std::vector<NamedComparison> compared;
   std::vector<detail::ViewPair> differing;
   for (const auto& [x, y] : outputs.pairs) {
     compared.push_back({y.name(), compare_tensors(actual.at(y), expected.at(x), options.tolerances)});

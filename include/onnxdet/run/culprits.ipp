@@ -20,7 +20,7 @@ inline constexpr int most_tested_suspects = 12;
 inline constexpr double endless = std::numeric_limits<double>::max();
 
 /// The largest difference, as a share of the largest number.
-inline double error_of(const Agreement& agreement) {
+inline double error_of(const TensorComparison& agreement) {
   if (!agreement.agrees && (agreement.differing_elements == 0 || agreement.largest_magnitude == 0)) return endless;
   if (agreement.largest_difference == 0) return 0;
   return std::min(agreement.largest_difference / agreement.largest_magnitude, endless);
@@ -127,7 +127,7 @@ class Search {
       const double later = outputs.contains({id_of(pair.first), id_of(pair.second)}) ? endless : later_errors[i];
       if (later == 0) continue;
       State& state = states_[i];
-      const Agreement agreement = compare_tensors(second_[pair.second], first_[pair.first], tolerances_);
+      const TensorComparison agreement = compare_tensors(second_[pair.second], first_[pair.first], tolerances_);
       state.error = error_of(agreement);
       state.agrees = agreement.agrees;
       state.is_healed = !state.agrees && state.error / suspicious_growth > later;
@@ -204,7 +204,7 @@ class Search {
   }
 
   Culprit describe(const ValuePair& pair) const {
-    const Agreement agreement = compare_tensors(second_[pair.second], first_[pair.first], tolerances_);
+    const TensorComparison agreement = compare_tensors(second_[pair.second], first_[pair.first], tolerances_);
     const Culprit expected = first_.locate(pair.first, "in the first model");
     Culprit culprit = second_.locate(pair.second, "node");
     culprit.expected_value = expected.value;
@@ -213,7 +213,7 @@ class Search {
         text({"first difference at ", quote(culprit.value), ": ", agreement,
               agreement ? ", which grows in later nodes" : "", culprit.message, is_alike ? "" : expected.message});
     for (const auto& [a, b] : pair.leaves) {
-      if (const Agreement leaves = compare_tensors(second_[b], first_[a], {0.0, 0.0}); !leaves)
+      if (const TensorComparison leaves = compare_tensors(second_[b], first_[a], {0.0, 0.0}); !leaves)
         culprit.message += text({"\n  it reads ", quote(b.name()), ": ", leaves});
     }
     return culprit;

@@ -23,17 +23,17 @@ struct Culprit {
   std::string message{};  ///< A few lines that show the node and the numbers, and are safe to print.
 };
 
-struct NamedAgreement {
+struct NamedComparison {
   std::string name;
-  Agreement agreement;
+  TensorComparison agreement;
 };
 
 /// True if all that was compared agrees. It prints as its message.
 struct RunComparison {
   bool agrees = true;
-  std::string message{};                   ///< A line for each of `compared`, and then the culprits.
-  std::vector<NamedAgreement> compared{};  ///< The outputs, or the recorded values.
-  std::vector<Culprit> culprits{};         ///< In the order of the graph. Empty if all agree.
+  std::string message{};                    ///< A line for each of `compared`, and then the culprits.
+  std::vector<NamedComparison> compared{};  ///< The outputs, or the recorded values.
+  std::vector<Culprit> culprits{};          ///< In the order of the graph. Empty if all agree.
 
   explicit operator bool() const { return agrees; }
 };
@@ -44,7 +44,7 @@ inline void append_text(std::string& out, const RunComparison& comparison) { out
 namespace detail {
 
 /// `kind` starts each line, as "output" does.
-inline RunComparison report_of(const char* kind, std::vector<NamedAgreement> compared, std::vector<Culprit> culprits) {
+inline RunComparison report_of(const char* kind, std::vector<NamedComparison> compared, std::vector<Culprit> culprits) {
   RunComparison report{.compared = std::move(compared), .culprits = std::move(culprits)};
   for (const auto& [name, agreement] : report.compared) {
     report.agrees = report.agrees && agreement.agrees;

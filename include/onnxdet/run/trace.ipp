@@ -38,7 +38,7 @@ ONNXDET_API RunComparison compare_activations(const Model& model, const NamedDat
   for (const NamedData::Entry& entry : recorded) request.values.emplace_back(entry.name);
   const RunResults results = run(model, inputs, request);
 
-  std::vector<NamedAgreement> compared;
+  std::vector<NamedComparison> compared;
   std::vector<Culprit> culprits;
   detail::HashSet<detail::ValueId> spoiled;  // It differs, or is computed from a value that does.
   const auto visit = [&](const ValueView& value, bool follows_spoiled) {

@@ -9,7 +9,7 @@ int main() {
   const Model model = g.finish();
   model.save("relu.onnx");
 
-  const Agreement agreement =
+  const TensorComparison agreement =
       compare_tensors(run(model, {{"x", Tensor::of({-1.0F, 2.0F})}})["y"], Tensor::of({0.0F, 2.0F}));
   std::cout << "onnxruntime " << runtime_version() << ": " << agreement << '\n';
   return agreement ? 0 : 1;
