@@ -24,7 +24,6 @@ class Fitter {
       : runtime_(runtime), options_(options), operators_(options.operators + runtime.own_operators), model_(model) {}
 
   ConvertResult run() && {
-    state_imports();
     lower_opsets();
     inline_where_needed();
     for (const StandardDomain& domain : standard_domains) replace_nodes(domain.name);
@@ -33,14 +32,6 @@ class Fitter {
   }
 
  private:
-  void state_imports() {
-    ModelEditor editor(model_.data());
-    const std::vector<OpsetImport> added = add_forgotten_imports(runtime_, editor);
-    for (const OpsetImport& import : added)
-      notes_.push_back(text({"added the missing import of ", describe_opset(import.domain, import.version)}));
-    if (!added.empty()) model_ = Model(std::move(editor).commit());
-  }
-
   void move_to(std::string_view domain, int opset) {
     const std::optional<int> from = model_.opset(domain);
     if (from == opset) return;
