@@ -20,6 +20,7 @@ namespace onnxdet::inline v1 {
 /// A tensor, a sequence or a map. An optional is what it holds, or `none()`.
 class Datum {
  public:
+  /// `None` is an optional that holds nothing.
   enum class Kind : std::uint8_t { None, Tensor, Sequence, Map };
 
   Datum(Tensor tensor) : kind_(Kind::Tensor), tensors_{std::move(tensor)} {}
@@ -56,6 +57,7 @@ ONNXDET_API void append_text(std::string& out, const Datum& datum);
 /// Data by name, in the order in which it was added: `{{"x", x}, {"mask", mask}}`.
 class NamedData {
  public:
+  /// What iterating gives.
   struct Entry {
     std::string name;
     Datum datum;

@@ -16,6 +16,7 @@ struct InputRange {
   std::int64_t high;
 };
 
+/// The sizes, the seed and the bounds of random inputs.
 struct RandomOptions {
   /// The sizes of symbols: `{{"N", 8}}`.
   std::map<std::string, std::int64_t> sizes{};

@@ -11,6 +11,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// The data of a `.pb` file, without its name. External data is looked for beside it.
 ONNXDET_API Tensor load_tensor(const std::filesystem::path& path);
 /// Writes through a temporary file, so that `path` never holds half a tensor.
 ONNXDET_API void save_tensor(const Tensor& tensor, const std::filesystem::path& path, std::string_view name = {});

@@ -10,6 +10,7 @@ struct SessionOptions;
 
 namespace onnxdet::inline v1 {
 
+/// The settings of each session that is opened.
 struct RuntimeOptions {
   /// Lets onnxruntime fuse and fold nodes, as it does in production. Without it each node runs as it is written.
   bool optimize = false;

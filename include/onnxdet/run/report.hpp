@@ -9,6 +9,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// How close numbers must be, and how the models are run.
 struct CompareOptions {
   Tolerances tolerances{};
   RuntimeOptions runtime{};
@@ -23,6 +24,7 @@ struct Culprit {
   std::string message{};  ///< A few lines that show the node and the numbers, and are safe to print.
 };
 
+/// How one output or recorded value compares.
 struct NamedComparison {
   std::string name;
   TensorComparison agreement;

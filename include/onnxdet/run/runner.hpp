@@ -30,6 +30,7 @@ class ValueName {
   std::variant<std::string, Value> value_;
 };
 
+/// What a run gives beside the outputs, and how it is run.
 struct RunOptions {
   /// Values of the main graph to give after the outputs.
   std::vector<ValueName> values{};
