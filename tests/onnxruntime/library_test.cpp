@@ -98,8 +98,9 @@ TEST_CASE("onnxruntime's LayerNormalization becomes ONNX's from opset 17 on") {
 
   GraphBuilder scaler("scaler", {.opset = 9});
   scaler.add_output("y", contrib::Scale(scaler.add_input("x", rows)));
-  CHECK_REFUSED(convert_opset(scaler.finish(), 10, "", onnxruntime_operators()), UnsupportedOpset,
-                "does not have it at opset 10");
+  const Model scaled = scaler.finish();
+  CHECK(convert_opset(scaled, 8, "", onnxruntime_operators()).nodes("Scale").size() == 1);
+  CHECK(convert_opset(scaled, 10, "", onnxruntime_operators()).nodes("Mul").size() == 1);
 
   GraphBuilder g("outer", {.opset = 21});
   g.register_operators(onnxruntime_operators());

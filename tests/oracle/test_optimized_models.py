@@ -94,7 +94,8 @@ def test_what_onnxruntime_overlooks_is_a_warning(bin_dir, tmp_path):
     onnx.save(onnx.parser.parse_model(LOOSE), source)
     warnings = run(bin_dir / "onnxdet", "infer", source, result).stderr
     assert "did you mean 'epsilon'?" in warnings
-    assert "'com.microsoft' is not imported" in warnings
+    assert "added the missing import of com.microsoft 1" in warnings
+    assert "'com.microsoft' is not imported" in run(bin_dir / "onnxdet", "check", source).stdout
     assert is_resolved(onnx.load(result).graph.output[0].type)
 
     run(bin_dir / "onnxdet", "convert", "--opset", 17, source, result)

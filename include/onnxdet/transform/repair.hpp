@@ -13,6 +13,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// What `repair` may change, and what it knows.
 struct RepairOptions {
   /// Whether a declared type that `check` calls an error gives way to the inferred one.
   bool declared_types = true;
@@ -20,8 +21,9 @@ struct RepairOptions {
   OperatorLibrary operators{};
 };
 
+/// What `repair` gives.
 struct RepairResult {
-  Model model;
+  Model model;                     ///< The source itself, if there are no notes.
   std::vector<std::string> notes;  ///< A sentence for each kind of repair that was made.
 };
 
