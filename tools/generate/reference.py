@@ -306,7 +306,7 @@ def main() -> None:
     files = {folder / f"{page.name}.md": render_page(page, facts) for page in pages}
     write_or_check(__doc__, files | {folder / "README.md": render_index(pages)}, owned_folder=folder)
     if faults := unexplained(pages):
-        print("\n".join(faults), file=sys.stderr)
+        sys.exit("\n".join(faults))
 
 
 if __name__ == "__main__":

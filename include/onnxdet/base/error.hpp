@@ -48,6 +48,7 @@ struct SourceLocation {
 /// "converter.cpp:42"
 ONNXDET_API void append_text(std::string& out, SourceLocation location);
 
+/// The one exception that the library throws. `what()` names the cause and, for a call, the caller's line.
 class Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}

@@ -102,12 +102,13 @@ namespace onnxdet::inline v1 {
 /// bytes that are not UTF-8 become `\n` or `\x1b`.
 ONNXDET_API std::string escape_text(std::string_view text);
 
-/// The text of a data type, dimension, shape, type or value.
+/// The text of anything that the library can print: a type, a shape, a tensor, a value, a view, a finding.
 template <detail::Printable T>
 std::string to_string(const T& value) {
   return detail::text({value});
 }
 
+/// Writes `to_string(value)`.
 template <class Traits, detail::Printable T>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream, const T& value) {
   return stream << to_string(value);

@@ -30,6 +30,7 @@ class FunctionBody {
 
   /// The body's own builder. It and its values last only as long as the lambda runs.
   ONNXDET_API GraphBuilder& builder() const;
+  /// The function's inputs, in the order of its signature.
   const std::vector<Value>& inputs() const { return inputs_; }
   ONNXDET_API Value input(std::string_view name) const;
   /// Give it to an operator in place of an attribute's value.
@@ -40,7 +41,8 @@ class FunctionBody {
   std::vector<Value> inputs_;
 };
 
-/// Immutable and cheap to copy. Any builder with the same opsets can call it, and a model holds it only if it does.
+/// A function that `define_function` made. It is immutable and cheap to copy. Any builder with the same opsets can call
+/// it, and a model holds it only if it does.
 class Function {
  public:
   /// Not part of the stable interface.

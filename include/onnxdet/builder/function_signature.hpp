@@ -9,6 +9,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// One input of a function.
 struct FunctionInput {
   std::string name;
   /// An argument must have this element type, rank and fixed sizes. The symbols are the function's own.
@@ -17,6 +18,7 @@ struct FunctionInput {
   bool optional = false;
 };
 
+/// What a function is called, and what it takes.
 struct FunctionSignature {
   std::string name;
   std::string domain = "local";

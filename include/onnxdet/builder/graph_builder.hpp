@@ -26,6 +26,7 @@ namespace onnxdet::inline v1 {
 
 class Model;
 
+/// What a `GraphBuilder` is told at its start.
 struct BuilderOptions {
   /// Of the default domain, from 7 to 27.
   int opset = 21;
@@ -35,10 +36,12 @@ struct BuilderOptions {
   Target target{};
 };
 
+/// Builds one model. Each call is checked at once, and one that is refused leaves the builder as it was.
 class GraphBuilder {
   using Location = SourceLocation;
 
  public:
+  /// `name` is that of the main graph.
   ONNXDET_API explicit GraphBuilder(std::string_view name, const BuilderOptions& options = {},
                                     Location location = Location::current());
   ONNXDET_API GraphBuilder(GraphBuilder&& other) noexcept;
@@ -115,22 +118,28 @@ class GraphBuilder {
 
   /// Sets the version of a custom domain, or of `ai.onnx.ml` before its first use. Only domains in use are written.
   ONNXDET_API void import_domain(std::string_view domain, int version, Location location = Location::current());
-  /// An error for a custom domain that is not imported.
+  /// The version at which the builder writes a domain. An error for a custom one that is not imported.
   ONNXDET_API int opset(std::string_view domain = "") const;
-  /// Its domain must be imported, unless it is the default one.
+  /// Makes a custom operator known. Its domain must be imported, unless it is the default one.
   ONNXDET_API void register_operator(CustomOperator op, Location location = Location::current());
-  /// Each of them, or none. A runtime's library imports its domains itself.
+  /// Registers each of them, or none. A runtime's library imports its domains itself.
   ONNXDET_API void register_operators(const OperatorLibrary& library, Location location = Location::current());
 
   // Descriptions. To set one again to something else is an error, because the winner would depend on call order.
 
+  /// The model's doc string.
   ONNXDET_API void set_doc(std::string_view doc, Location location = Location::current());
+  /// The doc string of the graph that is being built: the main one, or a subgraph within its lambda.
   ONNXDET_API void set_graph_doc(std::string_view doc, Location location = Location::current());
+  /// An entry of the model's `metadata_props`. A `Value` and a `Node` have their own `set_metadata`.
   ONNXDET_API void set_metadata(std::string_view key, std::string_view value, Location location = Location::current());
+  /// The model's `producer_name` and `producer_version`.
   ONNXDET_API void set_producer(std::string_view name, std::string_view version = {},
                                 Location location = Location::current());
   /// The model's own `domain` and `model_version`.
   ONNXDET_API void set_model_id(std::string_view domain, std::int64_t version, Location location = Location::current());
+
+  // The result
 
   /// The model of all that the outputs need. The builder stays usable.
   ONNXDET_API Model finish(Location location = Location::current()) const;

@@ -59,10 +59,11 @@ class Setting : public detail::Argument {
   }
 };
 
-/// The same for a list of `T`: a braced list or any range. A list of integers takes flags too.
+/// A `Setting` that is a list of `T`: a braced list or any range. A list of integers takes flags too.
 template <class T>
 class ListSetting : public detail::Argument {
  public:
+  /// One item of a braced list.
   struct Item : detail::Argument {
     template <detail::ListItemOf<T> Given>
     Item(const Given& given) : Argument(of_item(given)) {}

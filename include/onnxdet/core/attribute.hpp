@@ -16,7 +16,7 @@
 
 namespace onnxdet::inline v1 {
 
-/// The numbers are those of ONNX's `AttributeProto.AttributeType`.
+/// What an attribute holds. The numbers are those of ONNX's `AttributeProto.AttributeType`.
 enum class AttributeKind : std::uint8_t {
   Absent = 0,  ///< Made from an empty `std::optional`; a node ignores it.
   Float = 1,
@@ -58,7 +58,8 @@ struct AttributeReference {
   AttributeKind kind;
 };
 
-/// `{"axis", 1}`, `{"perm", {1, 0}}`, `{"mode", "reflect"}`, `{"scales", any_range}`. Cheap to copy.
+/// A named constant parameter of a node: `{"axis", 1}`, `{"perm", {1, 0}}`, `{"mode", "reflect"}`,
+/// `{"scales", any_range}`. Cheap to copy.
 ///
 /// A double is rounded to a float, and is an error if it would overflow or become zero.
 class Attribute {
@@ -146,11 +147,14 @@ class Attribute {
 
   const std::string& name() const { return name_; }
   AttributeKind kind() const { return kind_; }
+  /// Whether it stands for an attribute of the enclosing function, and so has no value of its own.
   bool is_reference() const { return is_reference_; }
   /// The name of the function's attribute that a reference stands for.
   ONNXDET_API const std::string& reference() const;
 
-  // Each is an error for another kind or a reference. The list forms also give a single string, tensor, graph or type.
+  // The value. Each `as_` is an error for another kind or a reference. The list forms also give a single string, tensor
+  // or type.
+
   ONNXDET_API std::int64_t as_int() const;
   ONNXDET_API float as_float() const;
   ONNXDET_API const std::string& as_string() const;
@@ -165,6 +169,8 @@ class Attribute {
   ONNXDET_API std::span<const Type> as_types() const;
   /// Empty for every other kind, so that a walk need not ask first.
   ONNXDET_API std::span<const Subgraph> subgraphs() const;
+
+  // Copying and comparing
 
   /// The same value under another name.
   ONNXDET_API Attribute renamed(std::string_view name) const;

@@ -12,7 +12,7 @@
 
 namespace onnxdet::inline v1 {
 
-/// The numbers are those of ONNX's `TensorProto.DataType`.
+/// The element type of a tensor. The numbers are those of ONNX's `TensorProto.DataType`.
 enum class DataType : std::uint8_t {
   Float = 1,
   UInt8 = 2,
@@ -120,7 +120,9 @@ constexpr std::optional<DataType> data_type_from_code(std::int64_t code) {
 
 /// The bits that one element takes in a tensor's data; 0 for strings.
 constexpr int bit_width(DataType dtype) { return detail::facts_of(dtype).bits; }
+/// Whether it is a floating-point type of any width. The complex types are not.
 constexpr bool is_floating(DataType dtype) { return detail::facts_of(dtype).family == detail::Family::Floating; }
+/// Whether it is a signed or unsigned integer of any width. `Bool` is not.
 constexpr bool is_integer(DataType dtype) {
   const detail::Family family = detail::facts_of(dtype).family;
   return family == detail::Family::Signed || family == detail::Family::Unsigned;

@@ -12,7 +12,7 @@
 
 namespace onnxdet::inline v1 {
 
-/// `Shape{"N", 3}`. `Shape{}` is a scalar, which is not `Shape{1}`.
+/// The dimensions of a tensor: `Shape{"N", 3}`. `Shape{}` is a scalar, which is not `Shape{1}`.
 class Shape {
  public:
   ONNXDET_API Shape(std::initializer_list<Dim> dims);
@@ -42,6 +42,7 @@ class Shape {
   /// A shape of `rank` unknown dimensions.
   ONNXDET_API static Shape of_rank(std::size_t rank);
 
+  /// Whether the number of dimensions is known.
   bool is_ranked() const {
     if (state_ == State::MovedFrom) detail::refuse_moved_from("Shape");
     return state_ == State::Ranked;

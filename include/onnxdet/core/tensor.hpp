@@ -31,8 +31,12 @@ using ByteSink = std::function<void(std::string_view)>;
 
 }  // namespace detail
 
+/// Constant data with an element type and a static shape. It is immutable and cheap to copy. A lazy one, such as
+/// `from_file` gives, reads its data only when that is needed.
 class Tensor {
  public:
+  // Making one
+
   /// Copies numbers, bools or strings from any range, in row-major order. Without a shape, the tensor is a vector.
   template <detail::Range R>
   static Tensor of(R&& elements, Shape shape) {
@@ -64,6 +68,7 @@ class Tensor {
     const std::size_t count = elements.size();
     return of(std::move(elements), {count});
   }
+  /// One element, of shape `[]`.
   template <class T>
   static Tensor scalar(const T& element) {
     return of(std::span(&element, 1), {});
@@ -80,6 +85,8 @@ class Tensor {
   /// element type and shape. Two threads that read the tensor, or save a model that holds it, may call it at once.
   ONNXDET_API static Tensor on_demand(DataType dtype, Shape shape, std::function<Tensor()> produce);
 
+  // Type and size
+
   ONNXDET_API DataType dtype() const;
   ONNXDET_API const Shape& shape() const;
   ONNXDET_API const Type& type() const;
@@ -87,13 +94,15 @@ class Tensor {
   /// The size of the `raw_data`; for strings, the sum of their lengths.
   ONNXDET_API std::uint64_t byte_count() const;
 
+  // Converting
+
   /// Converts the elements as ONNX's Cast does: to floats and to 4-bit and 2-bit integers by rounding to nearest even,
   /// and to wider integers toward zero. `saturate` applies to the 8-bit floats. A lazy tensor gives a lazy one.
   ONNXDET_API Tensor cast(DataType to, bool saturate = true) const;
   /// The same data under another shape of as many elements.
   ONNXDET_API Tensor reshape(Shape shape) const;
 
-  // These three move elements of any type. A negative axis counts from the end. Lazy tensors give a lazy one.
+  // Moving elements of any type. A negative axis counts from the end. Lazy tensors give a lazy one.
 
   /// Axis `i` of the result is axis `axes[i]` of this tensor. With no axes, their order is reversed.
   ONNXDET_API Tensor transpose(const ListView<std::int64_t>& axes = {}) const;
@@ -101,6 +110,8 @@ class Tensor {
   ONNXDET_API Tensor slice(std::int64_t axis, std::int64_t start, std::int64_t end, std::int64_t step = 1) const;
   /// Joins tensors of one element type whose shapes differ only along `axis`.
   ONNXDET_API static Tensor concat(const ListView<Tensor>& parts, std::int64_t axis);
+
+  // Reading
 
   /// A copy of the elements. `T` must be the tensor's element type: `cast` first if it is not.
   template <class T>

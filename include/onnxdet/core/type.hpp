@@ -10,9 +10,10 @@
 
 namespace onnxdet::inline v1 {
 
+/// The kinds of value that ONNX has.
 enum class TypeKind : std::uint8_t { Tensor, SparseTensor, Sequence, Map, Optional };
 
-/// `Type{DataType::Float, {"N", 3}}` is a tensor; the other kinds have named constructors.
+/// The type of a value. `Type{DataType::Float, {"N", 3}}` is a tensor; the other kinds have named constructors.
 class Type {
  public:
   ONNXDET_API Type(DataType dtype, Shape shape);
@@ -28,6 +29,7 @@ class Type {
     if (shape_.state_ == Shape::State::MovedFrom) detail::refuse_moved_from("Type");
     return kind_;
   }
+  /// Whether it is a dense tensor.
   bool is_tensor() const { return kind() == TypeKind::Tensor; }
   /// Whether it is a sequence, a map or an optional.
   bool has_element() const { return kind() >= TypeKind::Sequence; }
@@ -43,6 +45,7 @@ class Type {
   }
   /// What a sequence or an optional holds, or what a map's keys lead to.
   ONNXDET_API const Type& element() const;
+  /// The element type of a map's keys; an error for other kinds.
   ONNXDET_API DataType key() const;
 
   /// The same kind of type around another element.

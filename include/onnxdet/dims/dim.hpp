@@ -28,6 +28,7 @@ ONNXDET_API void release(const Expression* expression) noexcept;
 
 }  // namespace detail
 
+/// One dimension of a shape: a size, an expression over symbols, or unknown.
 class Dim {
  public:
   /// A size. 0 means empty, and a negative size is an error.
@@ -41,6 +42,7 @@ class Dim {
   Dim(const char* symbol) : Dim(std::string_view(symbol)) {}
   Dim(const std::string& symbol) : Dim(std::string_view(symbol)) {}
 
+  /// A size of which nothing is known.
   static Dim unknown() { return {Kind::Unknown, {.value = 0}}; }
   /// Any integer, for arithmetic on sizes. A shape still refuses a negative one.
   static Dim integer(std::int64_t value) { return {Kind::Integer, {.value = value}}; }
@@ -131,13 +133,15 @@ struct DimOperand {
 
 }  // namespace detail
 
-// Arithmetic gives `Dim::unknown()` for an unknown operand, on overflow, and past `limits::expression_length`.
+/// All arithmetic gives `Dim::unknown()` for an unknown operand, on overflow, and past `limits::expression_length`.
 ONNXDET_API Dim operator+(const detail::DimOperand& a, const detail::DimOperand& b);
 ONNXDET_API Dim operator-(const detail::DimOperand& a, const detail::DimOperand& b);
 ONNXDET_API Dim operator*(const detail::DimOperand& a, const detail::DimOperand& b);
 /// Division that rounds down, written `N//2`. Dividing by 0 is an error.
 ONNXDET_API Dim operator/(const detail::DimOperand& a, const detail::DimOperand& b);
+/// The smaller of two sizes, as an expression if need be.
 ONNXDET_API Dim minimum(const detail::DimOperand& a, const detail::DimOperand& b);
+/// The larger of two sizes, as an expression if need be.
 ONNXDET_API Dim maximum(const detail::DimOperand& a, const detail::DimOperand& b);
 
 /// `3`, `2*N`, or `?` for unknown. Control characters in symbols are escaped.

@@ -23,6 +23,8 @@ struct Edits;
 
 }  // namespace detail
 
+/// Collects changes to a model, which `finish()` carries out together. The source stays as it is.
+///
 /// To edit one thing twice, in two ways, is an error: the winner would depend on the order of the calls.
 class Editor {
   using Location = SourceLocation;
@@ -62,6 +64,7 @@ class Editor {
   /// Adds or changes an attribute that holds no graph.
   ONNXDET_API void set_attribute(const NodeView& node, const Attribute& attribute,
                                  Location location = Location::current());
+  /// An error if the node does not have it.
   ONNXDET_API void remove_attribute(const NodeView& node, std::string_view name,
                                     Location location = Location::current());
   ONNXDET_API void rename(const NodeView& node, std::string_view name, Location location = Location::current());
@@ -95,6 +98,8 @@ class Editor {
                                 Location location = Location::current());
   ONNXDET_API void remove_metadata(const detail::Subject& subject, std::string_view key,
                                    Location location = Location::current());
+
+  // The result
 
   /// The model with all edits, and the types that they change inferred again. An edit that makes a node wrong is an
   /// error that gives the edit's line and names the node. The editor stays usable.

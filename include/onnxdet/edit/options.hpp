@@ -6,6 +6,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// What an `Editor` is told at its start.
 struct EditorOptions {
   /// Other operators than ONNX's own, for inference and for the builder.
   OperatorLibrary operators{};

@@ -6,7 +6,7 @@
 
 namespace onnxdet::inline v1 {
 
-/// A row's scores are `transform(base_values + aggregation of the leaves that it reaches)`.
+/// A tree ensemble. A row's scores are `transform(base_values + aggregation of the leaves that it reaches)`.
 struct Forest {
   /// Of a row's feature, on the left, with a split's threshold.
   enum class Comparison : std::uint8_t {
@@ -22,6 +22,7 @@ struct Forest {
   /// For each score, over the trees that have a value for it. With no such tree it is 0.
   enum class Aggregation : std::uint8_t { Mean, Sum, Minimum, Maximum };
 
+  /// What is applied to the scores last.
   enum class Transform : std::uint8_t {
     None,
     Softmax,
@@ -31,6 +32,7 @@ struct Forest {
     Exp,
   };
 
+  /// A node that sends a row one way or the other, by one of its features.
   struct Split {
     std::int64_t id = 0;
     std::int64_t feature = 0;  ///< A column of the rows.
@@ -42,6 +44,7 @@ struct Forest {
     bool missing_is_true = false;  ///< The branch that a NaN takes, whatever the comparison.
   };
 
+  /// A node at which a row's way through a tree ends.
   struct Leaf {
     std::int64_t id = 0;
     std::vector<double> values{};  ///< As many in each leaf of a tree.

@@ -68,6 +68,7 @@ struct NodeFacts {
 
 }  // namespace detail
 
+/// What a shape rule sees of a node, and where it puts its results. The node has passed the check of its signature.
 class InferenceContext {
  public:
   /// Not part of the stable interface.
@@ -108,7 +109,8 @@ class InferenceContext {
   /// Empty if the node does not have it.
   ONNXDET_API std::span<const std::int64_t> ints_attribute(std::string_view name) const;
 
-  // Each setter ignores an output that the node does not have.
+  // Results. Each setter ignores an output that the node does not have.
+
   ONNXDET_API void set_type(std::size_t output, const Type& type);
   /// A tensor whose element type the signature decides: through a type variable, or by allowing only one.
   ONNXDET_API void set_shape(std::size_t output, const Shape& shape);

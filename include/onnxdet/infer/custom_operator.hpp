@@ -9,7 +9,7 @@
 
 namespace onnxdet::inline v1 {
 
-/// Its nodes are checked and inferred like those of a standard operator.
+/// An operator of your own. Its nodes are checked and inferred like those of a standard operator.
 struct CustomOperator {
   std::string domain;
   std::string name;

@@ -8,11 +8,13 @@
 
 namespace onnxdet::inline v1 {
 
+/// How grave a finding is.
 enum class Severity : std::uint8_t {
   Warning,  ///< Doubtful or unchecked, but a runtime takes it.
   Error,
 };
 
+/// A fault that was found in a model.
 struct Finding {
   Severity severity;
   ErrorCode code;

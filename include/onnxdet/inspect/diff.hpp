@@ -8,8 +8,8 @@
 
 namespace onnxdet::inline v1 {
 
-/// With the default options, empty exactly when the fingerprints are equal. It needs no help from names, and takes time
-/// in proportion to the models.
+/// The edits that lead from `first` to `second`. With the default options, empty exactly when the fingerprints are
+/// equal. It needs no help from names, and takes time in proportion to the models.
 ONNXDET_API std::vector<Difference> diff(const Model& first, const Model& second, const DiffOptions& options = {});
 
 }  // namespace onnxdet::inline v1

@@ -8,6 +8,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// What `diff` counts as a difference.
 struct DiffOptions {
   /// Two floating-point numbers agree if `|a - b| <= tolerance + relative_tolerance * max(|a|, |b|)`. With both at 0,
   /// their bits must be equal.
@@ -19,6 +20,7 @@ struct DiffOptions {
   bool tolerate_thresholds = false;
 };
 
+/// What a `Difference` is about.
 enum class DifferenceKind : std::uint8_t {
   NodeAdded,
   NodeRemoved,
@@ -37,6 +39,8 @@ enum class DifferenceKind : std::uint8_t {
 /// "node_added", "weight"
 ONNXDET_API void append_text(std::string& out, DifferenceKind kind);
 
+/// One edit that `diff` found.
+///
 /// `node` and `subject` are names as the model has them: the second model, unless the thing is only in the first.
 /// The other texts are escaped and safe to print.
 struct Difference {

@@ -8,6 +8,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// How much `to_text` writes.
 struct TextOptions {
   /// Writes all elements, so that `onnx.parser` can read the model back. Otherwise a tensor of more than 16 shows its
   /// shape and the hash of its data.
@@ -16,8 +17,8 @@ struct TextOptions {
   bool short_lists = false;
 };
 
-/// Everything in the model's own order, with the type of every value that has or can be given one. A faulty model
-/// prints too.
+/// The model in ONNX's textual syntax: everything in its own order, with the type of every value that has or can be
+/// given one. A faulty model prints too.
 ONNXDET_API std::string to_text(const Model& model, const TextOptions& options = {},
                                 const OperatorLibrary& operators = {});
 

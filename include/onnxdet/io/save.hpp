@@ -11,6 +11,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// How `Model::save` writes.
 struct SaveOptions {
   /// A file for the large tensors, relative to the model's folder. Empty keeps all data inline.
   std::string external_data{};

@@ -32,6 +32,7 @@ struct OpsetImport {
   friend bool operator==(const OpsetImport&, const OpsetImport&) = default;
 };
 
+/// One of the `metadata_props` of a model, graph, node or value.
 struct MetadataEntry {
   std::string key;
   std::string value;

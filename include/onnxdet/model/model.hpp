@@ -36,11 +36,12 @@ struct Origin {
 
 }  // namespace detail
 
-/// Immutable, cheap to copy, and independent of its builder.
+/// A finished or loaded model. It is immutable, cheap to copy, and independent of its builder.
 class Model {
  public:
-  /// Not part of the stable interface, and neither is `data()`.
+  /// Not part of the stable interface.
   ONNXDET_API explicit Model(detail::ModelData data, std::shared_ptr<const detail::Origin> origin = nullptr);
+  /// Not part of the stable interface.
   ONNXDET_API const detail::ModelData& data() const;
   // There are no move operations, so that a model which was moved from is as it was.
   Model(const Model&) = default;
@@ -68,22 +69,27 @@ class Model {
   /// In the main graph and its subgraphs.
   ONNXDET_API std::size_t node_count() const;
 
+  /// The main graph.
   ONNXDET_API GraphView graph() const;
+  /// Those that the model defines.
   ONNXDET_API std::vector<FunctionView> functions() const;
   /// Those of the main graph and its subgraphs, sorted, and then those of each function.
   ONNXDET_API std::vector<NodeView> nodes() const;
   /// The same, of one operator: see `NodeView::is`.
   ONNXDET_API std::vector<NodeView> nodes(std::string_view op,
                                           std::optional<std::string_view> domain = std::nullopt) const;
-  // By name, in the main graph or a subgraph, as `graph()` finds them.
+  /// By name, in the main graph or a subgraph. An error that suggests the nearest name if there is none.
   ValueView value(std::string_view value_name) const { return graph().value(value_name); }
+  /// Like `value`, for a node.
   NodeView node(std::string_view node_name) const { return graph().node(node_name); }
+  /// Like `value`, but nothing if there is none.
   std::optional<ValueView> find_value(std::string_view value_name) const { return graph().find_value(value_name); }
   std::optional<NodeView> find_node(std::string_view node_name) const { return graph().find_node(node_name); }
 
   std::int64_t ir_version() const { return data().ir_version; }
+  /// The domains that it imports, with their versions.
   SharedSpan<OpsetImport> imports() const { return {data().imports, state_}; }
-  /// Nothing if the domain is not imported.
+  /// The version of a domain. Nothing if it is not imported.
   ONNXDET_API std::optional<int> opset(std::string_view domain = "") const;
   std::vector<MetadataEntry> metadata() const { return data().notes_at(data().model_notes).metadata; }
   std::string doc() const { return data().notes_at(data().model_notes).doc; }

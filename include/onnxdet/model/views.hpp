@@ -60,7 +60,7 @@ class View {
 
 }  // namespace detail
 
-/// An input, a weight, or what a node produces.
+/// A value of a model: an input, a weight, or what a node produces.
 class ValueView : public detail::View<detail::ValueId> {
  public:
   using View::View;
@@ -89,6 +89,7 @@ class ValueView : public detail::View<detail::ValueId> {
   ONNXDET_API std::vector<MetadataEntry> metadata() const;
 };
 
+/// A node of a model. Like every view, it keeps its model alive, and can be compared and used as a key.
 class NodeView : public detail::View<detail::NodeId> {
  public:
   using View::View;
@@ -153,10 +154,12 @@ class GraphView : public detail::View<detail::GraphId> {
   /// The same with those of its subgraphs, which come before the node that holds them.
   ONNXDET_API std::vector<NodeView> all_nodes() const;
 
-  // By name, in constant time, here or in a subgraph. `value` and `node` are errors that suggest the nearest name.
+  /// By name, in constant time, here or in a subgraph.
   ONNXDET_API std::optional<ValueView> find_value(std::string_view name) const;
   ONNXDET_API std::optional<NodeView> find_node(std::string_view name) const;
+  /// Like `find_value`, but an error that suggests the nearest name if there is none.
   ONNXDET_API ValueView value(std::string_view name) const;
+  /// Like `value`, for a node.
   ONNXDET_API NodeView node(std::string_view name) const;
 
   ONNXDET_API std::string doc() const;

@@ -33,7 +33,8 @@ class Datum {
   Kind kind() const { return kind_; }
   bool is_tensor() const { return kind_ == Kind::Tensor; }
 
-  // Each is an error for another kind.
+  // What it holds. Each of the next four is an error for another kind.
+
   ONNXDET_API const Tensor& tensor() const;
   ONNXDET_API const std::vector<Datum>& elements() const;
   ONNXDET_API const Tensor& keys() const;
@@ -68,7 +69,7 @@ class NamedData {
   NamedData() = default;
   /// A name that is there twice is an error.
   ONNXDET_API NamedData(std::initializer_list<Entry> entries);
-  /// A template, so that braces never mean a map.
+  // A template, so that braces never mean a map.
   template <std::same_as<Tensor> T>
   NamedData(const std::map<std::string, T>& tensors) {
     for (const auto& [name, tensor] : tensors) set(name, tensor);

@@ -39,11 +39,13 @@ struct AnyTerm {
 
 }  // namespace detail
 
+/// `+ - * /` are Add, Sub, Mul and Div, and broadcast as they do.
 ONNXDET_API Value operator+(const detail::ValueTerm& a, const Operand& b);
 ONNXDET_API Value operator-(const detail::ValueTerm& a, const Operand& b);
 ONNXDET_API Value operator*(const detail::ValueTerm& a, const Operand& b);
 /// As in C++, a quotient of integers is rounded toward zero.
 ONNXDET_API Value operator/(const detail::ValueTerm& a, const Operand& b);
+/// Neg.
 ONNXDET_API Value operator-(const detail::ValueTerm& a);
 
 ONNXDET_API Value operator+(const detail::OtherTerm& a, const detail::ValueTerm& b);

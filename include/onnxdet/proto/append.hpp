@@ -6,6 +6,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// How `append_to` joins a builder's graph to its host.
 struct AppendOptions {
   /// Whether the builder's outputs become outputs of the host. If not, they are values for its later nodes to read.
   bool as_outputs = true;

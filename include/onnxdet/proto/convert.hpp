@@ -14,7 +14,7 @@
 
 namespace onnxdet::inline v1 {
 
-/// With all data inline.
+/// The same thing as one of ONNX's protobuf classes, with all data inline.
 ONNXDET_API detail::pb::ModelProto to_proto(const Model& model);
 ONNXDET_API detail::pb::TypeProto to_proto(const Type& type);
 ONNXDET_API detail::pb::TensorProto to_proto(const Tensor& tensor, std::string_view name = {});

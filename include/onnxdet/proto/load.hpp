@@ -11,6 +11,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// How `load` reads.
 struct LoadOptions {
   /// Called whenever the model's external data is read, which is after `load` has returned, on the thread that reads.
   /// Data that is read again counts again, so `read` can pass `total`. If it throws, the reading is abandoned.

@@ -16,7 +16,7 @@ ONNXDET_API Tensor load_tensor(const std::filesystem::path& path);
 /// Writes through a temporary file, so that `path` never holds half a tensor.
 ONNXDET_API void save_tensor(const Tensor& tensor, const std::filesystem::path& path, std::string_view name = {});
 
-/// By the names that the model has.
+/// Inputs of a model and the outputs that are expected, by the names that the model has.
 struct TestData {
   std::map<std::string, Tensor> inputs{};
   std::map<std::string, Tensor> outputs{};

@@ -73,8 +73,9 @@ class Value {
   ONNXDET_API Value set_metadata(std::string_view key, std::string_view value,
                                  SourceLocation location = SourceLocation::current()) const;
 
-  /// Nothing for an input, an initializer or a variable that is not yet produced.
+  /// The node that gives it. Nothing for an input, an initializer or a variable that is not yet produced.
   ONNXDET_API std::optional<Node> producer() const;
+  /// The builder that made it.
   ONNXDET_API GraphBuilder& builder() const;
 
   friend bool operator==(const Value& a, const Value& b) noexcept { return a.id_ == b.id_ && a.builder_ == b.builder_; }

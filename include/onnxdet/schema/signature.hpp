@@ -39,6 +39,7 @@ struct TypeSet {
 /// "float|double or seq(float)"
 ONNXDET_API void append_text(std::string& out, const TypeSet& set);
 
+/// How many values an input or output stands for.
 enum class Arity : std::uint8_t {
   Required,
   Optional,
@@ -55,8 +56,10 @@ struct Parameter {
   Arity arity = Arity::Required;
 };
 
+/// Whether a node must have an attribute. If a `Defaulted` one is left out, its `AttributeSpec` has the value.
 enum class Presence : std::uint8_t { Optional, Required, Defaulted };
 
+/// An attribute that an operator takes.
 struct AttributeSpec {
   LastingText name;
   AttributeKind kind;

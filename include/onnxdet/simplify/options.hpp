@@ -11,6 +11,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// What `simplify` may assume, and what it must leave alone.
 struct SimplifyOptions {
   /// Rewrites to leave out, as `simplify_rewrites` names them.
   std::vector<std::string> skip{};
@@ -31,11 +32,13 @@ struct OperatorCount {
   std::size_t after = 0;
 };
 
+/// How often one rewrite applied.
 struct RewriteCount {
   std::string name;
   std::size_t times = 0;
 };
 
+/// One of the rewrites that `simplify` has.
 struct RewriteInfo {
   std::string_view name;
   std::string_view summary;

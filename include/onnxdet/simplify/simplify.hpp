@@ -13,6 +13,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// The simplified model, and what was done to it.
 struct SimplifyResult {
   Model model;
   std::vector<OperatorCount> operators{};  ///< By name.
@@ -20,6 +21,8 @@ struct SimplifyResult {
   std::vector<std::string> notes{};        ///< What a user of the result should know, a sentence each.
 };
 
+/// A smaller model with the same results.
+///
 /// Inputs, outputs, metadata, functions and the names of what survives stay. A node that is unknown or faulty is left
 /// as it is; an undefined value, a cycle or a repeated name that `repair` cannot mend is an error.
 ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& options = {});

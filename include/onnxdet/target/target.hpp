@@ -69,7 +69,8 @@ class TargetRules {
 
 }  // namespace detail
 
-/// Immutable and cheap to copy; threads may share it.
+/// The runtime that a model is meant for, from `onnxruntime_cpu` or `make_target`. It is immutable and cheap to copy;
+/// threads may share it.
 class Target {
  public:
   /// No target: every valid model will do. Of the members below, only the test for that may be used.

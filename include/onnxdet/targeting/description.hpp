@@ -37,7 +37,7 @@ struct TargetDescription {
   OperatorLibrary operators{};
 };
 
-/// An operator that is neither ONNX's nor among the description's own is an error.
+/// The target of a description. An operator that is neither ONNX's nor among the description's own is an error.
 ONNXDET_API Target make_target(const TargetDescription& description);
 
 }  // namespace onnxdet::inline v1

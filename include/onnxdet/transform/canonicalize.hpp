@@ -9,6 +9,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// The canonical model, and how it differs from its source.
 struct CanonicalizeResult {
   Model model;
   std::vector<std::string> dropped;  ///< What the source had beyond its structure: "3 doc strings".

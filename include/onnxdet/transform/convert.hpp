@@ -11,6 +11,7 @@
 
 namespace onnxdet::inline v1 {
 
+/// The opset or the runtime to which `convert` moves a model.
 struct ConvertOptions {
   /// With a target it may stay 0, and is then lowered only as far as that needs.
   int opset = 0;
@@ -22,6 +23,7 @@ struct ConvertOptions {
   Target target{};
 };
 
+/// The converted model, with remarks on it.
 struct ConvertResult {
   Model model;
   std::vector<std::string> notes;  ///< What a user of the result should know, a sentence each.

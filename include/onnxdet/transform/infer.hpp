@@ -11,11 +11,13 @@
 
 namespace onnxdet::inline v1 {
 
+/// How far inference trusts the types that a model declares.
 struct InferOptions {
   /// Starts from the inputs alone: a declared type only fills in what cannot be inferred, and a wrong one is replaced.
   bool fresh = false;
 };
 
+/// The inferred model, and its faults.
 struct AnalyzeResult {
   Model model;  ///< With the same names, its nodes sorted, and every type that could be inferred.
   std::vector<Finding> findings;

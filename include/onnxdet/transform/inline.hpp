@@ -12,7 +12,7 @@
 
 namespace onnxdet::inline v1 {
 
-/// A function is named as "Name" or as "domain.Name", and all its overloads go with it.
+/// Which functions to inline. One is named as "Name" or as "domain.Name", and all its overloads go with it.
 struct InlineOptions {
   /// Leaves these as functions.
   std::vector<std::string> except{};
@@ -31,11 +31,14 @@ struct KeptFunction {
   std::string reason;
 };
 
+/// The model after inlining, and the functions that had to stay.
 struct InlineResult {
   Model model;
   std::vector<KeptFunction> kept;
 };
 
+/// Replaces calls of local functions by their bodies.
+///
 /// The k-th call that is inlined gives its names the suffix `__k`, and then `_0`, `_1` ... on a clash. A function of
 /// another default-domain opset is converted; one that needs another version of any other domain stays.
 ONNXDET_API InlineResult inline_functions(const Model& model, const InlineOptions& options = {});
