@@ -18,7 +18,7 @@ TEST_CASE("pad_same leaves room for the rounded-up count of windows") {
 TEST_CASE("pad_same is one node where no size matters") {
   GraphBuilder g("g", {.opset = 7});
   const Value padded =
-      pad_same(g.add_input("x", {DataType::Float, {1, 1, "H", 8}}), {3, 2}, {.strides = {1, 3}, .dilations = {2, 2}});
+      pad_same(g.add_input("x", {DataType::Float, {1, 1, "H", 8}}), {3, 2}, {.dilations = {2, 2}, .strides = {1, 3}});
   CHECK(padded.shape() == Shape{1, 1, Dim("H") + 4, 9});
   g.add_output("padded", padded);
   CHECK(g.finish().node_count() == 1);

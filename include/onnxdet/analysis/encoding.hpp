@@ -1,6 +1,6 @@
 // The bytes that stand for types, tensors and attributes in a fingerprint.
 //
-// Users store fingerprints, so none of this may ever change. docs/comparing-models.md has the definition.
+// Users store fingerprints, so none of this may ever change. See docs/fingerprint-definition.md.
 #pragma once
 
 #include <cstdint>

@@ -14,10 +14,11 @@ namespace onnxdet::inline v1 {
 /// The rest of the window that `pad_same` pads for.
 struct PadSameOptions {
   /// One for each spatial axis, or none for all ones.
-  std::vector<std::int64_t> strides{};
   std::vector<std::int64_t> dilations{};
   /// Puts an odd element before the data and not after it, as SAME_LOWER does.
   bool lower = false;
+  /// As `dilations`.
+  std::vector<std::int64_t> strides{};
   /// What to pad with, if not zero. A MaxPool needs the lowest value.
   Operand value = absent;
 };

@@ -55,7 +55,7 @@ Model padding(const nlohmann::json& setting) {
   const auto [kernel, stride, dilation, lower] = setting.get<std::tuple<int, int, int, bool>>();
   GraphBuilder g("padding");
   const Value x = g.add_input("x", {DataType::Float, {"N", "L"}});
-  g.add_output("y", pad_same(x, {kernel}, {.strides = {stride}, .dilations = {dilation}, .lower = lower, .value = -1}));
+  g.add_output("y", pad_same(x, {kernel}, {.dilations = {dilation}, .lower = lower, .strides = {stride}, .value = -1}));
   return g.finish();
 }
 
