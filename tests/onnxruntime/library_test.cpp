@@ -26,10 +26,21 @@ Model unchecked_model(const char* name) {
 
 Model normalized_at(int opset, DataType scale = Float) {
   GraphBuilder g("norm", {.opset = opset});
-  const auto [y, mean, deviation] = contrib::LayerNormalization(g.add_input("x", rows), g.add_input("w", {scale, {4}}));
+  const Value x = g.add_input("x", rows);
+  const auto [y, mean, deviation] = contrib::LayerNormalization(x, g.add_input("w", {scale, {4}}));
   g.add_output("y", contrib::Gelu(y));
   g.add_output("mean", mean);
   return g.finish();
+}
+
+TEST_CASE("an operator that ONNX has dropped is a warning, unless the runtime's are known") {
+  GraphBuilder g("g", {.opset = 9});
+  g.add_output("y", contrib::Scale(g.add_input("x", rows)));
+  const Model model = g.finish();
+  const Finding finding = check(model).at(0);
+  CHECK(finding.severity == Severity::Warning);
+  CHECK_THAT(finding.message, Catch::Contains("no longer part"));
+  CHECK(check(model, onnxruntime_operators()).empty());
 }
 
 TEST_CASE("a misspelt operator is refused by a builder, and is a warning in a file") {

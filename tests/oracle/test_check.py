@@ -87,11 +87,17 @@ def branching(then, known=None, result="float[?,?]"):
     [
         (branching("() => (p) { s = Shape(x) d = Add(s, s) p = Reshape(x, d) }"), 18, "cannot reshape"),
         (branching("() => (p) { p = Transpose(x) }", 0, "float[3,2]"), 18, "float[3,2], but is float[2,3]"),
-        ("g (float[2,3] x) => (float[2,3] y) { y = ScaledTanh<alpha = 1.0, beta = 1.0>(x) }", 9, "no longer part"),
     ],
 )
 def test_what_the_checker_and_the_runtime_accept_is_a_warning(onnxdet, tmp_path, graph, opset, words):
     assert words in onnxdet("check", graph, 0, opset)
+    check(tmp_path / "in.onnx")
+    evaluate(tmp_path / "in.onnx", {"x": np.ones((2, 3), np.float32)})
+
+
+def test_an_operator_that_only_the_runtime_still_has_is_no_fault(onnxdet, tmp_path):
+    graph = "g (float[2,3] x) => (float[2,3] y) { y = ScaledTanh<alpha = 1.0, beta = 1.0>(x) }"
+    assert onnxdet("check", graph, 0, 9) == ""
     check(tmp_path / "in.onnx")
     evaluate(tmp_path / "in.onnx", {"x": np.ones((2, 3), np.float32)})
 

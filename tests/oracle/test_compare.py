@@ -184,7 +184,7 @@ def test_a_forest_converted_in_several_processes(tool):
     old, thresholds[0] = thresholds[0], 9.5
     (found,) = tool.diff(paths[0], changed)
     assert (found["kind"], found["subject"], found["differing_elements"]) == ("attribute", "nodes_values", 1)
-    assert found["message"].endswith(f"[0] {np.float32(old)!s} -> 9.5")
+    assert found["message"].endswith(f"[0] {np.float32(old)!s} -> 9.5 (tree 0, node 0)")
 
 
 @pytest.mark.parametrize(

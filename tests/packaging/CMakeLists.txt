@@ -41,15 +41,21 @@ function(onnxdet_compile_headers_alone target)
   target_link_libraries(${target} PRIVATE OnnxDetBuilder::Core ${part_libraries})
 endfunction()
 
-# Each umbrella header compiles alone, and defines nothing that a second source file would define again.
-onnxdet_compile_headers_alone(umbrellas_alone ${umbrellas})
+# No header defines anything that a second source file would define again. The parts share one file, as each of them
+# parses the whole core.
+list(TRANSFORM umbrellas REPLACE ".+" "#include <\\0>\n" OUTPUT_VARIABLE includes)
+list(REVERSE includes)
+list(JOIN includes "" includes)
+onnxdet_write_file(${CMAKE_CURRENT_BINARY_DIR}/all_umbrellas.cpp "${includes}")
+onnxdet_compile_headers_alone(umbrellas_alone onnxdet/converter.hpp onnxdet/onnxdet.hpp)
+target_sources(umbrellas_alone PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/all_umbrellas.cpp)
 add_test(NAME packaging.umbrellas_alone
          COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DNM=${CMAKE_NM}
                  "-DOBJECTS=$<TARGET_OBJECTS:umbrellas_alone>" -P ${CMAKE_CURRENT_SOURCE_DIR}/only_inline.cmake)
 set_tests_properties(packaging.umbrellas_alone PROPERTIES LABELS packaging COST 40)
 
-# So does each header that an umbrella names. That takes minutes, so it is a row of `tools/dev matrix`.
-set(headers "")
+# Each umbrella compiles alone, and each header that it names. That takes minutes, so it is a row of `tools/dev matrix`.
+set(headers ${umbrellas})
 foreach(umbrella IN LISTS umbrellas)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/${umbrella})
   file(STRINGS ${PROJECT_SOURCE_DIR}/include/${umbrella} includes REGEX "^#include \"onnxdet/.+/.+\\.hpp\"")
