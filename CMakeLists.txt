@@ -28,6 +28,9 @@ add_library(onnxdet_core INTERFACE)
 add_library(OnnxDetBuilder::Core ALIAS onnxdet_core)
 set_target_properties(onnxdet_core PROPERTIES EXPORT_NAME Core)
 target_compile_features(onnxdet_core INTERFACE cxx_std_20)
+# Unoptimized and header-only, a file has more functions than a plain Windows object has sections for.
+target_compile_options(onnxdet_core INTERFACE $<$<AND:$<PLATFORM_ID:Windows>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-Wa,-mbig-obj>
+                                              $<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/bigobj>)
 target_include_directories(onnxdet_core INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 

@@ -78,7 +78,8 @@ row_aarch64() { emulated aarch64 aarch64 -O2; }
 row_i686() { emulated i686 i386 -O2; }
 
 row_windows_header() {
-  ccache x86_64-w64-mingw32-g++-posix "${strict[@]}" "${library[@]}" -c tests/packaging/after_windows.cpp -o "$program.o"
+  ccache x86_64-w64-mingw32-g++-posix "${strict[@]}" "${library[@]}" -Wa,-mbig-obj \
+    -c tests/packaging/after_windows.cpp -o "$program.o"
 }
 
 row_mingw() {

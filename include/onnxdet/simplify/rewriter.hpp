@@ -21,7 +21,8 @@ namespace onnxdet::inline v1::detail {
 /// For the main graph or one function, with its subgraphs.
 class Rewriter {
  public:
-  ONNXDET_API Rewriter(ModelEditor& model_editor, Knowledge& knowledge, GraphId root, int default_opset, Target target);
+  ONNXDET_API Rewriter(ModelEditor& model_editor, Knowledge& knowledge, GraphId root, int default_opset,
+                       const Target& target);
 
   ModelEditor& editor;
   const ModelData& model;

@@ -23,13 +23,13 @@ class IdleHost final : public InferenceHost {
 }  // namespace rewriting
 
 ONNXDET_API Rewriter::Rewriter(ModelEditor& model_editor, Knowledge& knowledge, GraphId root, int default_opset,
-                               Target target)
+                               const Target& target)
     : editor(model_editor),
       model(model_editor.model()),
       known(knowledge),
       opset(default_opset),
       root_(root),
-      target_(std::move(target)) {}
+      target_(target) {}
 
 ONNXDET_API bool Rewriter::is_visible(ValueId value) const {
   const ValueData& data = model.values[value];

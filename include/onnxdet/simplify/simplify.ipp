@@ -93,10 +93,10 @@ ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& o
   if (std::optional<std::string> reason = simplifying::why_left_alone(model.data()))
     result.notes.push_back(std::move(*reason));
   for (int round = 0; round < simplifying::most_rounds && result.notes.empty(); ++round) {
-    std::optional<Model> smaller =
+    const std::optional<Model> smaller =
         (options.target ? simplify_once_for_target : simplify_once)(result.model, options, tally);
     if (!smaller) break;
-    result.model = std::move(*smaller);
+    result.model = *smaller;
   }
   if (result.notes.empty()) result.notes = simplifying::notes_on_outputs(repaired.model, result.model);
   result.notes.insert(result.notes.begin(), repaired.notes.begin(), repaired.notes.end());

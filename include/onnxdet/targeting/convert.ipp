@@ -28,18 +28,19 @@ class Fitter {
     inline_where_needed();
     for (const StandardDomain& domain : standard_domains) replace_nodes(domain.name);
     lower_ir_version();
-    return {std::move(model_), std::move(notes_)};
+    return {model_, std::move(notes_)};
   }
 
  private:
   void move_to(std::string_view domain, int opset) {
     const std::optional<int> from = model_.opset(domain);
     if (from == opset) return;
-    ConvertResult moved = convert(model_, {.opset = opset, .domain = std::string(domain), .operators = operators_});
+    const ConvertResult moved =
+        convert(model_, {.opset = opset, .domain = std::string(domain), .operators = operators_});
     if (from) notes_.push_back(text({"converted from ", describe_opset(domain, *from), " to ", opset}));
     if (moved.model.data().functions.size() < model_.data().functions.size())
       notes_.emplace_back("inlined the functions that could not be converted as they are");
-    model_ = std::move(moved.model);
+    model_ = moved.model;
   }
 
   void lower_opsets() {

@@ -39,7 +39,8 @@ inline bool has_unusual_layout(const JudgedNode& node) {
       return true;
     }
     if (i > 0 && tree_ids[i] == tree_ids[i - 1]) continue;
-    if (runs == ensemble.roots.size() || ensemble.roots[runs++].position != i) return true;
+    if (runs == ensemble.roots.size() || ensemble.roots[runs].position != i) return true;
+    ++runs;
   }
   return false;
 }
