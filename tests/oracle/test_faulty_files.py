@@ -168,3 +168,9 @@ def test_the_measuring_script_tells_right_from_refused_and_wrong(bin_dir, tmp_pa
     careless.write_text(f'#!/bin/sh\ncp "{tmp_path}/other.onnx" "$4"\n')
     careless.chmod(0o755)
     assert row(careless, 1) == [2, 0, 0, 2]
+
+
+def test_an_output_without_a_type_cannot_become_the_input_of_a_part(onnxdet):
+    model = parse("t = acme.Swirl (x)  y = Neg (t)", outputs="float[2] y, t", imports='"": 17, "acme": 1')
+    _, printed = onnxdet(("extract", "--inputs", "t", "--outputs", "y"), model, status=1)
+    assert "the type of 't' is neither declared nor inferred" in printed

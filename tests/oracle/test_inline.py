@@ -197,3 +197,21 @@ def test_a_function_with_another_version_of_a_domain_stays(inline):
 def test_recursion_is_refused_with_its_cycle(inline):
     functions = [function(f"{f} (a) => (b) {{ b = local.{g}(a) }}") for f, g in ("AB", "BC", "CB")]
     assert "'B' calls 'C' calls 'B'" in inline(parse("y = local.A(x)", *functions), status=1)[1]
+
+
+def at_opset(model, opset):
+    model.opset_import[0].version = opset
+    return model
+
+
+def test_a_body_that_needs_integer_constants_is_inlined_where_a_constant_holds_only_floats(inline):
+    body = function("Flip (a) => (b) { k = Constant<value_ints = [-1, 2]>() b = Reshape(a, k) }")
+    result, _ = inline(at_opset(parse("y = local.Flip(x)", body), 8))
+    onnx.checker.check_model(result, full_check=True)
+    np.testing.assert_array_equal(evaluate(result, X)[0], X["x"])
+
+
+def test_a_constant_that_its_call_leaves_empty_does_not_crash_the_conversion(inline):
+    body = function("Fill <v> (a) => (b) { k = Constant<value: tensor = @v>() b = Add(a, k) }")
+    result, _ = inline(at_opset(parse("y = local.Fill(x)", body), 9))
+    assert [node.op_type for node in result.graph.node] == ["Constant", "Add"]

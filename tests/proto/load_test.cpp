@@ -101,6 +101,10 @@ TEST_CASE("an untidy model loads with its meaning") {
     CHECK_THAT(findings(info("output", "x", {"1"}, 7)), Contains("int64[1]"));
     CHECK_THAT(findings(info("value_info", "w", {"1"})), StartsWith("error") && Contains("uint8[1]"));
   }
+  SECTION("an output that contradicts its weight does not grow the file with each load") {
+    const Model once = from_proto(model_of(weight + info("output", "w", {"5"})));
+    CHECK_THAT(to_string(check(lossless(to_proto(once))).at(0)), Contains("float[5]"));
+  }
   SECTION("an input of an unknown type takes none from an output of its name") {
     const Model model = from_proto(model_of("input { name: 'x' type { map_type {} } } " + info("output", "x", {"1"})));
     CHECK_FALSE(model.inputs().at(0).type);

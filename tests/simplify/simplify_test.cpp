@@ -21,7 +21,7 @@ namespace {
 /// "Add 1, Relu 2"
 std::string left_in(const SimplifyResult& result) {
   std::string counts;
-  for (const OperatorCount& count : result.operators) {
+  for (const OperatorCount& count : result.operator_counts) {
     if (count.after > 0) counts += (counts.empty() ? "" : ", ") + count.name + ' ' + std::to_string(count.after);
   }
   return counts;
@@ -42,7 +42,7 @@ TEST_CASE("the result depends on neither the order of the calls nor a trip throu
     CHECK(simplify(testing::RandomGraph(seed, 1).build()).model.digest() == simple.digest());
     CHECK(simplify(deserialize(model.serialize())).model.digest() == simple.digest());
     CHECK(simplify(simple).model.digest() == simple.digest());
-    CHECK(simplify(simple).rewrites.empty());
+    CHECK(simplify(simple).rewrite_counts.empty());
   }
 }
 
@@ -60,9 +60,9 @@ TEST_CASE("names, doc strings and metadata of what survives stay") {
   CHECK_THAT(to_text(result.model),
              Catch::Contains("[oscillator] sine = Sin (x)") && Catch::Contains("y = Cos (sine)"));
   CHECK_THAT(result.model.serialize(), Catch::Contains("a wave"));
-  REQUIRE(result.rewrites.size() == 1);
-  CHECK(result.rewrites[0].name == "no-ops");
-  CHECK(result.rewrites[0].times == 2);
+  REQUIRE(result.rewrite_counts.size() == 1);
+  CHECK(result.rewrite_counts[0].name == "no-ops");
+  CHECK(result.rewrite_counts[0].times == 2);
 }
 
 TEST_CASE("a kept weight is no constant, and wrong names are refused") {

@@ -65,7 +65,7 @@ class SimplifyVerb final : public Verb {
     const Input input(input_);
     const SimplifyResult result = simplify(input.model, options_);
     write_model(result.model, input, output_);
-    print_counts(is_standard_stream(output_) ? std::cerr : std::cout, result.operators);
+    print_counts(is_standard_stream(output_) ? std::cerr : std::cout, result.operator_counts);
     for (const std::string& note : result.notes) std::cerr << "warning: " << note << '\n';
     return Status::Fine;
   }

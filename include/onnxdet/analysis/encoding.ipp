@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
-
 #include "onnxdet/analysis/encoding.hpp"
+#include "onnxdet/base/ranges.hpp"
+#include "onnxdet/base/sort.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -117,8 +117,8 @@ ONNXDET_API std::vector<const Attribute*> attributes_by_name(std::span<const Att
   if (const auto fault = repetition_among(attributes)) fail(ErrorCode::InvalidModel, {*fault});
   std::vector<const Attribute*> sorted;
   for (const Attribute& attribute : attributes) sorted.push_back(&attribute);
-  std::sort(sorted.begin(), sorted.end(), [](const Attribute* a, const Attribute* b) { return a->name() < b->name(); });
-  std::erase_if(sorted, [](const Attribute* attribute) { return is_left_out(*attribute); });
+  sort_stably(sorted, [](const Attribute* a, const Attribute* b) { return a->name() < b->name(); });
+  erase_where(sorted, [](const Attribute* attribute) { return is_left_out(*attribute); });
   return sorted;
 }
 

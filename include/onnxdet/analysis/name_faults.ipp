@@ -4,6 +4,8 @@
 
 #include "onnxdet/analysis/name_faults.hpp"
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/ranges.hpp"
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/walk.hpp"
@@ -133,15 +135,14 @@ class Checker {
       return model_.values[a].name.view() < model_.values[b].name.view();
     };
     const auto is_second = [&](ValueId value) { return is_undefined(value) && model_.type_of(value) != nullptr; };
-    if (std::none_of(graph.described.begin(), graph.described.end(), is_second)) return;
+    if (!any_of(graph.described, is_second)) return;
     std::vector<ValueId> values = graph.inputs;
     values.insert(values.end(), graph.initializers.begin(), graph.initializers.end());
     for (const NodeId node : graph.nodes) {
       for (const ValueId output : model_.outputs_of(node)) values.push_back(output);
     }
     std::erase(values, ValueId::none);
-    std::sort(values.begin(), values.end(),
-              [&](ValueId a, ValueId b) { return by_name(a, b) || (!by_name(b, a) && a < b); });
+    sort_stably(values, [&](ValueId a, ValueId b) { return by_name(a, b) || (!by_name(b, a) && a < b); });
     for (const ValueId second : graph.described) {
       if (!is_second(second)) continue;
       const auto first = std::lower_bound(values.begin(), values.end(), second, by_name);

@@ -5,6 +5,7 @@
 
 #include "onnxdet/analysis/encoding.hpp"
 #include "onnxdet/analysis/structure.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/ir/walk.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -206,8 +207,7 @@ ONNXDET_API Structure::Structure(const ModelData& source) : model(source), ends(
 
 ONNXDET_API std::vector<std::uint32_t> Structure::ends_in(std::span<const Attribute> attributes) const {
   std::vector<std::uint32_t> found;
-  if (std::all_of(attributes.begin(), attributes.end(), [](const Attribute& a) { return a.subgraphs().empty(); }))
-    return found;
+  if (all_of(attributes, [](const Attribute& a) { return a.subgraphs().empty(); })) return found;
   for (const Attribute* attribute : attributes_by_name(attributes)) {
     for (const Subgraph& subgraph : attribute->subgraphs()) found.push_back(ends[subgraph.id]);
   }

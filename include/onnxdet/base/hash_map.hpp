@@ -7,11 +7,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
-#include <tuple>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash.hpp"
 #include "onnxdet/base/hash_index.hpp"
 
@@ -26,11 +25,33 @@ std::uint64_t hash_of(Number number) {
   return mix(1, static_cast<std::uint64_t>(number));
 }
 
-template <class... Parts>
-std::uint64_t hash_of(const std::tuple<Parts...>& key) {
-  std::uint64_t hash = 0;
-  std::apply([&](const Parts&... parts) { ((hash = mix(hash, hash_of(parts))), ...); }, key);
-  return hash;
+struct NoValue {
+  friend constexpr bool operator==(NoValue /*a*/, NoValue /*b*/) { return true; }
+};
+
+/// A key of two or three parts. A `std::tuple` would do, but is slow to compile.
+template <class First, class Second, class Third = NoValue>
+struct CompoundKey {
+  CompoundKey(First a, Second b, Third c = {}) : first(std::move(a)), second(std::move(b)), third(std::move(c)) {}
+  template <class A, class B, class C>
+  explicit CompoundKey(const CompoundKey<A, B, C>& probe)
+      : first(probe.first), second(probe.second), third(probe.third) {}
+
+  template <class A, class B, class C>
+  bool operator==(const CompoundKey<A, B, C>& probe) const {
+    return first == probe.first && second == probe.second && third == probe.third;
+  }
+
+  First first;
+  Second second;
+  [[no_unique_address]] Third third;
+};
+
+inline std::uint64_t hash_of(NoValue /*nothing*/) { return 0; }
+
+template <class First, class Second, class Third>
+std::uint64_t hash_of(const CompoundKey<First, Second, Third>& key) {
+  return mix(mix(mix(0, hash_of(key.first)), hash_of(key.second)), hash_of(key.third));
 }
 
 /// Adding may move the values, so a pointer or reference to one lasts until then.
@@ -93,11 +114,9 @@ class HashMap {
     return index_.find(hash, [&](std::uint32_t position) { return entries_[position].key == key; });
   }
 
-  std::vector<Entry> entries_;
+  FlatArray<Entry> entries_;
   HashIndex index_;
 };
-
-struct NoValue {};
 
 template <class Key>
 using HashSet = HashMap<Key, NoValue>;

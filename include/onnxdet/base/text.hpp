@@ -42,18 +42,21 @@ void append_text(std::string& out, Integer value) {
 /// A view of anything printable. Erasing the type keeps each message to one call, which compiles quickly.
 class Piece {
  public:
-  Piece(const char* text)
-      : object_(text), append_([](std::string& out, const void* object) { out += static_cast<const char*>(object); }) {}
+  Piece(const char* text) : object_(text), append_(append_characters) {}
 
   template <class T>
     requires(!std::is_array_v<T>)
-  Piece(const T& value)
-      : object_(&value),
-        append_([](std::string& out, const void* object) { append_text(out, *static_cast<const T*>(object)); }) {}
+  Piece(const T& value) : object_(&value), append_(append_object<T>) {}
 
   void append_to(std::string& out) const { append_(out, object_); }
 
  private:
+  static void append_characters(std::string& out, const void* text) { out += static_cast<const char*>(text); }
+  template <class T>
+  static void append_object(std::string& out, const void* object) {
+    append_text(out, *static_cast<const T*>(object));
+  }
+
   const void* object_;
   void (*append_)(std::string&, const void*);
 };

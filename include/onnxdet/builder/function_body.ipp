@@ -9,6 +9,8 @@
 
 #include "onnxdet/builder/function_body.hpp"
 #include "onnxdet/infer/symbols.hpp"
+#include "onnxdet/ir/cloner.hpp"
+#include "onnxdet/ir/functions.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/record/finish.hpp"
 #include "onnxdet/schema/check.hpp"
@@ -153,6 +155,19 @@ inline int domain_version(const Recorder* recorder, std::string_view domain) {
   return 1;
 }
 
+/// Takes one function of each name.
+inline void gather(ModelData& model, std::vector<const FunctionDefinition*> pending) {
+  HashSet<CompoundKey<std::string_view, std::string_view>> added;
+  while (!pending.empty()) {
+    const FunctionDefinition& function = *pending.back();
+    pending.pop_back();
+    if (!added.insert({function.name.domain, function.name.name})) continue;
+    model.functions.push_back(Cloner(function.model, model).clone(function.model.functions.front()));
+    for (const SharedFunction& callee : function.callees) pending.push_back(callee.get());
+  }
+  sort_functions(model);
+}
+
 }  // namespace function_body
 
 ONNXDET_API std::vector<Value> begin_function(Recorder& body, const FunctionSignature& signature) {
@@ -197,6 +212,7 @@ ONNXDET_API SharedFunction finish_function(Recorder& body, const FunctionSignatu
   op->domain_version = domain_version(&body, signature.domain);
   move_body_into_function(model, op->versions.front(), body.attribute_examples, signature.doc);
   function.as_operator = op;
+  function.gather = gather;
   return std::make_shared<const FunctionDefinition>(std::move(function));
 }
 

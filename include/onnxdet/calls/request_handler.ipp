@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <iterator>
 #include <span>
 #include <string>
@@ -8,6 +7,7 @@
 #include <utility>
 
 #include "onnxdet/base/limits.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/calls/call_outputs.hpp"
 #include "onnxdet/calls/literals.hpp"
 #include "onnxdet/calls/request_handler.hpp"
@@ -24,7 +24,7 @@ inline bool wants_list(const OperatorPlan& plan, std::size_t input) {
   // ONNX gives such inputs the same names in all its operators.
   constexpr std::string_view lists[] = {"K", "axes", "ends", "repeats", "shape", "starts", "steps"};
   const std::string_view name = parameter_at(plan.signature->inputs, input).name;
-  return std::find(std::begin(lists), std::end(lists), name) != std::end(lists);
+  return has_item(lists, name);
 }
 
 /// Refuses an attribute that is an input in the newest version. The check of the node would blame the builder's opset,

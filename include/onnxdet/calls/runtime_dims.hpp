@@ -10,7 +10,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
@@ -61,7 +60,7 @@ class RuntimeDims {
   Recorder& recorder_;
   BuilderEmitter& emitter_;
   HashMap<std::string, ValueId> nodes_;  ///< By operator, inputs and attributes, as text.
-  HashMap<std::tuple<std::int64_t, bool>, ValueId> numbers_;
+  HashMap<CompoundKey<std::int64_t, bool>, ValueId> numbers_;
   HashMap<GraphId, InputSizes> input_sizes_;
 };
 

@@ -148,7 +148,7 @@ ONNXDET_API ValueId RuntimeDims::compute_atom(const Expression& atom, const Use&
 }
 
 ONNXDET_API ValueId RuntimeDims::number(std::int64_t value, bool as_vector) {
-  return numbers_.find_or_add(std::tuple(value, as_vector), [&] {
+  return numbers_.find_or_add(CompoundKey(value, as_vector), [&] {
     return emitter_.literal(as_vector ? Tensor::of({value}) : Tensor::scalar(value));
   });
 }

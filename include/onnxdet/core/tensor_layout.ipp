@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/core/tensor.hpp"
 #include "onnxdet/core/tensor_data.hpp"
 
@@ -244,7 +245,7 @@ inline std::vector<std::size_t> checked_order(const Tensor& tensor, std::span<co
   std::vector<std::size_t> order;
   for (std::size_t i = 0; i < rank; ++i) {
     const std::size_t axis = axes.empty() ? rank - 1 - i : checked_axis(tensor, axes[i]);
-    if (std::find(order.begin(), order.end(), axis) != order.end()) {
+    if (has_item(order, axis)) {
       fail(ErrorCode::ShapeMismatch, {"cannot transpose ", tensor.type(), ": axis ", axis, " is given twice"});
     }
     order.push_back(axis);

@@ -47,7 +47,8 @@ class Dim {
   /// Any integer, for arithmetic on sizes. A shape still refuses a negative one.
   static Dim integer(std::int64_t value) { return {Kind::Integer, {.value = value}}; }
 
-  Dim(const Dim& other) noexcept : payload_(other.payload_), kind_(other.kind_) {
+  // Shape rules copy and destroy a `Dim` in a thousand places. Inlined, that is a tenth of the library's code.
+  [[gnu::noinline]] Dim(const Dim& other) noexcept : payload_(other.payload_), kind_(other.kind_) {
     if (is_symbolic()) detail::retain(payload_.expression);
   }
   Dim(Dim&& other) noexcept : payload_(other.payload_), kind_(other.kind_) {
@@ -60,7 +61,7 @@ class Dim {
     std::swap(kind_, other.kind_);
     return *this;
   }
-  ~Dim() {
+  [[gnu::noinline]] ~Dim() {
     if (is_symbolic()) detail::release(payload_.expression);
   }
 
@@ -122,13 +123,19 @@ class Dim {
 
 namespace detail {
 
-/// An operand of arithmetic on dimensions: a `Dim`, or an integer of either sign.
+/// An operand of arithmetic on dimensions: a `Dim`, or an integer of either sign. It lives within one expression, so it
+/// only borrows: the union keeps `dim` from being destroyed.
 struct DimOperand {
-  DimOperand(Dim operand) : dim(std::move(operand)) { dim.require_intact(); }
+  DimOperand(const Dim& operand) : dim(operand.kind_, operand.payload_) { dim.require_intact(); }
   template <Integer I>
   DimOperand(I operand) : dim(Dim::integer(static_cast<std::int64_t>(operand))) {}
+  DimOperand(const DimOperand&) = delete;
+  DimOperand& operator=(const DimOperand&) = delete;
+  ~DimOperand() {}  // NOLINT(modernize-use-equals-default): the default one would be deleted.
 
-  Dim dim;
+  union {
+    Dim dim;
+  };
 };
 
 }  // namespace detail

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "onnxdet/analysis/name_faults.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/dims/expression.hpp"
 #include "onnxdet/edit/apply.hpp"
 #include "onnxdet/edit/descriptions.hpp"
@@ -252,9 +253,7 @@ class Application {
     if (errors.empty()) return;
     const std::vector<std::string> before = name_errors(source_.data);
     if (errors.size() <= before.size()) return;
-    const auto is_new = [&](const std::string& error) {
-      return std::find(before.begin(), before.end(), error) == before.end();
-    };
+    const auto is_new = [&](const std::string& error) { return !has_item(before, error); };
     const auto first = std::find_if(errors.begin(), errors.end(), is_new);
     fail_at(location_, ErrorCode::DuplicateName, {"after the edits, ", first != errors.end() ? *first : errors.back()});
   }
@@ -265,7 +264,7 @@ class Application {
   ModelEditor editor_;
   const ModelData& model_;
   HashMap<GraphId, std::vector<Demand>> demands_;
-  HashMap<std::tuple<GraphId, ValueId>, ValueId> grafted_;
+  HashMap<CompoundKey<GraphId, ValueId>, ValueId> grafted_;
   HashSet<ValueId> named_exactly_;
   std::vector<std::pair<NodeId, SourceLocation>> new_nodes_;
   std::vector<ValueId> new_inputs_;

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/edit/descriptions.hpp"
 #include "onnxdet/ir/walk.hpp"
 
@@ -40,7 +41,7 @@ inline void describe_in(ModelEditor& editor, const Edits& edits, GraphId id, Gra
   for (const ValueId output : source.graphs[source.main].outputs) old_outputs.insert(output);
 
   std::vector<ValueId> described = graph.described;
-  std::erase_if(described, [&](ValueId value) {
+  erase_where(described, [&](ValueId value) {
     const bool had_type = is_new(value) || source.type_of(value) != nullptr;
     if (had_type && model.type_of(value) == nullptr && !has_notes(value)) return true;
     return id == model.main && editor.is_output(value) && listed.contains(value) && !old_outputs.contains(value);
@@ -66,7 +67,7 @@ ONNXDET_API void change_notes(ModelEditor& editor, const Edits& edits) {
     } else if (edit.change) {
       put_metadata(notes, *key, *edit.change);
     } else {
-      std::erase_if(notes.metadata, [&](const MetadataEntry& entry) { return entry.key == *key; });
+      erase_where(notes.metadata, [&](const MetadataEntry& entry) { return entry.key == *key; });
     }
   }
 }

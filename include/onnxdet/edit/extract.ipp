@@ -1,10 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/edit/extract.hpp"
 #include "onnxdet/edit/source_types.hpp"
 #include "onnxdet/io/training_info.hpp"
@@ -62,6 +62,8 @@ class Cut {
   void settle_inputs(std::vector<ValueId> inputs, std::span<const ValueId> old_inputs) {
     HashSet<ValueId> is_given;
     for (const ValueId input : inputs) is_given.insert(input);
+    HashSet<ValueId> was_input;
+    for (const ValueId input : old_inputs) was_input.insert(input);
     std::string missing;
     for (const ValueId input : old_inputs) {
       if (is_given.contains(input)) continue;
@@ -73,7 +75,7 @@ class Cut {
     for (const ValueId input : inputs) {
       if (!editor_.is_used(input)) {
         editor_.split_off(input);
-      } else if (model_.type_of(input) == nullptr && !types_.is_on_interface(input)) {
+      } else if (model_.type_of(input) == nullptr && !was_input.contains(input)) {
         fail(ErrorCode::TypeMismatch, {"the type of ", quote(model_.values[input].name),
                                        " is neither declared nor inferred, so it cannot be an input"});
       }
@@ -87,7 +89,7 @@ class Cut {
   /// A value that has become an input or an output is declared there.
   void drop_stale_declarations() {
     std::vector<ValueId> described = model_.graphs[model_.main].described;
-    std::erase_if(described, [&](ValueId value) {
+    erase_where(described, [&](ValueId value) {
       return !types_.is_on_interface(value) &&
              (model_.values[value].kind == ValueKind::Input || editor_.is_output(value));
     });

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/edit/interface.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -42,7 +43,7 @@ ONNXDET_API void extend_interface(ModelEditor& editor, const Edits& edits, std::
   editor.set_inputs(model.main, std::move(inputs));
 
   std::vector<ValueId> outputs = model.graphs[model.main].outputs;
-  std::erase_if(outputs, [&](ValueId output) { return edits.removed_outputs.contains(output); });
+  erase_where(outputs, [&](ValueId output) { return edits.removed_outputs.contains(output); });
   HashSet<ValueId> listed;
   for (const ValueId output : outputs) listed.insert(output);
   const auto add = [&](ValueId output) {
@@ -78,7 +79,7 @@ ONNXDET_API void remove_inputs(ModelEditor& editor, const Edits& edits, Reinfere
     editor.define_as_constant(input, model.main, model.tensors[data.tensor]);
     reinference.narrow(input, removal->second);
   }
-  std::erase_if(inputs, [&](ValueId input) { return edits.removed_inputs.contains(input); });
+  erase_where(inputs, [&](ValueId input) { return edits.removed_inputs.contains(input); });
   editor.set_inputs(model.main, std::move(inputs));
 }
 

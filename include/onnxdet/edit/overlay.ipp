@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/edit/notes.hpp"
 #include "onnxdet/edit/overlay.hpp"
 #include "onnxdet/ir/cloner.hpp"
@@ -141,10 +141,9 @@ class Grafter final : public Cloner {
 /// The builder imports the default domain whether it uses it or not.
 inline void add_imports(ModelEditor& editor, GraphId root, const ModelData& patch, const Graft& graft) {
   const ModelData& model = editor.model();
-  const bool uses_default =
-      root != model.main || std::any_of(graft.nodes.begin(), graft.nodes.end(), [&](const auto& added) {
-        return model.operator_of(added.first).domain.empty();
-      });
+  const bool uses_default = root != model.main || any_of(graft.nodes, [&](const auto& added) {
+                              return model.operator_of(added.first).domain.empty();
+                            });
   const auto add_to = [&](std::vector<OpsetImport>& imports) {
     for (const OpsetImport& import : patch.imports) {
       if (!imported_version(imports, import.domain) && (uses_default || !import.domain.empty()))

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "onnxdet/base/limits.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/dims/expression.hpp"
 #include "onnxdet/edit/reinference.hpp"
 #include "onnxdet/infer/symbols.hpp"
@@ -16,7 +16,7 @@ inline bool same(const Type* a, const Type* b) { return a == b || (a != nullptr 
 inline bool is_vague(const Type* type) {
   if (type == nullptr || !innermost(*type).shape().is_ranked()) return true;
   const Shape& shape = innermost(*type).shape();
-  return std::any_of(shape.begin(), shape.end(), [](const Dim& dim) { return dim.is_unknown(); });
+  return any_of(shape, [](const Dim& dim) { return dim.is_unknown(); });
 }
 
 inline Dim element_count(const Type* type) {

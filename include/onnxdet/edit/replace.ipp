@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "onnxdet/edit/descriptions.hpp"
@@ -94,7 +93,7 @@ ONNXDET_API void Replacer::carry_out(const Plan& plan, Reinference& reinference,
   const ValueId value = plan.value;
   const ValueId replacement = editor_.resolve(plan.replacement);
   const bool is_input = model_.values[value].kind == ValueKind::Input;
-  HashSet<std::tuple<NodeId, std::uint32_t>> kept;
+  HashSet<CompoundKey<NodeId, std::uint32_t>> kept;
   for (const Use use : plan.kept) kept.insert({use.node, use.index});
   reinference.note_replacement(value, replacement, plan.location);
 

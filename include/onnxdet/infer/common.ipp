@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/dims/expression.hpp"
 #include "onnxdet/infer/common.hpp"
 
@@ -110,7 +110,7 @@ ONNXDET_API std::vector<std::size_t> resolve_axes(std::span<const std::int64_t> 
   std::vector<std::size_t> resolved;
   for (const std::int64_t axis : axes) {
     const std::size_t next = resolve_axis(axis, rank, label);
-    if (std::find(resolved.begin(), resolved.end(), next) != resolved.end()) {
+    if (has_item(resolved, next)) {
       fail(ErrorCode::ShapeMismatch, {what, " names axis ", next, " twice"});
     }
     resolved.push_back(next);
@@ -184,8 +184,7 @@ ONNXDET_API Shape matmul_shape(const Shape& a, const Shape& b) {
 ONNXDET_API std::string_view enum_attribute(const InferenceContext& node, std::string_view name,
                                             std::initializer_list<std::string_view> allowed) {
   const std::string_view value = node.string_attribute(name);
-  if (node.attribute(name) == nullptr || std::find(allowed.begin(), allowed.end(), value) != allowed.end())
-    return value;
+  if (node.attribute(name) == nullptr || has_item(allowed, value)) return value;
   std::string choices;
   std::size_t left = allowed.size();
   for (const std::string_view choice : allowed) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnxdet/base/limits.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/lookup.hpp"
@@ -262,7 +263,7 @@ ONNXDET_API std::vector<KnownValue> ModelInference::results_of(NodeId node) {
     std::vector<KnownValue> arguments;
     for (const ValueId input : model_.inputs_of(node))
       arguments.push_back(input == ValueId::none ? KnownValue{.absent = true} : known_[input]);
-    if (std::any_of(attributes.begin(), attributes.end(), [](const Attribute& given) { return given.is_reference(); }))
+    if (any_of(attributes, [](const Attribute& given) { return given.is_reference(); }))
       return call(*function, std::move(arguments), std::nullopt);
     return call(*function, std::move(arguments), std::move(attributes));
   }
@@ -328,7 +329,7 @@ ONNXDET_API bool ModelInference::hear_objection(int opset, NodeFacts* facts) {
 
 ONNXDET_API bool ModelInference::inputs_are_beyond_checker() const {
   const std::span<const ValueId> inputs = model_.inputs_of(frame_.node);
-  return std::any_of(inputs.begin(), inputs.end(), [&](ValueId input) {
+  return any_of(inputs, [&](ValueId input) {
     return input != ValueId::none && (known_[input].beyond_checker || known_[input].elements);
   });
 }

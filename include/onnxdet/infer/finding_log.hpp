@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
@@ -34,7 +33,7 @@ class FindingLog {
  private:
   const ModelData& model_;
   std::vector<PlacedFinding> findings_;
-  HashSet<std::tuple<NodeId, NodeId, std::string>> seen_;
+  HashSet<CompoundKey<NodeId, NodeId, std::string>> seen_;
 };
 
 /// "node 'mul_3' (Mul)", or "the Mul that produces 'y'" if it has no name.

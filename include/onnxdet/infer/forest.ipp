@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/forest.hpp"
 
@@ -71,7 +72,7 @@ class TreeNodes {
   TreeNodes(std::span<const std::int64_t> trees, std::span<const std::int64_t> nodes) : trees_(trees), nodes_(nodes) {
     if (first_out_of_order() == nodes.size()) return;
     for (std::size_t index = 0; index < nodes.size(); ++index) order_.push_back(index);
-    std::sort(order_.begin(), order_.end(), [&](std::size_t a, std::size_t b) { return id_of(a) < id_of(b); });
+    sort_stably(order_, [&](std::size_t a, std::size_t b) { return id_of(a) < id_of(b); });
     if (const std::size_t twin = first_out_of_order(); twin != nodes.size()) {
       const auto [tree, node] = id_of(index_at(twin));
       fail(ErrorCode::InvalidAttribute, {"attribute 'nodes_nodeids' lists node ", node, " of tree ", tree, " twice"});

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <iterator>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/infer/rules/families.hpp"
 #include "onnxdet/schema/registry.hpp"
@@ -23,7 +23,7 @@ inline bool was_experimental(std::string_view name) {
                                         "ParametricSoftplus",
                                         "Scale",
                                         "ScaledTanh"};
-  return std::find(std::begin(names), std::end(names), name) != std::end(names);
+  return has_item(names, name);
 }
 
 /// Nothing if the operator ought to be among the standard ones.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -13,7 +12,7 @@ namespace onnxdet::inline v1 {
 
 struct detail::DefinitionIndex {
   std::vector<SharedDefinition> definitions;
-  HashMap<std::tuple<std::string_view, std::string_view>, std::size_t> positions;  ///< By domain and name.
+  HashMap<CompoundKey<std::string_view, std::string_view>, std::size_t> positions;  ///< By domain and name.
   HashSet<std::string_view> whole_domains;
 };
 

@@ -5,6 +5,7 @@
 
 #include "onnxdet/analysis/encoding.hpp"
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/inspect/comparison.hpp"
 #include "onnxdet/inspect/deviation.hpp"
 #include "onnxdet/inspect/interfaces.hpp"
@@ -407,7 +408,7 @@ class Reporter {
                      b == NotesId::none ? Notes() : b_.model.notes[b]};
     compare_field("doc_string", owner, place, text({quote(notes[0].doc)}), text({quote(notes[1].doc)}));
     for (Notes& each : notes) {
-      std::sort(each.metadata.begin(), each.metadata.end(), [](const MetadataEntry& x, const MetadataEntry& y) {
+      sort_stably(each.metadata, [](const MetadataEntry& x, const MetadataEntry& y) {
         return x.key != y.key ? x.key < y.key : x.value < y.value;
       });
     }

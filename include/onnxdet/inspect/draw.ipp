@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "onnxdet/base/hash_map.hpp"
@@ -177,7 +176,7 @@ edge [fontname=Helvetica, fontsize=9, fontcolor="#57606a", color="#57606a", arro
       const std::string label = printable(scope.substr(0, length));
       scope.remove_prefix(length + 1);
       if (label.empty()) continue;
-      parent = scopes_.find_or_add(std::tuple(parent, label), [&] { return add_cluster(parent, label, false); });
+      parent = scopes_.find_or_add(CompoundKey(parent, label), [&] { return add_cluster(parent, label, false); });
     }
     return parent;
   }
@@ -267,7 +266,7 @@ edge [fontname=Helvetica, fontsize=9, fontcolor="#57606a", color="#57606a", arro
   const ModelData& model_;
   const KnownTypes types_;
   std::vector<Cluster> clusters_;
-  HashMap<std::tuple<std::uint32_t, std::string>, std::uint32_t> scopes_;  ///< Clusters, by parent and label.
+  HashMap<CompoundKey<std::uint32_t, std::string>, std::uint32_t> scopes_;  ///< Clusters, by parent and label.
   Table<NodeId, std::uint32_t> node_numbers_;
   Table<ValueId, std::uint32_t> port_numbers_;
   Table<NodeId, const char*> node_styles_;

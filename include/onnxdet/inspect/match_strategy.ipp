@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/inspect/match_strategy.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -269,8 +270,7 @@ class Pairer {
     for (std::size_t i = 0; i < found.size() && found.size() <= lookahead; ++i) {
       const std::span<const Source> operands = structure(side).operands_of(found[i]);
       for (const Source& operand : operands.first(std::min(operands.size(), compared_operands))) {
-        if (is_free(side, operand.record) && std::find(found.begin(), found.end(), operand.record) == found.end())
-          found.push_back(operand.record);
+        if (is_free(side, operand.record) && !has_item(found, operand.record)) found.push_back(operand.record);
       }
     }
     found.erase(found.begin());

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/ir/cloner.hpp"
 #include "onnxdet/ir/editor.hpp"
 
@@ -83,7 +84,7 @@ ONNXDET_API GraphId Cloner::clone(GraphId graph) {
       fail(ErrorCode::InvalidFunction, {"a subgraph returns ", quote(name), ", which this call leaves out"});
   }
   // A declaration of a name that the graph does not define cannot follow a renaming.
-  if (&from_ == &to_) std::erase_if(copy.described, [&](ValueId value) { return !is_own(value); });
+  if (&from_ == &to_) erase_where(copy.described, [&](ValueId value) { return !is_own(value); });
   for (ValueId& value : copy.described) value = is_mapped(value) ? mapped(value) : clone(value, id);
   copy.name = Cloner::clone_name(copy.name);
   copy.notes = clone_notes(copy.notes);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/ir/cloner.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/ir_version.hpp"
@@ -329,7 +330,7 @@ ONNXDET_API void ModelEditor::erase_if_unused(ValueId value) {
       move_definition(next, ValueId::none);
     if (data.kind != ValueKind::NodeOutput) continue;
     const std::span<const ValueId> outputs = model_.outputs_of(data.producer);
-    if (std::any_of(outputs.begin(), outputs.end(), is_needed)) continue;
+    if (any_of(outputs, is_needed)) continue;
     // A subgraph's new nodes are in no list yet, and are reached from its outputs.
     for (std::vector<NodeId> nodes{data.producer}; !nodes.empty();) {
       const NodeId node = nodes.back();
@@ -405,13 +406,13 @@ ONNXDET_API void ModelEditor::prune_lists() {
   for (std::uint32_t i = 0; i < model_.graphs.size(); ++i) {
     const GraphId id{i};
     GraphData& graph = model_.graphs[id];
-    std::erase_if(graph.nodes, [&](NodeId node) { return is_erased(node) || model_.nodes[node].graph != id; });
-    std::erase_if(graph.described, is_stale);
-    std::erase_if(graph.initializers, [&](ValueId value) {
+    erase_where(graph.nodes, [&](NodeId node) { return is_erased(node) || model_.nodes[node].graph != id; });
+    erase_where(graph.described, is_stale);
+    erase_where(graph.initializers, [&](ValueId value) {
       const ValueData& data = model_.values[value];
       return data.tensor == TensorId::none || data.graph != id || std::exchange(is_weight[value], true);
     });
-    std::erase_if(graph.inputs, [&](ValueId value) {
+    erase_where(graph.inputs, [&](ValueId value) {
       const ValueData& data = model_.values[value];
       return (data.kind != ValueKind::Input && data.tensor == TensorId::none) || data.graph != id ||
              std::exchange(is_input[value], true);
@@ -431,7 +432,7 @@ ONNXDET_API void ModelEditor::set_ir_version(std::int64_t version) {
   if (model_.ir_version < ir_with_plain_weights && version >= ir_with_plain_weights) {
     // From here on, an initializer that is listed among the inputs would be a mere default.
     for (GraphData& graph : model_.graphs) {
-      std::erase_if(graph.inputs, [&](ValueId input) { return model_.values[input].kind == ValueKind::Initializer; });
+      erase_where(graph.inputs, [&](ValueId input) { return model_.values[input].kind == ValueKind::Initializer; });
     }
   }
   model_.ir_version = version;

@@ -1,19 +1,19 @@
 #pragma once
 
 #include <algorithm>
-#include <tuple>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/ir/functions.hpp"
 
 namespace onnxdet::inline v1::detail {
 
 ONNXDET_API FunctionIndex::FunctionIndex(const ModelData& model) : model_(model) {
   const auto key = [](const OperatorData& op) {
-    return std::tuple(canonical_domain(op.domain), op.name.view(), op.overload.view());
+    return CompoundKey(canonical_domain(op.domain), op.name.view(), op.overload.view());
   };
   // Of two functions with one name, a runtime takes the last.
-  HashMap<std::tuple<std::string_view, std::string_view, std::string_view>, std::size_t> positions;
+  HashMap<CompoundKey<std::string_view, std::string_view, std::string_view>, std::size_t> positions;
   for (std::size_t i = 0; i < model.functions.size(); ++i) positions[key(model.operators[model.functions[i].op])] = i;
   for (const OperatorData& op : model.operators) {
     const std::size_t* position = positions.find(key(op));
@@ -28,12 +28,12 @@ ONNXDET_API const Attribute* bind_reference(const Attribute& reference, const Fu
 }
 
 ONNXDET_API void sort_functions(ModelData& model) {
-  const auto key = [&](const FunctionData& function) {
-    const OperatorData& op = model.operators[function.op];
-    return std::tuple(op.domain.view(), op.name.view(), op.overload.view());
-  };
-  std::sort(model.functions.begin(), model.functions.end(),
-            [&](const FunctionData& a, const FunctionData& b) { return key(a) < key(b); });
+  sort_stably(model.functions, [&](const FunctionData& first, const FunctionData& second) {
+    const OperatorData& a = model.operators[first.op];
+    const OperatorData& b = model.operators[second.op];
+    if (a.domain.view() != b.domain.view()) return a.domain.view() < b.domain.view();
+    return a.name.view() != b.name.view() ? a.name.view() < b.name.view() : a.overload.view() < b.overload.view();
+  });
 }
 
 ONNXDET_API void check_call_arity(const ModelData& model, NodeId call, const FunctionData& function) {

@@ -13,7 +13,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
@@ -145,7 +144,7 @@ struct ModelData : ModelHeader {
   std::vector<Attribute> attributes;
   TypePool types;
   TextArena text;
-  HashMap<std::tuple<std::string_view, std::string_view, std::string_view>, OperatorId> operator_ids;
+  HashMap<CompoundKey<std::string_view, std::string_view, std::string_view>, OperatorId> operator_ids;
 
   // These spans move when a node is added.
   std::span<const ValueId> inputs_of(NodeId node) const { return slots_in(nodes[node].inputs); }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "onnxdet/base/limits.hpp"
+#include "onnxdet/base/ranges.hpp"
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -57,13 +59,12 @@ ONNXDET_API void add_import(std::vector<OpsetImport>& imports, OpsetImport impor
 }
 
 ONNXDET_API void sort_imports(std::vector<OpsetImport>& imports) {
-  std::sort(imports.begin(), imports.end(),
-            [](const OpsetImport& a, const OpsetImport& b) { return a.domain < b.domain; });
+  sort_stably(imports, [](const OpsetImport& a, const OpsetImport& b) { return a.domain < b.domain; });
 }
 
 ONNXDET_API std::vector<ValueId> fed_inputs(const ModelData& model, GraphId graph) {
   std::vector<ValueId> inputs = model.graphs[graph].inputs;
-  std::erase_if(inputs, [&](ValueId input) { return model.values[input].kind != ValueKind::Input; });
+  erase_where(inputs, [&](ValueId input) { return model.values[input].kind != ValueKind::Input; });
   return inputs;
 }
 

@@ -3,11 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 #include <utility>
-#include <vector>
 
-#include "onnxdet/ir/flat_array.hpp"
+#include "onnxdet/base/flat_array.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -41,7 +39,7 @@ class Table {
   auto end() const { return entries_.end(); }
 
  private:
-  std::conditional_t<std::is_trivially_copyable_v<Entry>, FlatArray<Entry>, std::vector<Entry>> entries_;
+  FlatArray<Entry> entries_;
 };
 
 /// A run of entries in a shared array.

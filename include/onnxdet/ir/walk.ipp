@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/ir/walk.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -95,10 +96,7 @@ ONNXDET_API std::vector<GraphId> subgraphs_of(const ModelData& model, NodeId nod
   for (const Attribute& attribute : model.attributes_of(node)) {
     if (!attribute.subgraphs().empty()) holders.push_back(&attribute);
   }
-  // Equal names, which only a faulty file has, keep their order in the array.
-  std::sort(holders.begin(), holders.end(), [](const Attribute* a, const Attribute* b) {
-    return a->name() != b->name() ? a->name() < b->name() : a < b;
-  });
+  sort_stably(holders, [](const Attribute* a, const Attribute* b) { return a->name() < b->name(); });
   std::vector<GraphId> graphs;
   for (const Attribute* holder : holders) {
     for (const Subgraph& subgraph : holder->subgraphs()) graphs.push_back(subgraph.id);

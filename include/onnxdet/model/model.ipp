@@ -1,5 +1,6 @@
 #pragma once
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/io/writer.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/model/model.hpp"
@@ -83,7 +84,7 @@ ONNXDET_API std::vector<NodeView> Model::nodes() const {
 
 ONNXDET_API std::vector<NodeView> Model::nodes(std::string_view op, std::optional<std::string_view> domain) const {
   std::vector<NodeView> found = nodes();
-  std::erase_if(found, [&](const NodeView& node) { return !node.is(op, domain); });
+  erase_where(found, [&](const NodeView& node) { return !node.is(op, domain); });
   return found;
 }
 

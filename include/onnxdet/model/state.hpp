@@ -8,7 +8,6 @@
 #include <memory>
 #include <mutex>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -23,8 +22,8 @@ namespace onnxdet::inline v1::detail {
 struct NameIndex {
   ONNXDET_API explicit NameIndex(const ModelData& model);
 
-  HashMap<std::tuple<GraphId, std::string_view>, ValueId> values;
-  HashMap<std::tuple<GraphId, std::string_view>, NodeId> nodes;
+  HashMap<CompoundKey<GraphId, std::string_view>, ValueId> values;
+  HashMap<CompoundKey<GraphId, std::string_view>, NodeId> nodes;
 };
 
 struct FlowIndex {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "onnxdet/base/ranges.hpp"
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/infer/finding_log.hpp"
 #include "onnxdet/ir/constants.hpp"
 #include "onnxdet/model/state.hpp"
@@ -41,14 +43,14 @@ template <class Index>
 [[noreturn]] void refuse_name(const Index& index, GraphId graph, const char* kind, std::string_view name) {
   NearestWord nearest(name);
   for (const auto& entry : index) {
-    if (std::get<0>(entry.key) == graph) nearest.consider(std::get<1>(entry.key));
+    if (entry.key.first == graph) nearest.consider(entry.key.second);
   }
   fail(ErrorCode::InvalidName, {"there is no ", kind, " ", quote(name), nearest.suggestion()});
 }
 
 inline void sort_by_rank(const ModelState& model, std::vector<NodeId>& nodes) {
   const Table<NodeId, std::uint32_t>& ranks = model.flow().node_ranks;
-  std::sort(nodes.begin(), nodes.end(), [&](NodeId a, NodeId b) { return ranks[a] < ranks[b]; });
+  sort_stably(nodes, [&](NodeId a, NodeId b) { return ranks[a] < ranks[b]; });
 }
 
 }  // namespace detail::viewing
@@ -150,7 +152,7 @@ ONNXDET_API ValueView NodeView::output(std::size_t index) const {
 
 ONNXDET_API bool NodeView::reads(const ValueView& value) const {
   const std::span<const detail::ValueId> slots = model_->data.inputs_of(id_);
-  return &state_of(value) == model_.get() && std::find(slots.begin(), slots.end(), id_of(value)) != slots.end();
+  return &state_of(value) == model_.get() && has_item(slots, id_of(value));
 }
 
 ONNXDET_API SharedSpan<Attribute> NodeView::attributes() const { return {model_->data.attributes_of(id_), model_}; }

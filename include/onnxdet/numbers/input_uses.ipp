@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <initializer_list>
-#include <tuple>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/numbers/input_uses.hpp"
 
@@ -28,7 +28,7 @@ inline constexpr IndexSlot index_slots[] = {
 };
 
 inline bool is_any(const NodeView& node, std::initializer_list<std::string_view> ops) {
-  return std::any_of(ops.begin(), ops.end(), [&](std::string_view op) { return node.is(op); });
+  return any_of(ops, [&](std::string_view op) { return node.is(op); });
 }
 
 inline bool only_moves(const NodeView& node, std::size_t slot) {
@@ -100,7 +100,7 @@ class Follower {
   }
 
   const KnownTypes& types_;
-  HashSet<std::tuple<ValueId, bool>> seen_;
+  HashSet<CompoundKey<ValueId, bool>> seen_;
   std::vector<std::pair<ValueView, bool>> pending_;
   InputUses uses_;
 };

@@ -5,7 +5,6 @@
 #include <charconv>
 #include <iterator>
 #include <string>
-#include <tuple>
 
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/onnxruntime/faults.hpp"
@@ -33,7 +32,7 @@ struct Entry {
   std::vector<const KnownFault*> faults{};
 };
 
-using Index = HashMap<std::tuple<std::string_view, std::string_view>, Entry>;
+using Index = HashMap<CompoundKey<std::string_view, std::string_view>, Entry>;
 
 inline Index make_index() {
   Index index;
@@ -93,7 +92,7 @@ class Onnxruntime final : public Runtime {
   std::vector<std::string_view> operators_of(std::string_view domain) const override {
     std::vector<std::string_view> names;
     for (const auto& [key, found] : index_) {
-      if (std::get<0>(key) == domain && has_any(found)) names.push_back(std::get<1>(key));
+      if (key.first == domain && has_any(found)) names.push_back(key.second);
     }
     return names;
   }

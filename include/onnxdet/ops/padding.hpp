@@ -25,7 +25,7 @@ struct PadSameOptions {
 
 /// Pads the last axes of `x`, one for each size of the kernel, so that `ceil(size / stride)` windows fit on each. It
 /// takes one node where the padding is the same at every size, and otherwise nine and opset 11.
-ONNXDET_API Value pad_same(Value x, const std::vector<std::int64_t>& kernel_shape, const PadSameOptions& options = {},
+ONNXDET_API Value pad_same(Value x, const ListView<std::int64_t>& kernel_shape, const PadSameOptions& options = {},
                            SourceLocation location = SourceLocation::current());
 
 }  // namespace onnxdet::inline v1

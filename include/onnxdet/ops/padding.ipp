@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/ops/generated/functions.hpp"
 #include "onnxdet/ops/padding.hpp"
@@ -16,7 +16,7 @@ using Numbers = std::vector<std::int64_t>;
 /// With a 1 for each axis in front.
 inline Numbers for_every_axis(Numbers given, std::size_t spatial, std::size_t rank, const char* what) {
   const auto is_unusable = [](std::int64_t number) { return number < 1 || number > INT32_MAX; };
-  if ((!given.empty() && given.size() != spatial) || std::any_of(given.begin(), given.end(), is_unusable))
+  if ((!given.empty() && given.size() != spatial) || any_of(given, is_unusable))
     fail(ErrorCode::InvalidArgument, {"pad_same needs ", spatial, " positive 32-bit numbers as its ", what});
   given.insert(given.begin(), rank - given.size(), 1);
   return given;
@@ -65,11 +65,11 @@ inline Value pad(Recorder& recorder, Value x, const Numbers& kernel, const PadSa
 
 }  // namespace detail::same_padding
 
-ONNXDET_API Value pad_same(Value x, const std::vector<std::int64_t>& kernel_shape, const PadSameOptions& options,
+ONNXDET_API Value pad_same(Value x, const ListView<std::int64_t>& kernel_shape, const PadSameOptions& options,
                            SourceLocation location) {
   detail::Recorder& recorder = detail::Handles::recorder(x, location);
-  return recorder.attempt(location,
-                          [&] { return detail::same_padding::pad(recorder, x, kernel_shape, options, location); });
+  const std::vector<std::int64_t> kernel(kernel_shape.begin(), kernel_shape.end());
+  return recorder.attempt(location, [&] { return detail::same_padding::pad(recorder, x, kernel, options, location); });
 }
 
 }  // namespace onnxdet::inline v1

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <algorithm>
-
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/opset/adapt.hpp"
 #include "onnxdet/opset/changes.hpp"
 #include "onnxdet/opset/predict.hpp"
@@ -51,7 +50,7 @@ inline std::vector<ValueId> lower_additions(Emitter& emitter, Call call) {
   const Signature& signature = *find_signature(call.name, emitter.opset(newest_usable(call.name).domain));
   const auto is_known = [&](const Attribute& attribute) { return signature.attribute(attribute.name()) != nullptr; };
   if (call.inputs.size() == signature.inputs.size() && call.output_count <= signature.outputs.size() &&
-      std::all_of(call.attributes.begin(), call.attributes.end(), is_known)) {
+      all_of(call.attributes, is_known)) {
     return emitter.emit(call.name, call.inputs, call.attributes, call.output_count);
   }
   return lower(emitter, std::move(call));
@@ -65,8 +64,8 @@ ONNXDET_API bool is_unchanged(std::string_view name, int from, int to) {
   if (source == target) return true;
   if (source == nullptr || target == nullptr || !adapting::is_mechanical(*source, *target)) return false;
   const auto is_kept = [&](const AttributeSpec& spec) { return target->attribute(spec.name) != nullptr; };
-  return std::all_of(source->attributes.begin(), source->attributes.end(), is_kept) &&
-         adapting::takes_all(source->inputs, target->inputs) && adapting::takes_all(source->outputs, target->outputs);
+  return all_of(source->attributes, is_kept) && adapting::takes_all(source->inputs, target->inputs) &&
+         adapting::takes_all(source->outputs, target->outputs);
 }
 
 ONNXDET_API std::vector<ValueId> adapt(Emitter& emitter, Call call, int from,

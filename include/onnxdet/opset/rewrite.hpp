@@ -43,7 +43,8 @@ class Rewrite {
   // The step
 
   int target() const { return target_; }
-  /// Ends the node's way: these values are its outputs. Any beyond those that it has are not used.
+  /// These values take the place of the node's outputs, and no further adapter sees it. Any beyond those that it has
+  /// are not used.
   void replace(std::vector<ValueId> outputs) {
     results_ = std::move(outputs);
     if (results_.size() > call.output_count) results_.resize(call.output_count);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/opset/changes.hpp"
 #include "onnxdet/opset/rewrite.hpp"
 #include "onnxdet/schema/check.hpp"
@@ -25,7 +26,7 @@ inline bool has_room(std::span<const Parameter> parameters, std::size_t count) {
 inline bool is_default(const Attribute& given, const AttributeSpec& spec) {
   if (given.is_reference()) return false;
   if (spec.name == "dilations") {
-    return std::all_of(given.as_ints().begin(), given.as_ints().end(), [](std::int64_t step) { return step == 1; });
+    return all_of(given.as_ints(), [](std::int64_t step) { return step == 1; });
   }
   if (spec.presence != Presence::Defaulted) return false;
   if (spec.kind == AttributeKind::Int) return given.as_int() == spec.default_int;

@@ -2,7 +2,6 @@
 
 #include <google/protobuf/io/coded_stream.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <fstream>
@@ -11,6 +10,7 @@
 #include <utility>
 
 #include "onnxdet/base/limits.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/files/file.hpp"
 #include "onnxdet/io/field_numbers.hpp"
 #include "onnxdet/io/wire.hpp"
@@ -54,8 +54,10 @@ inline const char* other_content(std::string_view bytes) {
   if (bytes.starts_with("PK\x03\x04")) return "a zip archive, such as a PyTorch checkpoint, and not an ONNX model";
   if (bytes.starts_with("\x1F\x8B")) return "compressed with gzip; unpack it first";
   const std::string_view start = bytes.substr(0, 256);
-  const auto is_text = [](unsigned char c) { return c >= ' ' || c == '\t' || c == '\n' || c == '\r'; };
-  if (!std::all_of(start.begin(), start.end(), is_text)) return nullptr;
+  const auto is_text = [](char c) {
+    return static_cast<unsigned char>(c) >= ' ' || c == '\t' || c == '\n' || c == '\r';
+  };
+  if (!all_of(start, is_text)) return nullptr;
   return start.find("<html") != std::string_view::npos || start.find("<!") != std::string_view::npos
              ? "a web page, saved in place of the model"
              : "text, and not a binary ONNX model";

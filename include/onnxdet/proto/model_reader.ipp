@@ -279,7 +279,10 @@ class ModelReader {
       outer_outputs_.emplace_back(value, declaration);
       return;
     }
-    if (!allows(declaration.type, model_.values[value].type)) describe_apart(model_.values[value].name, declaration);
+    if (!allows(declaration.type, model_.values[value].type)) {
+      describe_apart(model_.values[value].name, declaration);
+      contradicting_outputs_.insert({value, declaration.type});
+    }
     declare(value, declaration);
   }
 
@@ -287,6 +290,7 @@ class ModelReader {
     const std::string name(proto.name());
     const Declaration declaration = read_declaration(proto);
     const ValueId value = own_value(name);
+    if (contradicting_outputs_.contains({value, declaration.type})) return;
     if (value != ValueId::none && allows(declaration.type, model_.values[value].type) && declare(value, declaration)) {
       graph().described.push_back(value);
     } else {
@@ -385,6 +389,8 @@ class ModelReader {
   NameBindings names_;
   Table<ValueId, std::uint8_t> declared_;
   std::vector<std::pair<ValueId, Declaration>> outer_outputs_;
+  /// Each is written back as a `value_info` too, which must not be added again with every load.
+  HashSet<CompoundKey<ValueId, TypeId>> contradicting_outputs_;
   HashMap<std::string, KnownType> types_;  ///< By their encoding.
 };
 

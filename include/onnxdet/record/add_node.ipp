@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/infer/node.hpp"
@@ -221,7 +222,7 @@ class NewNode {
         if (!recorder_.owns(subgraph)) refuse(" is from another builder");
         const GraphRecord& graph = recorder_.graphs[subgraph.id];
         if (graph.parent != recorder_.current_graph) refuse(" was made in another graph than this node");
-        if (graph.attached || std::find(subgraphs_.begin(), subgraphs_.end(), subgraph.id) != subgraphs_.end()) {
+        if (graph.attached || has_item(subgraphs_, subgraph.id)) {
           refuse(" is in use already; build one for each use");
         }
         subgraphs_.push_back(subgraph.id);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <tuple>
 
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/record/describe.hpp"
@@ -83,7 +82,7 @@ ONNXDET_API void set_metadata(Recorder& recorder, NotesId& id, std::string_view 
   if (&id != &recorder.model.model_notes)
     recorder.require_ir_version(ir_with_inner_metadata, {"metadata below the model"});
   std::vector<MetadataEntry>& entries = recorder.model.edit_notes(id).metadata;
-  std::size_t& position = recorder.metadata_positions[std::tuple(id, std::string(key))];
+  std::size_t& position = recorder.metadata_positions[CompoundKey(id, std::string(key))];
   // A failed call may have taken the entry back.
   if (position < entries.size() && entries[position].key == key) {
     if (entries[position].value == value) return;

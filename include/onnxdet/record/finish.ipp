@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
-#include "onnxdet/ir/cloner.hpp"
-#include "onnxdet/ir/functions.hpp"
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/ir/written_types.hpp"
@@ -72,8 +70,7 @@ class Finisher {
   NotesId add_notes(const Notes* notes) {
     if (notes == nullptr || (notes->doc.empty() && notes->metadata.empty())) return NotesId::none;
     const NotesId id = to_.notes.add(*notes);
-    std::sort(to_.notes[id].metadata.begin(), to_.notes[id].metadata.end(),
-              [](const MetadataEntry& a, const MetadataEntry& b) { return a.key < b.key; });
+    sort_stably(to_.notes[id].metadata, [](const MetadataEntry& a, const MetadataEntry& b) { return a.key < b.key; });
     return id;
   }
 
@@ -281,20 +278,7 @@ class Finisher {
       for (const OpsetImport& needed : function->model.imports) import(needed.domain, needed.version);
     }
     sort_imports(to_.imports);
-    if (!options_.as_function) add_functions(std::move(called));
-  }
-
-  /// Adds these and all that they call, one of each name.
-  void add_functions(std::vector<const FunctionDefinition*> pending) {
-    HashSet<std::tuple<std::string_view, std::string_view>> added;
-    while (!pending.empty()) {
-      const FunctionDefinition& function = *pending.back();
-      pending.pop_back();
-      if (!added.insert({function.name.domain, function.name.name})) continue;
-      to_.functions.push_back(Cloner(function.model, to_).clone(function.model.functions.front()));
-      for (const SharedFunction& callee : function.callees) pending.push_back(callee.get());
-    }
-    sort_functions(to_);
+    if (!options_.as_function && !called.empty()) called.front()->gather(to_, called);
   }
 
   const Recorder& recorder_;

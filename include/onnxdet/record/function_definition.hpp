@@ -33,6 +33,10 @@ struct FunctionDefinition {
   std::size_t call_count = 0;  ///< The body's nodes that call a function.
   /// Differs between two definitions whose custom operators, or whose callees' ones, were registered apart.
   std::uint64_t rules_hash = 0;
+
+  /// Adds functions and all that they call to a model. `finish` gets it from here, so that a program which defines no
+  /// function does not compile it.
+  void (*gather)(ModelData& model, std::vector<const FunctionDefinition*> functions) = nullptr;
 };
 
 }  // namespace onnxdet::inline v1::detail

@@ -12,7 +12,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -244,7 +243,7 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   /// The optional outputs that their nodes cannot have, and what a use of each is told.
   HashMap<ValueId, Error> missing_outputs;
   /// Where an entity's notes have a key. The entries are in call order until `finish` sorts them.
-  HashMap<std::tuple<NotesId, std::string>, std::size_t> metadata_positions;
+  HashMap<CompoundKey<NotesId, std::string>, std::size_t> metadata_positions;
   InferenceCache inferred;
   std::vector<ValueId> scratch_outputs;
 
@@ -281,7 +280,7 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   std::shared_ptr<Recorder> kept_for_call_;
   HashMap<std::string, bool> missed_sizes_;  ///< False once the call that missed the size has failed.
   HashMap<Digest, ValueId> literals_;
-  HashMap<std::tuple<std::string, std::string>, Registration> registrations_;  ///< By domain and name.
+  HashMap<CompoundKey<std::string, std::string>, Registration> registrations_;  ///< By domain and name.
 };
 
 }  // namespace onnxdet::inline v1::detail

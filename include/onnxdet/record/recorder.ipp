@@ -192,7 +192,7 @@ ONNXDET_API void Recorder::forget_operators() {
 ONNXDET_API void Recorder::register_operator(SharedDefinition op) {
   const OperatorId id = model.intern_operator(op->domain, op->name);
   const ResolvedOperator* resolved = index_of(id) < operators.size() ? operators[id].get() : nullptr;
-  if (registrations_[std::tuple(op->domain, op->name)].was_used ||
+  if (registrations_[CompoundKey(op->domain, op->name)].was_used ||
       (resolved != nullptr && !resolved->stale && resolved->signature != nullptr)) {
     fail(ErrorCode::InvalidArgument,
          {"operator ", quote(op->name),
@@ -209,21 +209,21 @@ ONNXDET_API void Recorder::replace_operator(SharedDefinition op) {
       inferred = {};
     }
     const OperatorData& name = model.operators[id];
-    return std::exchange(registrations_[std::tuple(name.domain.view(), name.name.view())].definition,
+    return std::exchange(registrations_[CompoundKey(name.domain.view(), name.name.view())].definition,
                          std::move(definition));
   };
   on_failure([set, before = set(std::move(op))] { set(before); });
 }
 
 ONNXDET_API void Recorder::note_use(std::string_view domain, std::string_view name) {
-  if (std::exchange(registrations_[std::tuple(domain, name)].was_used, true)) return;
+  if (std::exchange(registrations_[CompoundKey(domain, name)].was_used, true)) return;
   on_failure(
-      [this, key = std::tuple<std::string, std::string>(domain, name)] { registrations_[key].was_used = false; });
+      [this, key = CompoundKey(std::string(domain), std::string(name))] { registrations_[key].was_used = false; });
   if (enclosing != nullptr) enclosing->note_use(domain, name);
 }
 
 ONNXDET_API SharedDefinition Recorder::find_registered(std::string_view domain, std::string_view name) const {
-  const Registration* found = registrations_.find(std::tuple(domain, name));
+  const Registration* found = registrations_.find(CompoundKey(domain, name));
   if (found != nullptr && found->definition) return found->definition;
   return enclosing != nullptr ? enclosing->find_registered(domain, name) : nullptr;
 }

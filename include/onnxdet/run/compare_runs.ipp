@@ -68,7 +68,7 @@ ONNXDET_API RunComparison compare_runs(const Model& first, const Model& second, 
   std::vector<detail::ViewPair> differing;
   for (const auto& [x, y] : outputs.pairs) {
     compared.push_back({y.name(), compare_tensors(actual.at(y), expected.at(x), options.tolerances)});
-    if (!compared.back().agreement) differing.emplace_back(x, y);
+    if (!compared.back().comparison) differing.emplace_back(x, y);
   }
   for (const ValueView& x : outputs.only_first) compared.push_back({x.name(), {false, "only the first model has it"}});
   for (const ValueView& y : outputs.only_second)

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
-#include <tuple>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/run/culprits.hpp"
 #include "onnxdet/run/twins.hpp"
@@ -118,7 +118,7 @@ class Search {
 
   /// Back from the outputs, as far as values are unequal. Nothing before an equal one can be to blame.
   void measure() {
-    HashSet<std::tuple<ValueId, ValueId>> outputs;
+    HashSet<CompoundKey<ValueId, ValueId>> outputs;
     for (const auto& [a, b] : outputs_) outputs.insert({id_of(a), id_of(b)});
     // The largest error among the readers of each pair; endless if one of them differs.
     std::vector<double> later_errors(pairs_.size());
@@ -170,7 +170,7 @@ class Search {
 
   bool is_unchanged(const ValuePair& pair) const {
     const auto are_equal = [&](const ViewPair& leaves) { return first_[leaves.first] == second_[leaves.second]; };
-    return pair.has_same_nodes && std::all_of(pair.leaves.begin(), pair.leaves.end(), are_equal);
+    return pair.has_same_nodes && all_of(pair.leaves, are_equal);
   }
 
   bool mends(const ValuePair& pair) const {
@@ -197,7 +197,7 @@ class Search {
   }
 
   bool are_right(const RunResults& results, bool of_first) const {
-    return std::all_of(outputs_.begin(), outputs_.end(), [&](const ViewPair& output) {
+    return all_of(outputs_, [&](const ViewPair& output) {
       const Datum& datum = results.at(of_first ? output.first : output.second);
       return compare_tensors(datum, first_[output.first], tolerances_).agrees;
     });

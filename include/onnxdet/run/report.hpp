@@ -27,7 +27,7 @@ struct Culprit {
 /// How one output or recorded value compares.
 struct NamedComparison {
   std::string name;
-  TensorComparison agreement;
+  TensorComparison comparison;
 };
 
 /// True if all that was compared agrees. It prints as its message.

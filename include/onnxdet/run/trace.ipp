@@ -1,10 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/inspect/view_text.hpp"
 #include "onnxdet/run/flat_model.hpp"
 #include "onnxdet/run/runner.hpp"
@@ -46,10 +46,10 @@ ONNXDET_API RunComparison compare_activations(const Model& model, const NamedDat
     const Datum* expected = recorded.find(value.name());
     if (expected == nullptr) return;
     compared.push_back({value.name(), compare_tensors(results.at(value), *expected, options.tolerances)});
-    if (compared.back().agreement || !spoiled.insert(id_of(value))) return;
+    if (compared.back().comparison || !spoiled.insert(id_of(value))) return;
     Culprit& culprit = culprits.emplace_back(Culprit{.value = value.name()});
     culprit.message =
-        detail::text({"first difference at ", detail::quote(value.name()), ": ", compared.back().agreement});
+        detail::text({"first difference at ", detail::quote(value.name()), ": ", compared.back().comparison});
     if (const std::optional<NodeView> node = value.producer()) {
       culprit.node = node->name();
       culprit.message += detail::text({"\n  node: ", *node});
@@ -61,7 +61,7 @@ ONNXDET_API RunComparison compare_activations(const Model& model, const NamedDat
   for (const NodeView& node : model.graph().nodes()) {
     const std::vector<ValueView> reads = detail::values_read_by(node);
     const auto is_spoiled = [&](const ValueView& read) { return spoiled.contains(id_of(read)); };
-    const bool follows_spoiled = std::any_of(reads.begin(), reads.end(), is_spoiled);
+    const bool follows_spoiled = any_of(reads, is_spoiled);
     for (const ValueView& output : node.outputs()) visit(output, follows_spoiled);
   }
   return detail::report_of("value", std::move(compared), std::move(culprits));

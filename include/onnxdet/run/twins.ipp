@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <string>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/run/flat_model.hpp"
 #include "onnxdet/run/twins.hpp"
 
@@ -58,7 +58,7 @@ inline const RunNode* nearest_twin(const RunNode& b, std::span<const RunNode> ca
                                    const Tolerances& tolerances) {
   const std::size_t result = b.values.size() - 1;
   const auto gives_the_same = [&](const RunNode& a) { return agree_at(a, b, result, tolerances); };
-  if (std::any_of(candidates.begin(), candidates.end(), gives_the_same)) return nullptr;
+  if (any_of(candidates, gives_the_same)) return nullptr;
   const RunNode* nearest = nullptr;
   double least = 0;
   for (const RunNode& a : candidates) {

@@ -47,7 +47,7 @@ class Pairer {
   };
 
   std::size_t add(const ValueView& a, const ValueView& b) {
-    return positions_.find_or_add(std::tuple(id_of(a), id_of(b)), [&] {
+    return positions_.find_or_add(CompoundKey(id_of(a), id_of(b)), [&] {
       pairs_.push_back({a, b});
       return pairs_.size() - 1;
     });
@@ -132,7 +132,7 @@ class Pairer {
   const Model& first_;
   const Model& second_;
   HashMap<NodeId, Partner> partners_;  ///< From the second model's nodes, where both have one operator.
-  HashMap<std::tuple<ValueId, ValueId>, std::size_t> positions_;
+  HashMap<CompoundKey<ValueId, ValueId>, std::size_t> positions_;
   std::vector<ValuePair> pairs_;
 };
 

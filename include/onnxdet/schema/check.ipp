@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "onnxdet/base/ranges.hpp"
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
 
@@ -87,7 +89,7 @@ inline std::string first_to_allow(const Signature& signature, std::string_view p
 }  // namespace checks
 
 ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<Attribute>& attributes) {
-  std::erase_if(attributes, is_left_out);
+  erase_where(attributes, is_left_out);
   for (Attribute& attribute : attributes) {
     if (attribute.name().empty()) fail(ErrorCode::InvalidAttribute, {"an attribute's name cannot be empty"});
     require_utf8(attribute.name(), "an attribute's name", ErrorCode::InvalidAttribute);
@@ -97,8 +99,7 @@ ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<At
         attribute = std::move(*coerced);
     }
   }
-  std::sort(attributes.begin(), attributes.end(),
-            [](const Attribute& a, const Attribute& b) { return a.name() < b.name(); });
+  sort_stably(attributes, [](const Attribute& a, const Attribute& b) { return a.name() < b.name(); });
   if (const auto fault = repetition_among(attributes)) fail(ErrorCode::InvalidAttribute, {*fault});
 }
 

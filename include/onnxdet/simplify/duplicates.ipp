@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "onnxdet/analysis/encoding.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/ir/constants.hpp"
 #include "onnxdet/simplify/duplicates.hpp"
 
@@ -53,7 +54,7 @@ ONNXDET_API Digest Duplicates::key_of(const Operation& node) const {
   key.count(node.outputs.size());
   for (const ValueId output : node.outputs) key.count(output == ValueId::none ? 0 : 1);
   std::vector<Attribute> attributes = node.attributes;
-  std::erase_if(attributes, [&](const Attribute& given) { return duplicates::is_default(given, *node.signature); });
+  erase_where(attributes, [&](const Attribute& given) { return duplicates::is_default(given, *node.signature); });
   key.attributes(attributes);
   return hash128(key.bytes());
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/core/tensor_data.hpp"
 #include "onnxdet/simplify/evaluate.hpp"
 
@@ -128,7 +129,7 @@ inline std::vector<Tensor> pad(const Evaluation& e) {
   if ((mode != nullptr && mode->as_string() != "constant") || (e.has_input(2) && e.input(2).element_count() != 1))
     return {};
   const Integers pads = e.list("pads", 1);
-  if (std::any_of(pads.begin(), pads.end(), [](std::int64_t amount) { return amount < 0; })) return {};
+  if (any_of(pads, [](std::int64_t amount) { return amount < 0; })) return {};
   const Shape& from = e.input().shape();
   return picked(e, followed_by(e.input(), e.has_input(2) ? &e.input(2) : nullptr), [&](std::uint64_t i) {
     auto rest = static_cast<std::int64_t>(i);

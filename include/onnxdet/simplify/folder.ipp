@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/core/tensor_data.hpp"
 #include "onnxdet/ir/constants.hpp"
 #include "onnxdet/ir/ir_version.hpp"
@@ -86,8 +86,8 @@ ONNXDET_API std::uint64_t Folder::freed_bytes(const Operation& node,
   const auto is_alike = [&](Use use) {
     const std::span<const ValueId> read = model.inputs_of(use.node);
     const auto is_fixed = [&](ValueId input) { return input == ValueId::none || rewriter_.known.constant(input); };
-    return use.node == node.id || (node.name == "Slice" && model.nodes[use.node].op == model.nodes[node.id].op &&
-                                   std::all_of(read.begin(), read.end(), is_fixed));
+    return use.node == node.id ||
+           (node.name == "Slice" && model.nodes[use.node].op == model.nodes[node.id].op && all_of(read, is_fixed));
   };
   std::uint64_t freed = 0;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -95,7 +95,7 @@ ONNXDET_API std::uint64_t Folder::freed_bytes(const Operation& node,
     if (!input || rewriter_.editor.is_output(node.input(i))) continue;
     if (rewriter_.editor.use_count(node.input(i)) > folding::most_sharers) continue;
     const std::vector<Use> uses = rewriter_.editor.uses_of(node.input(i));
-    if (std::all_of(uses.begin(), uses.end(), is_alike)) freed += input->byte_count() / uses.size();
+    if (all_of(uses, is_alike)) freed += input->byte_count() / uses.size();
   }
   return freed;
 }

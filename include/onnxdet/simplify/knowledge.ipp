@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "onnxdet/base/limits.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
 #include "onnxdet/io/training_info.hpp"
@@ -178,7 +179,7 @@ ONNXDET_API void Knowledge::review_outputs(NodeId node, Verdict verdict, std::sp
 
 ONNXDET_API void Knowledge::review_sizes(NodeId node, const OperatorDefinition& definition, std::vector<Dim>& sizes,
                                          const Occasion& occasion) {
-  if (std::all_of(sizes.begin(), sizes.end(), [](const Dim& size) { return size.is_static(); })) return;
+  if (all_of(sizes, [](const Dim& size) { return size.is_static(); })) return;
   const std::span<const ValueId> inputs = model_.inputs_of(node);
   const std::string_view name = definition.domain.empty() ? definition.name : std::string_view();
   if (name == "Reshape") return review_reshape(node, sizes, model_.nodes[node].graph == model_.main);
@@ -222,7 +223,7 @@ ONNXDET_API void Knowledge::review_broadcast(std::span<const Shape> operands, st
     for (const Shape& operand : operands) {
       if (from_end <= operand.rank()) met.push_back(operand[operand.rank() - from_end]);
     }
-    if (std::find(met.begin(), met.end(), size) == met.end()) size = symbols_.broadcast(met);
+    if (!has_item(met, size)) size = symbols_.broadcast(met);
   }
 }
 
@@ -284,7 +285,7 @@ ONNXDET_API void Knowledge::conclude(ValueId value, KnownValue& known, const Occ
   if (known.type == TypeId::none) return;
   const Type& type = occasion.types[known.type];
   const auto is_unknown = [](const Dim& size) { return size.is_unknown(); };
-  if (!trusting::has_rank(type) || std::none_of(type.shape().begin(), type.shape().end(), is_unknown)) return;
+  if (!trusting::has_rank(type) || !any_of(type.shape(), is_unknown)) return;
   std::vector<Dim> sizes = type.shape().dims();
   for (Dim& size : sizes) {
     if (size.is_unknown()) size = symbols_.fresh();

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/simplify/folder.hpp"
 #include "onnxdet/simplify/layout.hpp"
 #include "onnxdet/simplify/movable.hpp"
@@ -61,7 +62,7 @@ class Region {
         if (!members_[exit.member].drops_axes) candidates.push_back(reader.axes);
       }
     }
-    std::erase_if(candidates, [&](const Integers& layout) { return layout.size() != members_.front().rank; });
+    erase_where(candidates, [&](const Integers& layout) { return layout.size() != members_.front().rank; });
     std::sort(candidates.begin(), candidates.end());
     candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
     candidates.resize(std::min(candidates.size(), most_candidates));
@@ -76,7 +77,7 @@ class Region {
   }
 
   bool sums_floats() const {
-    return std::any_of(members_.begin(), members_.end(), [](const Movable& member) { return member.sums_floats; });
+    return any_of(members_, [](const Movable& member) { return member.sums_floats; });
   }
 
   void change_to(const Integers& layout, Insertions& insertions) {
@@ -140,7 +141,7 @@ class Region {
     std::optional<Transposition> source = as_transposition(rewriter_, rewriter_.producer(value));
     Exit* exit = source ? exits_.find(source->node.input()) : nullptr;
     if (exit == nullptr) return source;
-    std::erase_if(exit->transposes, [&](const Transposition& reader) { return reader.node.output() == value; });
+    erase_where(exit->transposes, [&](const Transposition& reader) { return reader.node.output() == value; });
     exit->has_other_readers = true;
     return std::nullopt;
   }
@@ -179,8 +180,7 @@ class Region {
   /// 0 also if the layout is not possible.
   std::int64_t gain(const Integers& layout) const {
     std::int64_t saved = 0;
-    if (!std::all_of(members_.begin(), members_.end(), [&](const Movable& member) { return member.allows(layout); }))
-      return 0;
+    if (!all_of(members_, [&](const Movable& member) { return member.allows(layout); })) return 0;
     for (const auto& [value, entry] : entries_) {
       const bool goes = entry.inner_readers == rewriter_.editor.use_count(value) && !rewriter_.editor.is_output(value);
       if (const std::optional<Tensor> weight = rewriter_.known.constant(value)) {
@@ -328,7 +328,7 @@ inline std::vector<NodeId> with_insertions(const Rewriter& rewriter, const std::
 ONNXDET_API std::vector<NodeId> move_transposes(Rewriter& rewriter, Tally& tally, std::vector<NodeId> nodes) {
   using namespace layouts;
   const auto is_transpose = [&](NodeId node) { return is_operator(rewriter.model.operator_of(node), "", "Transpose"); };
-  if (std::none_of(nodes.begin(), nodes.end(), is_transpose)) return nodes;
+  if (!any_of(nodes, is_transpose)) return nodes;
   for (const bool only_downstream : {false, true}) {
     Insertions insertions;
     for (const std::vector<NodeId>& ids : regions_in(rewriter, tally, nodes, only_downstream)) {

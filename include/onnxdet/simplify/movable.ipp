@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/simplify/movable.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -82,7 +83,7 @@ ONNXDET_API std::optional<Movable> as_movable(const Rewriter& rewriter, NodeId n
 
 ONNXDET_API bool Movable::allows(const Integers& layout) const {
   Integers summed = layout;
-  std::erase_if(summed, [&](std::int64_t axis) { return std::find(axes.begin(), axes.end(), axis) == axes.end(); });
+  erase_where(summed, [&](std::int64_t axis) { return !has_item(axes, axis); });
   return !sums_floats || std::is_sorted(summed.begin(), summed.end());
 }
 
@@ -90,7 +91,7 @@ ONNXDET_API Integers Movable::layout_of_outputs(const Integers& layout) const {
   if (!drops_axes) return layout;
   Integers rest;
   for (const std::int64_t axis : layout) {
-    if (std::find(axes.begin(), axes.end(), axis) != axes.end()) continue;
+    if (has_item(axes, axis)) continue;
     rest.push_back(axis - std::count_if(axes.begin(), axes.end(), [&](std::int64_t other) { return other < axis; }));
   }
   return rest;

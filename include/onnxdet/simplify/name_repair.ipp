@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/simplify/name_repair.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -62,12 +63,12 @@ class Repairer {
   }
   std::vector<NodeId> nodes_in(GraphId graph) const {
     std::vector<NodeId> nodes = model_.graphs[graph].nodes;
-    std::erase_if(nodes, [&](NodeId node) { return editor_.is_erased(node); });
+    erase_where(nodes, [&](NodeId node) { return editor_.is_erased(node); });
     return nodes;
   }
   std::vector<ValueId> defined_in(GraphId graph) const {
     std::vector<ValueId> values = values_of(model_, graph);
-    std::erase_if(values, [&](ValueId value) { return !is_in(value, graph); });
+    erase_where(values, [&](ValueId value) { return !is_in(value, graph); });
     return values;
   }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/core/number.hpp"
 #include "onnxdet/simplify/rewrites.hpp"
 
@@ -22,8 +23,7 @@ inline bool is_filled_with(const Rewriter& rewriter, ValueId value, std::uint64_
   const std::uint64_t negated_zero = encode({.negative = true}, tensor->dtype()).bits;
   const auto is_filled = [&](const Tensor& part) {
     const std::vector<std::uint64_t> all = element_bits(part);
-    return std::all_of(all.begin(), all.end(),
-                       [&](std::uint64_t bits) { return bits == wanted || (number == 0 && bits == negated_zero); });
+    return all_of(all, [&](std::uint64_t bits) { return bits == wanted || (number == 0 && bits == negated_zero); });
   };
   // Nearly always the first element settles it.
   return is_filled(tensor->reshape({tensor->element_count()}).slice(0, 0, 1)) && is_filled(*tensor);

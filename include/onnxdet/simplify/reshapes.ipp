@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/simplify/rewrites.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -130,7 +131,7 @@ inline bool keeps_order(const Rewriter& rewriter, const Operation& node) {
   if (node.name == "Expand") return extra_axes(*to, *from).has_value();
   std::optional<Integers> axes = node.name == "Transpose" ? rewriter.permutation(node) : std::nullopt;
   if (!axes) return false;
-  std::erase_if(*axes, [&](std::int64_t axis) { return (*from)[axis] == 1; });
+  erase_where(*axes, [&](std::int64_t axis) { return (*from)[axis] == 1; });
   return std::is_sorted(axes->begin(), axes->end());
 }
 

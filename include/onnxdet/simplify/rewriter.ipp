@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/simplify/rewriter.hpp"
@@ -33,8 +34,7 @@ ONNXDET_API Rewriter::Rewriter(ModelEditor& model_editor, Knowledge& knowledge, 
 
 ONNXDET_API bool Rewriter::is_visible(ValueId value) const {
   const ValueData& data = model.values[value];
-  return data.kind != ValueKind::Unproduced &&
-         std::find(open_graphs_.begin(), open_graphs_.end(), data.graph) != open_graphs_.end();
+  return data.kind != ValueKind::Unproduced && has_item(open_graphs_, data.graph);
 }
 
 // Reading
@@ -178,7 +178,7 @@ ONNXDET_API bool Rewriter::can_replace(ValueId value, ValueId replacement) const
   // onnxruntime fuses a Transpose into a product even if it is an output, and then cannot load the model.
   if (!producer(replacement, "Transpose")) return true;
   const std::vector<Use> uses = editor.uses_of(replacement);
-  return std::none_of(uses.begin(), uses.end(), [&](Use use) {
+  return !any_of(uses, [&](Use use) {
     return is_operator(model.operator_of(use.node), "", "Gemm") ||
            is_operator(model.operator_of(use.node), "", "MatMul");
   });

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/io/field_numbers.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/io/wire.hpp"
@@ -97,7 +98,7 @@ inline void correct_declarations(ModelEditor& editor, const Knowledge& knowledge
   const ModelData& model = editor.model();
   for (const GraphId graph : plain_graphs(model)) {
     std::vector<ValueId> described = model.graphs[graph].described;
-    std::erase_if(described, [&](ValueId value) {
+    erase_where(described, [&](ValueId value) {
       return model.values[value].kind == ValueKind::NodeOutput && !editor.is_output(value) &&
              knowledge.credit_of(value) >= Credit::Narrow;
     });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/ir/constants.hpp"
 #include "onnxdet/simplify/shape_code.hpp"
 
@@ -164,7 +165,7 @@ ONNXDET_API std::optional<ShapeCode::Recipe> ShapeCode::joined(Sizes sizes) cons
   if (!rewriter_.can_add_on_sizes("Concat")) return std::nullopt;
   const auto recipe_for_run = [&](Sizes run) -> std::optional<Recipe> {
     const auto is_number = [](const Dim& size) { return size.is_static(); };
-    if (run.size() == 1 || std::all_of(run.begin(), run.end(), is_number)) return recipe_for(run, false);
+    if (run.size() == 1 || all_of(run, is_number)) return recipe_for(run, false);
     if (const std::optional<ValueId> known = find(values_, shape_code::key_of(run, false)))
       return Recipe{.value = *known};
     std::optional<Recipe> read = read_off_tensor(run, false);
@@ -207,7 +208,7 @@ ONNXDET_API std::size_t ShapeCode::freed_nodes(const Operation& node, std::span<
       const NodeId producer = model.values[input].producer;
       if (++lost_readers[input] < rewriter_.editor.use_count(input) || rewriter_.editor.is_output(input)) continue;
       if (model.outputs_of(producer).size() > 1 || is_constant_node(model, producer)) continue;
-      if (std::find(still_read.begin(), still_read.end(), input) == still_read.end()) freed.push_back(producer);
+      if (!has_item(still_read, input)) freed.push_back(producer);
     }
   }
   return freed.size();

@@ -16,9 +16,9 @@ namespace onnxdet::inline v1 {
 /// The simplified model, and what was done to it.
 struct SimplifyResult {
   Model model;
-  std::vector<OperatorCount> operators{};  ///< By name.
-  std::vector<RewriteCount> rewrites{};    ///< Those that applied, in the order of `simplify_rewrites`.
-  std::vector<std::string> notes{};        ///< What a user of the result should know, a sentence each.
+  std::vector<OperatorCount> operator_counts{};  ///< By name.
+  std::vector<RewriteCount> rewrite_counts{};    ///< Those that applied, in the order of `simplify_rewrites`.
+  std::vector<std::string> notes{};              ///< What a user of the result should know, a sentence each.
 };
 
 /// A smaller model with the same results.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "onnxdet/analysis/name_faults.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/simplify/round.hpp"
@@ -50,8 +51,7 @@ inline bool takes_gradients(const ModelData& model) {
     if (is_operator(model.operators[node.op], domain, "Gradient")) return true;
   }
   const std::vector<TrainingNode> training = training_nodes(model);
-  return std::any_of(training.begin(), training.end(),
-                     [&](const TrainingNode& node) { return node.domain == domain && node.op == "Gradient"; });
+  return any_of(training, [&](const TrainingNode& node) { return node.domain == domain && node.op == "Gradient"; });
 }
 
 inline std::optional<std::string> why_left_alone(const ModelData& model) {
@@ -101,8 +101,8 @@ ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& o
   if (result.notes.empty()) result.notes = simplifying::notes_on_outputs(repaired.model, result.model);
   result.notes.insert(result.notes.begin(), repaired.notes.begin(), repaired.notes.end());
   result.model = with_outer_values_declared_as_in(model.data(), result.model, operators);
-  result.operators = simplifying::count_operators(model.data(), result.model.data());
-  result.rewrites = tally.counts();
+  result.operator_counts = simplifying::count_operators(model.data(), result.model.data());
+  result.rewrite_counts = tally.counts();
   return result;
 }
 

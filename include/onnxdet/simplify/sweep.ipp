@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/simplify/layout.hpp"
 #include "onnxdet/simplify/sweep.hpp"
 
@@ -41,12 +41,12 @@ ONNXDET_API bool Sweep::rewrite(NodeId id) {
   }
   const auto apply_rows = [&](bool no_ops) {
     const std::span<const RewriteRow> rows = sweeping::rows_for(node.name);
-    return std::any_of(rows.begin(), rows.end(), [&](const RewriteRow& row) {
+    return any_of(rows, [&](const RewriteRow& row) {
       return (row.kind == NoOps) == no_ops && tally_.attempt(row.kind, [&] { return row.apply(rewriter_, node); });
     });
   };
   const auto is_constant = [&](ValueId input) { return input == ValueId::none || rewriter_.known.constant(input); };
-  const bool reads_constants = std::all_of(node.inputs.begin(), node.inputs.end(), is_constant);
+  const bool reads_constants = all_of(node.inputs, is_constant);
   // No-ops come first, so that a weight behind one keeps its name.
   return apply_rows(true) ||
          tally_.attempt(reads_constants ? Folding : Sizes, [&] { return folder_.take_known(node); }) ||
@@ -87,7 +87,7 @@ ONNXDET_API void Sweep::run(GraphId graph) {
     }
     pending.pop_back();
   }
-  std::erase_if(order, [&](NodeId node) { return rewriter_.editor.is_erased(node); });
+  erase_where(order, [&](NodeId node) { return rewriter_.editor.is_erased(node); });
   if (tally_.allows(RewriteKind::Layout)) order = move_transposes(rewriter_, tally_, std::move(order));
   rewriter_.editor.set_nodes(graph, order);
   rewriter_.known.reorder(graph, std::move(order));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/dims/expression.hpp"
 #include "onnxdet/simplify/symbols.hpp"
 
@@ -67,11 +68,11 @@ ONNXDET_API Dim SizeSymbols::broadcast(std::span<const Dim> sizes) {
 /// Whether `other` is 0 wherever `size` is.
 ONNXDET_API bool SizeSymbols::vanishes_with(const Dim& other, const Dim& size) const {
   const std::vector<Dim> factors = size_symbols::factors_of(size);
-  return std::all_of(factors.begin(), factors.end(), [&](const Dim& factor) {
+  return all_of(factors, [&](const Dim& factor) {
     if (is_positive(factor)) return true;
     if (!other.is_symbolic()) return other == 0;
     const std::vector<Dim> members = members_of(other);
-    return std::find(members.begin(), members.end(), factor) != members.end() || other / factor * factor == other;
+    return has_item(members, factor) || other / factor * factor == other;
   });
 }
 
@@ -101,7 +102,7 @@ ONNXDET_API bool SizeSymbols::is_positive(const Dim& size) const {
     const Dim symbol = Expression::symbol(name);
     const std::vector<Dim> members = members_of(symbol);
     const auto is_noted = [&](const Dim& member) { return positive_.contains(member.expression()); };
-    return std::all_of(members.begin(), members.end(), is_noted) ? symbol + 1 : symbol;
+    return all_of(members, is_noted) ? symbol + 1 : symbol;
   });
   return !shifted.is_unknown() && bounds_of(shifted).low >= 1;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/targeting/runtime.hpp"
@@ -170,7 +171,7 @@ inline std::optional<int> opset_with_kernels(const Runtime& runtime, const Model
         const std::vector<int> good = runtime.opsets_with_kernel(node);
         const auto lacks = [&](int opset) { return !node.domain.empty() || !std::ranges::binary_search(good, opset); };
         is_wanted = is_wanted || lacks(node.opset);
-        std::erase_if(opsets, lacks);
+        erase_where(opsets, lacks);
       }));
   return is_wanted && !opsets.empty() ? std::optional(opsets.back()) : std::nullopt;
 }

@@ -4,7 +4,6 @@
 #include <bit>
 #include <limits>
 #include <memory>
-#include <tuple>
 #include <utility>
 
 #include "onnxdet/infer/lookup.hpp"
@@ -82,7 +81,7 @@ class DescribedRuntime final : public Runtime {
   std::vector<std::string_view> operators_of(std::string_view domain) const override {
     std::vector<std::string_view> names;
     for (const auto& entry : kernels_) {
-      if (std::get<0>(entry.key) == domain) names.push_back(std::get<1>(entry.key));
+      if (entry.key.first == domain) names.push_back(entry.key.second);
     }
     return names;
   }
@@ -119,7 +118,7 @@ class DescribedRuntime final : public Runtime {
     fail(ErrorCode::UnknownOperator, {quote(word), " is listed as a kernel, but is not among the target's operators"});
   }
 
-  HashMap<std::tuple<std::string_view, std::string_view>, std::vector<TargetKernels>> kernels_;
+  HashMap<CompoundKey<std::string_view, std::string_view>, std::vector<TargetKernels>> kernels_;
 };
 
 }  // namespace detail::described

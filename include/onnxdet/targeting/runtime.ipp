@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/targeting/draft.hpp"
 #include "onnxdet/targeting/runtime.hpp"
@@ -89,7 +90,7 @@ inline std::string blame_types(const Runtime& runtime, const KernelQuery& query)
       return text({" for ", name, role, "; it has ", listed(others)});
     }
     std::vector<TypeGroup> alike = groups;
-    std::erase_if(alike, [&](const TypeGroup& other) { return !same_but_for_shape(*other.type, *group.type); });
+    erase_where(alike, [&](const TypeGroup& other) { return !same_but_for_shape(*other.type, *group.type); });
     others = other_types(runtime, query, alike);
     if (!others.empty()) return text({" for ", name, "; it has ", listed(others)});
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/targeting/runtime.hpp"
 #include "onnxdet/targeting/survey.hpp"
 
@@ -68,7 +69,7 @@ ONNXDET_API std::vector<OpsetImport> add_forgotten_imports(const Runtime& runtim
   for (const OpsetImport& own : runtime.highest_opsets) {
     const auto is_of_domain = [&](const OperatorData& op) { return canonical_domain(op.domain) == own.domain; };
     if (imported_version(model.imports, own.domain)) continue;
-    if (std::any_of(model.operators.begin(), model.operators.end(), is_of_domain)) added.push_back(own);
+    if (any_of(model.operators, is_of_domain)) added.push_back(own);
   }
   for (const OpsetImport& import : added) add_import(editor.header().imports, import);
   return added;

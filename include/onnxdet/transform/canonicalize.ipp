@@ -1,13 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "onnxdet/analysis/encoding.hpp"
 #include "onnxdet/analysis/redefined_constants.hpp"
 #include "onnxdet/analysis/structure.hpp"
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/dims/expression.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/editor.hpp"
@@ -73,7 +73,7 @@ class Rebuilder {
     for (const Body& body : structure_.bodies) {
       // A function's values stay untyped, since their types depend on the call.
       const auto is_standard = [](const OpsetImport& import) { return find_standard_domain(import.domain) != nullptr; };
-      if (std::all_of(body.imports.begin(), body.imports.end(), is_standard) && body.function != nullptr) continue;
+      if (all_of(body.imports, is_standard) && body.function != nullptr) continue;
       for (std::uint32_t i = body.first; i < body.end; ++i) {
         if (structure_.records[i].kind != Record::Kind::End) continue;
         for (const Source& output : structure_.operands_of(i)) {
@@ -351,7 +351,7 @@ class Rebuilder {
   /// Where a graph's weights go: to `root_`, but never out of the subgraph of a custom operator, which may run it as a
   /// model of its own.
   HashMap<GraphId, GraphId> homes_;
-  HashMap<std::tuple<GraphId, Digest>, ValueId> shared_;  ///< The weights in each home.
+  HashMap<CompoundKey<GraphId, Digest>, ValueId> shared_;  ///< The weights in each home.
   std::vector<OpsetImport> unimported_;
   bool has_own_constant_ = false;
   const Body* body_ = nullptr;
@@ -475,7 +475,7 @@ ONNXDET_API CanonicalizeResult canonicalize(const Model& model, const OperatorLi
   rebuilder.settle_subgraph_outputs(editor);
   editor.set_ir_version(std::max(canonical.ir_version, detail::lowest_ir_version(canonical)));
   std::vector<std::string> dropped = forms::Losses(structure).list(canonical);
-  std::erase_if(editor.header().imports, [&](const OpsetImport& import) {
+  detail::erase_where(editor.header().imports, [&](const OpsetImport& import) {
     return detail::imported_version(rebuilder.unimported(), import.domain).has_value();
   });
   return {detail::with_outer_values_declared(Model(std::move(editor).commit()), operators), std::move(dropped),

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/ir_version.hpp"
@@ -155,7 +156,7 @@ class ModelConverter {
       calls_.resize(source_.operators.size(), {});
       for (std::uint32_t i = 0; i < source_.nodes.size(); ++i) calls_[source_.nodes[NodeId{i}].op].push_back(NodeId{i});
     }
-    return std::all_of(calls_[function.op].begin(), calls_[function.op].end(), [&](NodeId call) {
+    return all_of(calls_[function.op], [&](NodeId call) {
       const Attribute* given = find_attribute(source_.attributes_of(call), name);
       return given != nullptr && !given->is_reference();
     });
@@ -173,7 +174,7 @@ class ModelConverter {
 
 inline std::vector<Finding> errors_of(const Model& model, const Goal& goal) {
   std::vector<Finding> findings = check(model, goal.operators);
-  std::erase_if(findings, [](const Finding& finding) { return finding.severity != Severity::Error; });
+  erase_where(findings, [](const Finding& finding) { return finding.severity != Severity::Error; });
   return findings;
 }
 

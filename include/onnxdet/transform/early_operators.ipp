@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
 #include "onnxdet/ir/editor.hpp"
@@ -148,7 +149,7 @@ class Draft {
   /// The second operand's first axis met the first operand's `axis`; now their last axes meet.
   void align_second_input() {
     const Shape& second = shape_of(input(1));
-    if (std::all_of(second.begin(), second.end(), [](const Dim& dim) { return dim == Dim(1); })) return;
+    if (all_of(second, [](const Dim& dim) { return dim == Dim(1); })) return;
     if (!axis_ && second.rank() > 1) return;  // A PRelu's slope is for the channels only if it is a list.
     const auto rank = static_cast<std::int64_t>(shape_of(input(0)).rank());
     const std::int64_t axis = axis_.value_or(rank > 1 ? 1 : 0);
@@ -178,8 +179,8 @@ class Draft {
     const std::span<const std::int64_t> edges = border.as_ints();  // Left, top, right, bottom.
     const std::span<const std::int64_t> sizes = size.as_ints();
     const auto is_size = [](std::int64_t n) { return n >= 0 && n <= std::numeric_limits<std::int32_t>::max(); };
-    if (edges.size() != 4 || (!sizes.empty() && sizes.size() != 2) ||
-        !std::all_of(edges.begin(), edges.end(), is_size) || !std::all_of(sizes.begin(), sizes.end(), is_size)) {
+    if (edges.size() != 4 || (!sizes.empty() && sizes.size() != 2) || !all_of(edges, is_size) ||
+        !all_of(sizes, is_size)) {
       refuse({"it needs four sizes in 'border', and two or none in 'scale'"});
     }
     const auto end = [&](std::size_t axis, std::int64_t before, std::int64_t after) {

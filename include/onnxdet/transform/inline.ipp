@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/functions.hpp"
@@ -96,15 +97,12 @@ class Inliner {
   /// the caller's.
   bool has_doubtful_types(GraphId body) const {
     const std::vector<ValueId>& parameters = model_.graphs[body].inputs;
-    const bool typed = std::all_of(parameters.begin(), parameters.end(),
-                                   [&](ValueId input) { return model_.type_of(input) != nullptr; });
+    const bool typed = all_of(parameters, [&](ValueId input) { return model_.type_of(input) != nullptr; });
     for (const ValueId value : defined_under(body)) {
       const Type* type = model_.type_of(value);
       if (type == nullptr) continue;
       const Shape& shape = innermost(*type).shape();
-      if (!typed || (shape.is_ranked() &&
-                     std::any_of(shape.begin(), shape.end(), [](const Dim& dim) { return dim.is_symbolic(); })))
-        return true;
+      if (!typed || (shape.is_ranked() && any_of(shape, [](const Dim& dim) { return dim.is_symbolic(); }))) return true;
     }
     return false;
   }
@@ -124,8 +122,8 @@ class Inliner {
   /// Where a copied type does not agree with what its call yields, the inferred one takes its place.
   void correct_types(std::size_t first_copy) {
     std::vector<ValueId> copies = defined_under(model_.main);
-    std::erase_if(copies,
-                  [&](ValueId value) { return model_.type_of(value) == nullptr || index_of(value) < first_copy; });
+    erase_where(copies,
+                [&](ValueId value) { return model_.type_of(value) == nullptr || index_of(value) < first_copy; });
     const InferredModel inferred = infer_model(model_, {options_.operators});
     if (inferred.values.size() == 0) return;
     for (const ValueId id : copies) {
@@ -157,7 +155,7 @@ class Inliner {
     for (const Attribute& given : model_.attributes_of(call)) {
       if (!given.is_reference() ||
           find_attribute(model_.functions[function].attribute_defaults, given.name()) == nullptr ||
-          std::find(host_->omitted.begin(), host_->omitted.end(), given.reference()) == host_->omitted.end())
+          !has_item(host_->omitted, given.reference()))
         continue;
       keep(function, ErrorCode::InvalidFunction,
            {"a function that stays needs its default for ", quote(given.name()), " in some calls only"});
@@ -171,9 +169,7 @@ class Inliner {
     for (const std::string& name : model_.functions[function].attributes) {
       // What a reference stands for may be left out further up.
       const Attribute* given = find_attribute(model_.attributes_of(call), name);
-      if ((given == nullptr || given->is_reference()) &&
-          std::find(omitted.begin(), omitted.end(), name) == omitted.end())
-        omitted.emplace_back(name);
+      if ((given == nullptr || given->is_reference()) && !has_item(omitted, name)) omitted.emplace_back(name);
     }
   }
 
@@ -285,9 +281,13 @@ class Inliner {
     const int to = *imported_version(imports, "");
     const int from = imported_version(function.imports, "").value_or(to);
     if (from == to) return nodes;
-    return NodeConverter(
-               editor_,
-               {.from = from, .to = to, .operators = options_.operators, .name_suffix = instantiator_.suffix()})
+    // Before opset 9 a Constant holds only floats.
+    const bool needs_initializers = to < 9 && host_ == nullptr;
+    return NodeConverter(editor_, {.from = from,
+                                   .to = to,
+                                   .operators = options_.operators,
+                                   .name_suffix = instantiator_.suffix(),
+                                   .has_initializers = needs_initializers})
         .convert(model_.nodes[call].graph, std::move(nodes));
   }
 

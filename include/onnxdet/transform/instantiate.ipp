@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/ir/functions.hpp"
 #include "onnxdet/transform/instantiate.hpp"
 
@@ -76,7 +76,7 @@ ONNXDET_API void Instantiator::clone_attributes(std::vector<Attribute>& attribut
     clone_subgraphs(attribute);
     in_passed_graph_ = was_in_passed_graph;
   }
-  std::erase_if(attributes, is_left_out);
+  erase_where(attributes, is_left_out);
 }
 
 ONNXDET_API Subgraph Instantiator::clone_subgraph(GraphId graph) {

@@ -11,7 +11,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
@@ -96,7 +95,7 @@ class NodeConverter final : private Emitter {
   HashSet<NodeId> worked_around_;
   std::vector<ValueId> old_inputs_;
   std::vector<LostOutput> lost_outputs_;
-  HashMap<std::tuple<GraphId, Digest>, ValueId> literals_;
+  HashMap<CompoundKey<GraphId, Digest>, ValueId> literals_;
   HashMap<ValueId, std::shared_ptr<const Tensor>> constants_;  ///< Null for a value that is none.
   std::optional<Tensor> last_known_;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/ir/constants.hpp"
@@ -79,7 +80,7 @@ ONNXDET_API bool NodeConverter::stays(OperatorId id) const {
   if (find_signature(op.name, conversion_.from) != nullptr)
     return stays_as_it_is(op.name, conversion_.from, conversion_.to);
   const auto is_called = [&](const FunctionData& function) { return function.op == id; };
-  return std::any_of(model_.functions.begin(), model_.functions.end(), is_called);
+  return any_of(model_.functions, is_called);
 }
 
 ONNXDET_API void NodeConverter::blame(NodeId node, ErrorCode code, std::string_view cause) const {
@@ -154,7 +155,7 @@ ONNXDET_API void NodeConverter::keep_needed() {
   };
   for (auto node = emitted_.rbegin(); node != emitted_.rend(); ++node) {
     const std::span<const ValueId> outputs = model_.outputs_of(*node);
-    if (std::none_of(outputs.begin(), outputs.end(), is_needed)) {
+    if (!any_of(outputs, is_needed)) {
       editor_.erase(*node);
       continue;
     }
@@ -166,7 +167,7 @@ ONNXDET_API void NodeConverter::keep_needed() {
       if (may_go && outputs[i] != ValueId::none && !is_needed(outputs[i])) editor_.drop_output(*node, i);
     }
   }
-  std::erase_if(emitted_, [&](NodeId node) { return editor_.is_erased(node); });
+  erase_where(emitted_, [&](NodeId node) { return editor_.is_erased(node); });
 }
 
 ONNXDET_API void NodeConverter::name_new_nodes() {
@@ -254,6 +255,11 @@ ONNXDET_API const Tensor* NodeConverter::constant(ValueId value) {
 
 ONNXDET_API ValueId NodeConverter::literal(const Tensor& tensor) {
   if (!conversion_.has_initializers) {
+    if (conversion_.domain.empty() &&
+        !require_signature("Constant", conversion_.to).outputs[0].types.contains(tensor.type())) {
+      fail(ErrorCode::UnsupportedOpset,
+           {"it needs a constant of ", tensor.dtype(), ", which a function cannot hold at opset ", conversion_.to});
+    }
     const ValueId value = editor_.add_value({}, &tensor.type());
     const Attribute held("value", tensor);
     emitted_.push_back(editor_.add_node(graph_, editor_.intern_operator("", "Constant"), {}, {&value, 1}, {&held, 1}));
@@ -270,7 +276,8 @@ ONNXDET_API ValueId NodeConverter::literal(const Tensor& tensor) {
 ONNXDET_API std::vector<ValueId> NodeConverter::emit(std::string_view name, std::span<const ValueId> inputs,
                                                      std::span<const Attribute> attributes, std::size_t output_count) {
   // Where a call leaves the attribute out, the old node had a default, but the Constant would be empty.
-  if (name == "Constant" && !is_constant_node(model_, old_node_) && attributes[0].is_reference() &&
+  if (name == "Constant" && !is_operator(model_.operator_of(old_node_), "", "Constant") &&
+      attributes[0].is_reference() &&
       !(conversion_.is_always_given && conversion_.is_always_given(attributes[0].reference()))) {
     fail(ErrorCode::UnsupportedOpset, {"attribute ", quote(attributes[0].reference()),
                                        " of the function would become an input, but a call may leave it out"});

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/walk.hpp"
@@ -61,7 +61,7 @@ inline Declarations declarations_in(const ModelData& model) {
 ONNXDET_API bool is_custom_node(const ModelData& model, NodeId node) {
   const auto is_called = [&](const FunctionData& function) { return function.op == model.nodes[node].op; };
   return find_standard_domain(canonical_domain(model.operator_of(node).domain)) == nullptr &&
-         std::none_of(model.functions.begin(), model.functions.end(), is_called);
+         !any_of(model.functions, is_called);
 }
 
 ONNXDET_API Model with_outer_values_declared(const Model& model, const OperatorLibrary& operators,

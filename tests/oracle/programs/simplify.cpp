@@ -22,7 +22,7 @@ int main() {
       const std::string bytes = result.model.serialize();
       std::ofstream(job["out"].get<std::string>(), std::ios::binary) << bytes;
       nlohmann::json rewrites = nlohmann::json::object();
-      for (const onnxdet::RewriteCount& rewrite : result.rewrites) rewrites[rewrite.name] = rewrite.times;
+      for (const onnxdet::RewriteCount& rewrite : result.rewrite_counts) rewrites[rewrite.name] = rewrite.times;
       const bool is_settled = simplify(onnxdet::deserialize(bytes), options).model.serialize() == bytes;
       reports.push_back({{"rewrites", rewrites}, {"settled", is_settled}});
     } catch (const onnxdet::Error& error) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"
@@ -88,7 +89,7 @@ class Reshaping {
       if (!is_copied(axis)) from_.push_back(input_[axis]);
     }
     for (std::size_t axis = 0; axis < dims_.size(); ++axis) {
-      if (is_copied(axis) || std::find(open_.begin(), open_.end(), axis) != open_.end()) continue;
+      if (is_copied(axis) || has_item(open_, axis)) continue;
       const auto same = dims_[axis].is_symbolic() ? std::find(from_.begin(), from_.end(), dims_[axis]) : from_.end();
       if (same == from_.end()) {
         to_.push_back(dims_[axis]);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/onnxruntime/faults.hpp"
 #include "onnxdet/opset/trees/adapter.hpp"
 #include "onnxdet/opset/trees/reader.hpp"
@@ -23,7 +24,7 @@ inline Ensemble read(const JudgedNode& node) { return read_ensemble(node.facts()
 inline bool has_foreign_tensor(const JudgedNode& node) {
   const DataType own = node.dtype(0) == DataType::Double ? DataType::Double : DataType::Float;
   const std::span<const Attribute> all = node.facts().attributes;
-  return std::any_of(all.begin(), all.end(), [&](const Attribute& attribute) {
+  return any_of(all, [&](const Attribute& attribute) {
     return attribute.kind() == AttributeKind::Tensor && attribute.as_tensor().dtype() != own;
   });
 }
@@ -89,7 +90,7 @@ inline bool is_too_deep(const JudgedNode& node) { return layout_of(read(node)).d
 
 template <class Predicate>
 bool any_node(const Ensemble& ensemble, Predicate holds) {
-  return std::any_of(ensemble.pool.nodes.begin(), ensemble.pool.nodes.end(), holds);
+  return any_of(ensemble.pool.nodes, holds);
 }
 
 /// A leaf without a weight gives its threshold instead.
@@ -146,7 +147,7 @@ inline bool may_pass_over_class(const JudgedNode& node) {
   const auto is_idle = [&](const Node& leaf) {
     if (!leaf.is_leaf()) return false;
     const std::span<const Vote> votes = std::span(pool.votes).subspan(leaf.first, leaf.count);
-    return std::all_of(votes.begin(), votes.end(), [](const Vote& vote) { return is_zero(vote.weight); });
+    return all_of(votes, [](const Vote& vote) { return is_zero(vote.weight); });
   };
   return std::cmp_less(sure_scores(node, pool).size(), ensemble.scoring.targets) &&
          (has_negative_weight(ensemble) || any_node(ensemble, is_idle));
@@ -167,7 +168,7 @@ bool has_one_positive_score(const JudgedNode& node) {
 
 inline bool misdirects_nan(const JudgedNode& node) {
   const std::span<const std::int64_t> flags = node.ints_attribute("nodes_missing_value_tracks_true");
-  return std::any_of(flags.begin(), flags.end(), [](std::int64_t flag) { return flag != 0 && flag != 1; }) ||
+  return any_of(flags, [](std::int64_t flag) { return flag != 0 && flag != 1; }) ||
          any_node(read(node), [](const Node& each) { return each.test == Test::NotEqual && !each.missing_is_true; });
 }
 
@@ -213,7 +214,7 @@ inline bool has_large_set_of_fractions(const JudgedNode& node) {
   return any_node(ensemble, [&](const Node& each) {
     if (each.test != Test::Member) return false;
     const std::span<const Bits> members = std::span(ensemble.pool.members).subspan(each.first, each.count);
-    return !is_small_set(members, DataType::Double) && std::any_of(members.begin(), members.end(), [](Bits member) {
+    return !is_small_set(members, DataType::Double) && any_of(members, [](Bits member) {
       return encode(decode(DataType::Double, member), DataType::Int32).fit != Fit::Exact;
     });
   });
@@ -222,7 +223,7 @@ inline bool has_large_set_of_fractions(const JudgedNode& node) {
 /// It looks for the leaf at the position of the root.
 inline bool has_root_with_one_leaf(const JudgedNode& node) {
   const Ensemble ensemble = read(node);
-  return std::any_of(ensemble.roots.begin(), ensemble.roots.end(), [&](const Root& root) {
+  return any_of(ensemble.roots, [&](const Root& root) {
     const Node& split = ensemble.pool.nodes[root.position];
     const Node& child = ensemble.pool.nodes[split.if_true];
     return split.if_true == split.if_false && child.is_leaf() && child.id != split.id;
@@ -231,7 +232,7 @@ inline bool has_root_with_one_leaf(const JudgedNode& node) {
 
 inline bool has_root_like_leaf(const JudgedNode& node) {
   const std::span<const std::int64_t> roots = node.ints_attribute("tree_roots");
-  return std::any_of(roots.begin(), roots.end(), [&](std::int64_t root) {
+  return any_of(roots, [&](std::int64_t root) {
     const auto of_root = [&](const char* list) { return node.ints_attribute(list)[static_cast<std::size_t>(root)]; };
     return of_root("nodes_truenodeids") == of_root("nodes_falsenodeids") &&
            (of_root("nodes_trueleafs") == 0 || of_root("nodes_falseleafs") == 0);

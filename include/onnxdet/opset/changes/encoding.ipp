@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/core/number.hpp"
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/ir/constants.hpp"
@@ -99,7 +100,7 @@ inline std::vector<std::uint64_t> float_keys(const Rewrite& node) {
 /// data, once the data's own copies of that number have become a second such number.
 inline void replace_nan_key(Rewrite& node) {
   std::vector<std::uint64_t> keys = float_keys(node);
-  if (std::none_of(keys.begin(), keys.end(), is_nan)) return;
+  if (!any_of(keys, is_nan)) return;
   if (node.rank(node.input(0)) == 0) node.refuse({"with a NaN key, on a scalar,"});
   HashSet<std::uint64_t> taken;
   for (const std::uint64_t key : keys) taken.insert(key);
@@ -121,7 +122,7 @@ inline void replace_nan_key(Rewrite& node) {
 /// The specification finds such a key before 4 too, so the model means one thing and computes another.
 inline void refuse_nan_key(Rewrite& node) {
   const std::vector<std::uint64_t> keys = float_keys(node);
-  if (std::any_of(keys.begin(), keys.end(), is_nan)) node.refuse({"with a NaN key"});
+  if (any_of(keys, is_nan)) node.refuse({"with a NaN key"});
 }
 
 /// Tensors of the three types that the lists have.

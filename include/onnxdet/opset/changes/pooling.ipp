@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/opset/changes.hpp"
 #include "onnxdet/opset/common.hpp"
 
@@ -36,7 +37,7 @@ inline std::vector<Window> rounded_windows(const Rewrite& node) {
     windows.push_back({(item("kernel_shape", i, 1) - 1) * item("dilations", i, 1) + 1, item("strides", i, 1),
                        item("pads", i, 0), item("pads", i + axes, 0)});
   }
-  if (std::all_of(windows.begin(), windows.end(), [](const Window& window) { return window.stride == 1; })) return {};
+  if (all_of(windows, [](const Window& window) { return window.stride == 1; })) return {};
   return windows;
 }
 

@@ -1,8 +1,7 @@
 // Operators that interpolate: Resize and its forerunner Upsample, GridSample and RoiAlign.
 #pragma once
 
-#include <algorithm>
-
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/core/number.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/opset/adapt.hpp"
@@ -135,7 +134,7 @@ inline void resize_all_axes(Rewrite& node) {
     for (std::size_t i = 0; i < rank; ++i) {
       const Dim size = node.dim(x, static_cast<std::int64_t>(i));
       if (size.is_static()) kept[i] = size.size();
-      is_static = is_static && (size.is_static() || std::find(axes.begin(), axes.end(), i) != axes.end());
+      is_static = is_static && (size.is_static() || has_item(axes, i));
     }
     node.set_input(
         sizes, spread(node, node.input(sizes), axes, is_static ? node.integers(kept) : node.op("Shape", {x}), rank));

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/dims/expression.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/opset/adapt.hpp"
@@ -16,7 +17,7 @@ namespace tensor_adapters {
 inline bool may_be_negative(const Tensor* indices) {
   if (indices == nullptr) return true;
   const Integers values = integers_of(indices->cast(DataType::Int64));
-  return std::any_of(values.begin(), values.end(), [](std::int64_t index) { return index < 0; });
+  return any_of(values, [](std::int64_t index) { return index < 0; });
 }
 
 /// 1 where an int64 is negative, and 0 elsewhere. Opsets 7 and 8 have no Where and compare only floats, but the sign
@@ -99,7 +100,7 @@ inline void require_no_zero(Rewrite& node) {
   bool may_hold_zero = data == nullptr || !data->is_static() || data->element_count() == 0;
   if (const Tensor* target = node.known(1)) {
     const Integers sizes = integers_of(*target);
-    may_hold_zero = std::find(sizes.begin(), sizes.end(), 0) != sizes.end();
+    may_hold_zero = has_item(sizes, 0);
   }
   if (!may_hold_zero) node.drop("allowzero");
 }

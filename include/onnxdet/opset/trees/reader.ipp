@@ -5,9 +5,9 @@
 #include <iterator>
 #include <string>
 #include <string_view>
-#include <tuple>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/opset/trees/reader.hpp"
 
 namespace onnxdet::inline v1::detail::trees {
@@ -94,7 +94,7 @@ inline void read_by_position(const Lists& lists, Ensemble& ensemble) {
   }
 }
 
-using Positions = HashMap<std::tuple<std::int64_t, std::int64_t>, std::uint32_t>;
+using Positions = HashMap<CompoundKey<std::int64_t, std::int64_t>, std::uint32_t>;
 
 /// Sorts the votes by node, in two passes: one counts them, and the other puts them in place.
 inline void read_votes(const Lists& lists, const std::string& prefix, const Positions& positions, Pool& pool) {
@@ -168,13 +168,12 @@ ONNXDET_API Ensemble read_ensemble(std::span<const Attribute> attributes) {
 
 ONNXDET_API bool has_one_score(const Ensemble& classifier) {
   const std::vector<Vote>& votes = classifier.pool.votes;
-  return classifier.scoring.targets == 2 &&
-         std::all_of(votes.begin(), votes.end(), [](const Vote& vote) { return vote.target == 0; });
+  return classifier.scoring.targets == 2 && all_of(votes, [](const Vote& vote) { return vote.target == 0; });
 }
 
 ONNXDET_API bool has_negative_weight(const Ensemble& ensemble) {
   const std::vector<Vote>& votes = ensemble.pool.votes;
-  return std::any_of(votes.begin(), votes.end(), [](const Vote& vote) { return vote.weight > double_sign; });
+  return any_of(votes, [](const Vote& vote) { return vote.weight > double_sign; });
 }
 
 }  // namespace onnxdet::inline v1::detail::trees

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/ranges.hpp"
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/opset/trees/results.hpp"
 #include "onnxdet/opset/trees/writer.hpp"
 
@@ -23,6 +25,9 @@ inline SettleOptions form_for(int version, DataType rows, Aggregate aggregate, s
           .needs_split = version >= first_by_position,
           .budget = budget};
 }
+
+/// Inlined at each of its twenty calls, the growing of a vector would be half of this file's code.
+[[gnu::noinline]] inline void append(Integers& list, std::int64_t number) { list.push_back(number); }
 
 }  // namespace writing
 
@@ -78,34 +83,34 @@ ONNXDET_API Vote EnsembleWriter::vote_of(const Pool& tree, const Node& leaf, std
 }
 
 ONNXDET_API void EnsembleWriter::add_split(const Node& node, Bits threshold, bool is_first) {
-  features_.push_back(node.feature);
-  missing_.push_back(node.missing_is_true && is_first ? 1 : 0);
+  writing::append(features_, node.feature);
+  writing::append(missing_, node.missing_is_true && is_first ? 1 : 0);
   thresholds_.add(threshold, form_.dtype);
 }
 
 ONNXDET_API void EnsembleWriter::add_by_id(const Pool& tree, std::uint32_t copy) {
   // A set becomes a chain of equalities that share their true branch.
   places_.assign(1, 0);
-  for (const Node& node : tree.nodes) places_.push_back(places_.back() + (node.has_members() ? node.count : 1));
+  for (const Node& node : tree.nodes) writing::append(places_, places_.back() + (node.has_members() ? node.count : 1));
   for (std::size_t i = 0; i < tree.nodes.size(); ++i) {
     const Node& node = tree.nodes[i];
     const bool is_set = node.has_members();
     for (std::int64_t id = places_[i]; id < places_[i + 1]; ++id) {
       const auto link = static_cast<std::size_t>(id - places_[i]);
-      tree_ids_.push_back(tree_count_);
-      node_ids_.push_back(id);
+      writing::append(tree_ids_, tree_count_);
+      writing::append(node_ids_, id);
       mode_names_.emplace_back(test_names[static_cast<std::size_t>(is_set ? Test::Equal : node.test)]);
       add_split(node, is_set ? tree.members[node.first + link] : node.threshold, link == 0);
-      if_true_.push_back(places_[node.if_true]);
-      if_false_.push_back(id + 1 < places_[i + 1] ? id + 1 : places_[node.if_false]);
+      writing::append(if_true_, places_[node.if_true]);
+      writing::append(if_false_, id + 1 < places_[i + 1] ? id + 1 : places_[node.if_false]);
     }
     if (!node.is_leaf()) continue;
     const std::uint32_t end = scoring_.targets == 1 ? copy + 1 : node.count;
     for (std::uint32_t index = copy; index < end; ++index) {
       const Vote vote = vote_of(tree, node, index);
-      voting_trees_.push_back(tree_count_);
-      voting_nodes_.push_back(places_[i]);
-      targets_.push_back(vote.target);
+      writing::append(voting_trees_, tree_count_);
+      writing::append(voting_nodes_, places_[i]);
+      writing::append(targets_, vote.target);
       weights_.add(vote.weight, form_.dtype);
     }
   }
@@ -114,25 +119,25 @@ ONNXDET_API void EnsembleWriter::add_by_id(const Pool& tree, std::uint32_t copy)
 ONNXDET_API void EnsembleWriter::add_by_position(const Pool& tree, std::uint32_t copy) {
   std::int64_t splits = std::ssize(features_);
   std::int64_t leaves = std::ssize(targets_);
-  roots_.push_back(splits);
+  writing::append(roots_, splits);
   places_.clear();
   // onnxruntime takes only integers in a set, so each other member is an equality that shares the true branch.
   const auto splits_for = [](const Node& node) {
     return node.has_members() ? node.count - node.whole_count + std::min(node.whole_count, 1U) : 1;
   };
   for (const Node& node : tree.nodes) {
-    places_.push_back(node.is_leaf() ? leaves++ : std::exchange(splits, splits + splits_for(node)));
+    writing::append(places_, node.is_leaf() ? leaves++ : std::exchange(splits, splits + splits_for(node)));
   }
   // onnxruntime 1.21 and 1.22 take a root for a leaf if its branches hold one number, so an unused leaf parts them.
   if (places_[tree.nodes[0].if_true] == places_[tree.nodes[0].if_false]) {
-    targets_.push_back(0);
+    writing::append(targets_, 0);
     weights_.add(0, form_.dtype);
     for (std::size_t i = 0; i < places_.size(); ++i) places_[i] += tree.nodes[i].is_leaf() ? 1 : 0;
   }
   for (const Node& node : tree.nodes) {
     if (node.is_leaf()) {
       const Vote vote = vote_of(tree, node, copy);
-      targets_.push_back(vote.target);
+      writing::append(targets_, vote.target);
       weights_.add(vote.weight, form_.dtype);
       continue;
     }
@@ -143,10 +148,10 @@ ONNXDET_API void EnsembleWriter::add_by_position(const Pool& tree, std::uint32_t
       if (is_set) add_members({&tree.members[node.first], node.whole_count}, node.feature);
       modes_.push_back(static_cast<std::uint8_t>(is_equality ? Test::Equal : node.test));
       add_split(node, is_equality ? tree.members[node.first + node.count - links + link] : node.threshold, link == 0);
-      if_true_.push_back(places_[node.if_true]);
-      if_false_.push_back(is_last ? places_[node.if_false] : std::ssize(modes_));
-      true_is_leaf_.push_back(tree.nodes[node.if_true].is_leaf() ? 1 : 0);
-      false_is_leaf_.push_back(is_last && tree.nodes[node.if_false].is_leaf() ? 1 : 0);
+      writing::append(if_true_, places_[node.if_true]);
+      writing::append(if_false_, is_last ? places_[node.if_false] : std::ssize(modes_));
+      writing::append(true_is_leaf_, tree.nodes[node.if_true].is_leaf() ? 1 : 0);
+      writing::append(false_is_leaf_, is_last && tree.nodes[node.if_false].is_leaf() ? 1 : 0);
     }
   }
 }
@@ -194,7 +199,7 @@ ONNXDET_API std::vector<Attribute> EnsembleWriter::take_by_position(Aggregate ag
       {"nodes_modes", Tensor::of(std::move(modes_))},      {"nodes_splits", thresholds_.take_tensor(form_.dtype)},
       {"nodes_trueleafs", std::move(true_is_leaf_)},       {"tree_roots", std::move(roots_)}};
   const Tensor members = members_.take_tensor(form_.dtype);
-  if (members.element_count() > 0) attributes.emplace_back("membership_values", members);
+  if (members.element_count() > 0) attributes.push_back({"membership_values", members});
   return attributes;
 }
 
@@ -208,13 +213,12 @@ ONNXDET_API ValueId EnsembleWriter::finish(DataType dtype) && {
 
   const Aggregate aggregate = divides ? Aggregate::Sum : scoring_.aggregate;
   std::vector<Attribute> attributes = by_position_ ? take_by_position(aggregate) : take_by_id(aggregate);
-  attributes.emplace_back("n_targets", scoring_.targets);
-  attributes.emplace_back("nodes_falsenodeids", std::move(if_false_));
-  attributes.emplace_back("nodes_featureids", std::move(features_));
-  attributes.emplace_back("nodes_missing_value_tracks_true", std::move(missing_));
-  attributes.emplace_back("nodes_truenodeids", std::move(if_true_));
-  std::sort(attributes.begin(), attributes.end(),
-            [](const Attribute& a, const Attribute& b) { return a.name() < b.name(); });
+  attributes.push_back({"n_targets", scoring_.targets});
+  attributes.push_back({"nodes_falsenodeids", std::move(if_false_)});
+  attributes.push_back({"nodes_featureids", std::move(features_)});
+  attributes.push_back({"nodes_missing_value_tracks_true", std::move(missing_)});
+  attributes.push_back({"nodes_truenodeids", std::move(if_true_)});
+  sort_stably(attributes, [](const Attribute& a, const Attribute& b) { return a.name() < b.name(); });
   ValueId scores =
       emitter_.emit(by_position_ ? "TreeEnsemble" : "TreeEnsembleRegressor", {&rows_, 1}, attributes, 1)[0];
 
@@ -223,7 +227,7 @@ ONNXDET_API ValueId EnsembleWriter::finish(DataType dtype) && {
   if (divides)
     scores = emit_op(emitter_, "Div", {scores, emitter_.literal(Tensor::of(scoring_.divisors).cast(working))});
   // Not as an attribute: onnxruntime leaves the base out of a score that no leaf has voted for.
-  if (!std::all_of(scoring_.base.begin(), scoring_.base.end(), is_zero)) {
+  if (!all_of(scoring_.base, is_zero)) {
     const Tensor base = tensor_from_bits(DataType::Double, {scoring_.base.size()}, scoring_.base);
     scores = emit_op(emitter_, "Add", {scores, emitter_.literal(base.cast(working))});
   }

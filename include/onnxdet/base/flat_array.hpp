@@ -1,13 +1,13 @@
-// A vector of trivially copyable items that grows by `realloc`.
+// The array under every table and map: as much of a vector as they need.
 //
 // `std::vector` copies to new memory each time it grows, and touching new pages is half of what a large graph costs.
-// An allocator can grow a large block by remapping it instead.
+// Here plain items grow by `realloc`, which can remap a large block instead. A `std::vector` also brings a hundred
+// functions to compile for each type of item, and the library has some seventy types of table.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <cstring>
 #include <new>
 #include <type_traits>
 #include <utility>
@@ -16,36 +16,38 @@ namespace onnxdet::inline v1::detail {
 
 template <class Item>
 class FlatArray {
-  static_assert(std::is_trivially_copyable_v<Item>);
-
  public:
   FlatArray() = default;
-  FlatArray(const FlatArray& other) {
-    if (other.empty()) return;
-    reallocate(other.size_);
-    std::memcpy(address(0), other.address(0), other.size_ * sizeof(Item));
-    size_ = other.size_;
+  // It delegates, so that the destructor runs if a copy throws.
+  FlatArray(const FlatArray& other) : FlatArray() {
+    reserve(other.size_);
+    for (const Item& item : other) append(item);
   }
   FlatArray(FlatArray&& other) noexcept { swap(other); }
   FlatArray& operator=(FlatArray other) noexcept {
     swap(other);
     return *this;
   }
-  ~FlatArray() { std::free(address(0)); }
+  ~FlatArray() {
+    clear();
+    std::free(address(0));
+  }
 
   void push_back(Item item) {
     if (size_ == capacity_) reallocate(2 * capacity_ + 4);
-    new (address(size_++)) Item(item);
+    new (address(size_++)) Item(std::move(item));
   }
-  void pop_back() { --size_; }
-  void clear() { size_ = 0; }
+  void pop_back() { items_[--size_].~Item(); }
+  void clear() {
+    while (size_ > 0) pop_back();
+  }
   void reserve(std::size_t capacity) {
     if (capacity > capacity_) reallocate(capacity);
   }
   void resize(std::size_t size, Item fill) {
     if (size > capacity_) reallocate(size > 2 * capacity_ ? size : 2 * capacity_);
-    for (std::size_t i = size_; i < size; ++i) new (address(i)) Item(fill);
-    size_ = size;
+    while (size_ > size) pop_back();
+    while (size_ < size) append(fill);
   }
 
   std::size_t size() const { return size_; }
@@ -61,6 +63,11 @@ class FlatArray {
  private:
   void* address(std::size_t index) const { return static_cast<void*>(items_ + index); }
 
+  void append(const Item& item) {
+    new (address(size_)) Item(item);
+    ++size_;
+  }
+
   void swap(FlatArray& other) noexcept {
     std::swap(items_, other.items_);
     std::swap(size_, other.size_);
@@ -69,9 +76,19 @@ class FlatArray {
 
   [[gnu::noinline]] void reallocate(std::size_t capacity) {
     constexpr std::size_t each = sizeof(Item);  // NOLINT(bugprone-sizeof-expression): an item may be a pointer.
-    void* moved = capacity <= PTRDIFF_MAX / each ? std::realloc(address(0), capacity * each) : nullptr;
-    if (moved == nullptr) throw std::bad_alloc();
-    items_ = static_cast<Item*>(moved);
+    constexpr bool is_plain = std::is_trivially_copyable_v<Item>;
+    void* block =
+        capacity <= PTRDIFF_MAX / each ? std::realloc(is_plain ? address(0) : nullptr, capacity * each) : nullptr;
+    if (block == nullptr) throw std::bad_alloc();
+    if constexpr (!is_plain) {
+      static_assert(std::is_nothrow_move_constructible_v<Item>);
+      for (std::size_t i = 0; i < size_; ++i) {
+        new (static_cast<Item*>(block) + i) Item(std::move(items_[i]));
+        items_[i].~Item();
+      }
+      std::free(address(0));
+    }
+    items_ = static_cast<Item*>(block);
     capacity_ = capacity;
   }
 

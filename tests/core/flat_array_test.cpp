@@ -1,5 +1,6 @@
-#include "onnxdet/ir/flat_array.hpp"
+#include "onnxdet/base/flat_array.hpp"
 
+#include <memory>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -36,4 +37,19 @@ TEST_CASE("a flat array that cannot grow keeps its items") {
   array.push_back(1);
   CHECK_THROWS_AS(array.reserve(SIZE_MAX / 2), std::bad_alloc);
   CHECK(items_of(array) == std::vector{1});
+}
+
+TEST_CASE("a flat array moves, copies and destroys items that own memory") {
+  const auto shared = std::make_shared<int>();
+  {
+    FlatArray<std::shared_ptr<int>> array;
+    for (int i = 0; i < 100; ++i) array.push_back(shared);
+    const FlatArray<std::shared_ptr<int>> copy = array;
+    CHECK(shared.use_count() == 201);
+    array.resize(10, nullptr);
+    array.pop_back();
+    CHECK(shared.use_count() == 110);
+    CHECK(copy[99] == shared);
+  }
+  CHECK(shared.use_count() == 1);
 }
