@@ -24,7 +24,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!simplified) return 0;
   fuzzing::require(interface_of(*simplified) == interface_of(*model), "inputs and outputs stay");
   const std::string bytes = simplified->serialize();
-  fuzzing::require(simplify(onnxdet::deserialize(bytes)).model.serialize() == bytes,
-                   "simplifying again changes nothing");
+  const onnxdet::Model loaded = onnxdet::deserialize(bytes);
+  // Loading alone may respell a declaration that contradicts another.
+  const std::string expected = fuzzing::fault_of(*model) ? loaded.serialize() : bytes;
+  fuzzing::require(simplify(loaded).model.serialize() == expected, "simplifying again changes nothing");
   return 0;
 }

@@ -4,6 +4,7 @@
 #include "fuzzing.hpp"
 #include "onnxdet/onnxruntime.hpp"
 #include "onnxdet/simplify.hpp"
+#include "onnxdet/targeting.hpp"
 
 namespace {
 

@@ -172,5 +172,5 @@ def test_the_measuring_script_tells_right_from_refused_and_wrong(bin_dir, tmp_pa
 
 def test_an_output_without_a_type_cannot_become_the_input_of_a_part(onnxdet):
     model = parse("t = acme.Swirl (x)  y = Neg (t)", outputs="float[2] y, t", imports='"": 17, "acme": 1')
-    _, printed = onnxdet(("extract", "--inputs", "t", "--outputs", "y"), model, status=1)
+    _, printed = onnxdet(("extract", "--inputs", "t", "--outputs", "y", "--"), model, status=1)
     assert "the type of 't' is neither declared nor inferred" in printed

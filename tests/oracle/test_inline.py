@@ -212,6 +212,6 @@ def test_a_body_that_needs_integer_constants_is_inlined_where_a_constant_holds_o
 
 
 def test_a_constant_that_its_call_leaves_empty_does_not_crash_the_conversion(inline):
-    body = function("Fill <v> (a) => (b) { k = Constant<value: tensor = @v>() b = Add(a, k) }")
-    result, _ = inline(at_opset(parse("y = local.Fill(x)", body), 9))
+    body = function("Fill <v> (a) => (b) { k = Constant<value: tensor = @v>() b = Add(a, k) }", opset=19)
+    result, _ = inline(parse("y = local.Fill(x)", body))
     assert [node.op_type for node in result.graph.node] == ["Constant", "Add"]

@@ -163,6 +163,17 @@ def test_an_impossible_output_shape_is_corrected(bin_dir, tmp_path):
     check(tmp_path / "out.onnx")
 
 
+def test_a_declared_size_of_minus_one_gives_way_once_the_checker_can_see_the_real_one(bin_dir, tmp_path):
+    nodes = "s = Shape(x) t = Abs(s) e = Expand(z, t) y = Sin(e)"
+    source = parse("(float[2,3] x, float[1] z, float[-1] w) => (float[-1,-1] y, float[-1] v) <float[-1,-1] e>",
+                   nodes + " v = Sin(w)")  # fmt: skip
+    check(source)
+    onnx.save(source, tmp_path / "in.onnx")
+    run(bin_dir / "onnxdet", "simplify", tmp_path / "in.onnx", tmp_path / "out.onnx")
+    check(tmp_path / "out.onnx")
+    assert onnx.load(tmp_path / "out.onnx").graph.output[1] == source.graph.output[1]
+
+
 def test_a_transposed_output_that_feeds_a_product_still_loads(bin_dir, tmp_path):
     nodes = "t = Transpose(x) y = Gemm<transA = 1>(t, z) u = Identity(t)"
     (result,) = simplify_all(

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/io/field_numbers.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/io/wire.hpp"
@@ -93,6 +94,33 @@ inline void erase_dead_code(ModelEditor& editor, Tally& tally) {
   }
 }
 
+/// Exporters write -1 for an unknown size, and it is read as that. To onnx's checker it is a number like any other.
+inline bool declares_negative_size(const ModelData& model, ValueId value) {
+  const NotesId notes = model.values[value].notes;
+  if (notes == NotesId::none) return false;
+  std::vector<std::string_view> messages{model.notes[notes].written_type};
+  for (const int field : {int{TypeField::Tensor}, int{TypeField::Shape}, int{ShapeField::Dim}}) {
+    for (const std::string_view outer : std::exchange(messages, {})) wire::append_contents(messages, outer, field);
+  }
+  // Only a negative number takes all ten bytes.
+  return any_of(messages, [](std::string_view fields) {
+    return wire::take_fields_below(fields, ShapeField::Expression).size() > 10;
+  });
+}
+
+/// The type that an output must declare in place of its own, if that is at odds with what is known.
+inline std::optional<Type> corrected_type(const ModelData& model, const Knowledge& knowledge, ValueId output) {
+  if (model.values[output].kind != ValueKind::NodeOutput || knowledge.shape(output) == nullptr) return std::nullopt;
+  std::vector<Dim> sizes = knowledge.shape(output)->dims();
+  std::replace_if(sizes.begin(), sizes.end(), [](const Dim& size) { return !size.is_static(); }, Dim::unknown());
+  const Type known(knowledge.type(output)->dtype(), std::move(sizes));
+  if (knowledge.credit_of(output) == Credit::Impossible) return known;
+  const Type* declared = model.type_of(output);
+  if (declared == nullptr || !declares_negative_size(model, output)) return std::nullopt;
+  if (compare_declared(*declared, known) == Agreement::TypeConflict) return std::nullopt;
+  return sharpen(*declared, known);
+}
+
 /// A false declaration may have passed only because shape code hid the truth from the checker and the runtime.
 inline void correct_declarations(ModelEditor& editor, const Knowledge& knowledge) {
   const ModelData& model = editor.model();
@@ -100,16 +128,11 @@ inline void correct_declarations(ModelEditor& editor, const Knowledge& knowledge
     std::vector<ValueId> described = model.graphs[graph].described;
     erase_where(described, [&](ValueId value) {
       return model.values[value].kind == ValueKind::NodeOutput && !editor.is_output(value) &&
-             knowledge.credit_of(value) >= Credit::Narrow;
+             (knowledge.credit_of(value) >= Credit::Narrow || declares_negative_size(model, value));
     });
     editor.set_described(graph, std::move(described));
     for (const ValueId output : model.graphs[graph].outputs) {
-      if (model.values[output].kind != ValueKind::NodeOutput || knowledge.shape(output) == nullptr) continue;
-      if (knowledge.credit_of(output) != Credit::Impossible) continue;
-      std::vector<Dim> sizes = knowledge.shape(output)->dims();
-      std::replace_if(sizes.begin(), sizes.end(), [](const Dim& size) { return !size.is_static(); }, Dim::unknown());
-      const Type corrected(knowledge.type(output)->dtype(), std::move(sizes));
-      editor.retype(output, &corrected);
+      if (const std::optional<Type> type = corrected_type(model, knowledge, output)) editor.retype(output, &*type);
     }
   }
 }
