@@ -372,6 +372,7 @@ TEST_CASE("extract keeps what lies between the named values") {
   CHECK(names(extract(model, {"x", "w"}, {"h"}).graph().inputs()) == "x w");
   CHECK_REFUSED(extract(model, {"x"}, {"negated"}), InvalidValue, "in a subgraph");
   CHECK_REFUSED(extract(model, {"x"}, {"swich"}), InvalidName, "did you mean 'swish'?");
+  CHECK_REFUSED(extract(model, {"x"}, {model.value("h").producer()->name()}), InvalidName, "of that name yields 'h'");
 }
 
 TEST_CASE("a cut may take one output of a node whose other is still needed") {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <set>
 #include <string>
 #include <vector>
@@ -56,6 +57,18 @@ TEST_CASE("a range bounds floats and integers") {
   CHECK_REFUSED(random_inputs(model, {.ranges = {{"k", {0, 200}}}}), InvalidArgument, "int8 cannot hold");
   CHECK_REFUSED(random_inputs(model, {.ranges = {{"k", {1, 1}}}}), InvalidArgument, "empty");
   CHECK_REFUSED(random_inputs(model, {.ranges = {{"z", {0, 1}}}}), InvalidName, "no input 'z'");
+}
+
+TEST_CASE("a range may have fractions") {
+  const Model model = passing_on({{"x", Type(DataType::Float, {500})}, {"k", Type(DataType::Int8, {500})}});
+  const NamedData inputs = random_inputs(model, {.ranges = {{"x", {-0.001, 0.002F}}, {"k", {0.5, 2.5}}}});
+  const std::vector<float> drawn = inputs["x"].values<float>();
+  const auto [least, greatest] = std::minmax_element(drawn.begin(), drawn.end());
+  CHECK((*least >= -0.001 && *least < -0.0009 && *greatest > 0.0019 && *greatest < 0.002F));
+  CHECK(distinct(inputs["k"]) == std::set<std::int64_t>{1, 2});
+  CHECK_REFUSED(random_inputs(model, {.ranges = {{"k", {0.25, 0.5}}}}), InvalidArgument, "too narrow");
+  for (const double end : {1e19, std::numeric_limits<double>::quiet_NaN()})
+    CHECK_REFUSED(random_inputs(model, {.ranges = {{"x", {0, end}}}}), InvalidArgument, "within that of int64");
 }
 
 TEST_CASE("integers and strings suit what reads them") {

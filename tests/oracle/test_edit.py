@@ -97,6 +97,11 @@ def test_values_are_exposed_and_renamed(verb):
     np.testing.assert_allclose(query, FEEDS["x"] @ numpy_helper.to_array(attention().graph.initializer[-1]), atol=1e-6)
 
 
+def test_metadata_is_set(verb):
+    edited = verb("edit", attention(), "--metadata", "recipe=lr=0.1")
+    assert {entry.key: entry.value for entry in edited.metadata_props}["recipe"] == "lr=0.1"
+
+
 def test_sizes_are_fixed_and_widened_again_through_a_loop(verb):
     fixed = verb("edit", verb("infer", attention()), "--dim", "B=5", "--dim", "S=7")
     assert dims(fixed.graph.output[0]) == [5, 7, 4]

@@ -83,11 +83,18 @@ def test_diff_accepts_other_forms_and_names_a_changed_weight(onnxdet, tmp_path):
     onnxdet("diff", "--run", "a.onnx", "b.onnx", "--relative-tolerance", "0.1")
 
 
+def test_diff_draws_inputs_that_suit_a_copy_with_fixed_sizes(onnxdet, tmp_path):
+    encoder(tmp_path / "a.onnx")
+    onnxdet("edit", "a.onnx", "fixed.onnx", "--dim", "batch=2")
+    for files in ("a.onnx", "fixed.onnx"), ("fixed.onnx", "a.onnx"):
+        assert "agree exactly" in onnxdet("diff", "--run", *files).stdout
+
+
 def test_nan_is_traced_and_a_failure_names_its_node(onnxdet, tmp_path):
     head = '<ir_version: 8, opset_import: ["" : 17]>'
     onnx.save(onnx.parser.parse_model(head + "g (float[9] x) => (float[9] y) {r = Sqrt(x) y = Neg(r)}"), tmp_path / "a")
     assert "NaN starts at 'r'" in onnxdet("run", "a", "--find-nan", status=1).stdout
-    onnxdet("run", "a", "--find-nan", "--range", "x=0:5")
+    onnxdet("run", "a", "--find-nan", "--range", "x=0.25:0.5")
 
     encoder(tmp_path / "b")
     assert "yields embedded" in onnxdet("run", "b", "--range", "ids=60:70", status=1).stderr
@@ -105,7 +112,9 @@ def test_wrong_usage(onnxdet, tmp_path):
     for words, cause in [
         ("run a --dim bach=2", "no symbol 'bach'"),
         ("run a --dim batch", "N=8"),
-        ("run a --range ids=3", "two whole numbers"),
+        ("run a --range ids=3", "two numbers"),
+        ("run a --range ids=0:3x", "two numbers"),
+        ("rnu a", "no verb 'rnu'"),
         ("run a --value hiden", "did you mean 'hidden'"),
         ("run a --inputs nowhere", "nowhere"),
         ("run a --inputs .", "no input_0.pb"),

@@ -5,6 +5,7 @@
 #include "support/catch.hpp"
 #include "support/refusal.hpp"
 #include "support/scratch_folder.hpp"
+#include "text_proto.hpp"
 
 using namespace onnxdet;
 
@@ -23,4 +24,16 @@ TEST_CASE("an edit that drops every external weight still cannot be saved over i
                Catch::Contains("the data of the model that was loaded"));
   }
   CHECK(load(folder / "source.onnx").value("w").constant() == filled(1));
+}
+
+TEST_CASE("an edit that breaks a function is refused, even if nothing calls it") {
+  onnx::ModelProto proto =
+      proto_tests::model_of(proto_tests::info("input", "x", {"1"}) + proto_tests::info("output", "x", {"1"}));
+  *proto.add_functions() = proto_tests::parse<onnx::FunctionProto>(
+      "name: 'Flat' domain: 'local' input: ['a', 'sizes'] output: 'b' opset_import { version: 21 } "
+      "node { op_type: 'Reshape' input: ['a', 'sizes'] output: 'b' }");
+  const Model model = from_proto(proto);
+  Editor edit(model);
+  edit.replace(model.nodes("Reshape").at(0).input(1), Tensor::scalar(1.0F));
+  CHECK_REFUSED(edit.finish(), TypeMismatch, "input 1 (shape) must be int64");
 }

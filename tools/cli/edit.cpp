@@ -1,4 +1,4 @@
-// `onnxdet edit`: further outputs, other names and other sizes.
+// `onnxdet edit`: further outputs, other names, other sizes and metadata.
 #include <deque>
 #include <onnxdet/edit.hpp>
 #include <sstream>
@@ -32,7 +32,8 @@ class EditVerb final : public Verb {
             {.name = "--expose", .target = &exposed_, .help = "VALUE: make it a further output"},
             {.name = "--rename", .target = &renamed_, .help = "OLD=NEW: give a value another name"},
             {.name = "--dim", .target = &dims_, .help = "N=8: fix a symbol"},
-            {.name = "--shape", .target = &shapes_, .help = "x=N,3,H,W: give an input another shape; ? is unknown"}};
+            {.name = "--shape", .target = &shapes_, .help = "x=N,3,H,W: give an input another shape; ? is unknown"},
+            {.name = "--metadata", .target = &metadata_, .help = "KEY=VALUE: set an entry of the model's metadata"}};
   }
 
   Status run() override {
@@ -52,6 +53,12 @@ class EditVerb final : public Verb {
       const Assignment given("--shape", text, "x=N,3,H,W");
       edit.set_shape(model.value(given.name), shape_in(given), place(given.written));
     }
+    for (const std::string& text : metadata_) {
+      // Unlike a name, the value may well hold a further =.
+      const std::string written = Assignment("--metadata", text, "KEY=VALUE").written;
+      const std::size_t sign = text.find('=');
+      edit.set_metadata(model, text.substr(0, sign), text.substr(sign + 1), place(written));
+    }
     write_model(edit.finish(place(in_quotes(input_))), input, output_);
     return Status::Fine;
   }
@@ -66,10 +73,11 @@ class EditVerb final : public Verb {
   std::vector<std::string> renamed_;
   std::vector<std::string> dims_;
   std::vector<std::string> shapes_;
+  std::vector<std::string> metadata_;
   std::deque<std::string> places_;
 };
 
-const Listed<EditVerb> edit_listing("edit", "Expose or rename values, and change sizes");
+const Listed<EditVerb> edit_listing("edit", "Expose or rename values, change sizes, and set metadata");
 
 }  // namespace
 }  // namespace onnxdet::cli

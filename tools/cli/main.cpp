@@ -6,6 +6,7 @@
 #include <new>
 #include <onnxdet/onnxdet.hpp>
 
+#include "terminal.hpp"
 #include "verb.hpp"
 
 namespace onnxdet::cli {
@@ -46,6 +47,8 @@ Status parse_and_run(int argc, char** argv) {
   }
   app.footer("Exit status: 0 fine, 1 faults or differences found, 2 unreadable input or wrong usage.");
 
+  if (argc > 1 && argv[1][0] != '-' && !verbs.contains(argv[1]))
+    throw Unusable("there is no verb " + in_quotes(argv[1]) + "; --help lists them");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -1,6 +1,7 @@
 // `onnxdet run`: a model's results on onnxruntime. It also does the running for `diff --run`.
 #include <iostream>
 #include <onnxdet/proto/test_data.hpp>
+#include <sstream>
 
 #include "assignment.hpp"
 #include "files.hpp"
@@ -24,12 +25,34 @@ struct RunRequest {
 #ifdef ONNXDET_HAS_ONNXRUNTIME
 
 InputRange range_in(const Assignment& assignment) {
-  const std::string_view bounds = assignment.value;
-  const std::size_t colon = bounds.find(':');
-  const auto low = integer_in(bounds.substr(0, colon));
-  const auto high = colon == std::string_view::npos ? std::nullopt : integer_in(bounds.substr(colon + 1));
-  if (!low || !high) throw Unusable(assignment.written + ": expected two whole numbers, as in x=0:256");
-  return {*low, *high};
+  std::istringstream bounds(assignment.value);
+  InputRange range;
+  char colon = 0;
+  if (!(bounds >> range.low >> colon >> range.high) || colon != ':' || !bounds.eof())
+    throw Unusable(assignment.written + ": expected two numbers, as in x=0:256");
+  return range;
+}
+
+/// The symbols of `model`'s inputs for which `other` has a number, so that one set of inputs suits both.
+std::map<std::string, std::int64_t> sizes_fixed_by(const Model& other, const Model& model) {
+  std::map<std::string, Shape> shapes;
+  const auto is_ranked = [](const ValueInfo& input) {
+    return input.type && input.type->is_tensor() && input.type->shape().is_ranked();
+  };
+  for (const ValueInfo& input : other.inputs()) {
+    if (is_ranked(input)) shapes.emplace(input.name, input.type->shape());
+  }
+  std::map<std::string, std::int64_t> sizes;
+  for (const ValueInfo& input : model.inputs()) {
+    const auto namesake = shapes.find(input.name);
+    if (!is_ranked(input) || namesake == shapes.end()) continue;
+    const Shape& own = input.type->shape();
+    for (std::size_t axis = 0; axis < own.rank() && own.rank() == namesake->second.rank(); ++axis) {
+      if (own[axis].is_symbol() && namesake->second[axis].is_static())
+        sizes.emplace(own[axis].expression(), namesake->second[axis].size());
+    }
+  }
+  return sizes;
 }
 
 struct RunData {
@@ -37,8 +60,8 @@ struct RunData {
   std::map<std::string, Tensor> expected{};
 };
 
-RunData data_for(const Model& model, const RunArguments& arguments) {
-  RandomOptions options{.default_size = arguments.default_size, .seed = arguments.seed};
+RunData data_for(const Model& model, const RunArguments& arguments, std::map<std::string, std::int64_t> sizes = {}) {
+  RandomOptions options{.sizes = std::move(sizes), .default_size = arguments.default_size, .seed = arguments.seed};
   for (const std::string& text : arguments.sizes) {
     const Assignment size("--dim", text, "N=8");
     options.sizes[size.name] = size.size();
@@ -117,7 +140,8 @@ RunComparison run_both(const std::string& first, const std::string& second, cons
   const Model a = read_model(first);
   const Model b = read_model(second);
   try {
-    return compare_runs(a, b, data_for(a, arguments).inputs, {arguments.tolerances, arguments.runtime});
+    return compare_runs(a, b, data_for(a, arguments, sizes_fixed_by(b, a)).inputs,
+                        {arguments.tolerances, arguments.runtime});
   } catch (const Error& error) {
     throw Unusable(error.what());
   }

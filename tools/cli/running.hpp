@@ -21,21 +21,20 @@ struct RunArguments {
   Tolerances tolerances;  ///< Each verb has its own options for these.
 
   Arguments arguments() {
-    return {{.name = "--inputs", .target = &folder, .help = "A folder of input_N.pb; without it, inputs are random"},
-            {.name = "--dim",
-             .target = &sizes,
-             .help = "The size of a symbol in random inputs: N=8",
-             .comma_separated = true},
-            {.name = "--default-dim",
-             .target = &default_size,
-             .help = "That of every other symbol and unknown size",
-             .shows_default = true},
-            {.name = "--range",
-             .target = &ranges,
-             .help = "Whole bounds for a random input, the upper one left out: x=0:256"},
-            {.name = "--seed", .target = &seed, .help = "Of the random inputs", .shows_default = true},
-            {.name = "--optimize", .target = &runtime.optimize, .help = "Let onnxruntime fuse and fold nodes"},
-            {.name = "--threads", .target = &runtime.threads, .help = "0 is one for each core", .shows_default = true}};
+    return {
+        {.name = "--inputs", .target = &folder, .help = "A folder of input_N.pb; without it, inputs are random"},
+        {.name = "--dim",
+         .target = &sizes,
+         .help = "The size of a symbol in random inputs: N=8",
+         .comma_separated = true},
+        {.name = "--default-dim",
+         .target = &default_size,
+         .help = "That of every other symbol and unknown size",
+         .shows_default = true},
+        {.name = "--range", .target = &ranges, .help = "Bounds for a random input, the upper one left out: x=0:256"},
+        {.name = "--seed", .target = &seed, .help = "Of the random inputs", .shows_default = true},
+        {.name = "--optimize", .target = &runtime.optimize, .help = "Let onnxruntime fuse and fold nodes"},
+        {.name = "--threads", .target = &runtime.threads, .help = "0 is one for each core", .shows_default = true}};
   }
 };
 

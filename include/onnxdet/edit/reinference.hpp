@@ -58,12 +58,14 @@ class Reinference {
   ONNXDET_API void declare(ValueId value);
 
   ONNXDET_API FunctionChange follow_function(std::size_t function, int depth);
+  ONNXDET_API void check_changed_functions() const;
   ONNXDET_API void forget_types_in(std::size_t function);
 
   ModelEditor& editor_;
   const ModelData& model_;
   const ModelData& source_;
   SourceTypes& source_types_;
+  InferenceSettings settings_;
   ModelInference inference_;
   std::optional<FunctionIndex> callees_;
   Table<ValueId, const Type*> before_;  ///< As inferred in the source; for a new value, as its builder had it.

@@ -31,7 +31,8 @@ ONNXDET_API Reinference::Reinference(ModelEditor& editor, const ModelData& sourc
       model_(editor.model()),
       source_(source),
       source_types_(source_types),
-      inference_(model_, {.operators = operators, .fresh = true, .function_bodies = true}) {
+      settings_{.operators = operators, .fresh = true, .function_bodies = true},
+      inference_(model_, settings_) {
   inference_.infer_all();
   for (const PlacedFinding& placed : inference_.take_findings()) {
     if (placed.finding.severity == Severity::Error) faulty_before_.insert(placed.place.node);
@@ -118,6 +119,7 @@ ONNXDET_API void Reinference::run() {
   for (const GraphId graph : graphs) {
     for (const ValueId value : values_of(model_, graph)) declare(value);
   }
+  check_changed_functions();
 }
 
 ONNXDET_API std::optional<Reinference::Cause> Reinference::cause_for(NodeId node) {
@@ -250,6 +252,22 @@ ONNXDET_API Reinference::FunctionChange Reinference::follow_function(std::size_t
     }
   }
   return function_changes_[function] = change;
+}
+
+/// The walk over the main graph never reaches a function that nothing calls.
+ONNXDET_API void Reinference::check_changed_functions() const {
+  HashMap<OperatorId, SourceLocation> changed;
+  for (const auto& [function, change] : function_changes_) {
+    if (change.cause) changed.insert(model_.functions[function].op, change.cause->location);
+  }
+  if (changed.empty()) return;
+  for (const auto& [finding, place] : infer_model(model_, settings_).findings) {
+    const SourceLocation* location = changed.find(place.function);
+    if (location == nullptr || finding.severity != Severity::Error || faulty_before_.contains(place.node)) continue;
+    const Cause* nearest = node_causes_.find(place.node);
+    fail_at(nearest != nullptr ? nearest->location : *location, finding.code,
+            {"after this edit, ", located_message(finding)});
+  }
 }
 
 ONNXDET_API void Reinference::forget_types_in(std::size_t function) {

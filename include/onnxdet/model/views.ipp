@@ -227,6 +227,10 @@ ONNXDET_API std::optional<NodeView> GraphView::find_node(std::string_view name) 
 
 ONNXDET_API ValueView GraphView::value(std::string_view name) const {
   if (const std::optional<ValueView> found = find_value(name)) return *found;
+  if (const std::optional<NodeView> node = find_node(name); node && node->has_output(0)) {
+    detail::fail(ErrorCode::InvalidName, {"there is no value ", detail::quote(name), "; the node of that name yields ",
+                                          detail::quote(node->output(0).name())});
+  }
   detail::viewing::refuse_name(model_->names().values, id_, "value", name);
 }
 

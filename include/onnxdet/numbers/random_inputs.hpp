@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <type_traits>
 
 #include "onnxdet/model/model.hpp"
 #include "onnxdet/numbers/datum.hpp"
@@ -12,8 +13,14 @@ namespace onnxdet::inline v1 {
 
 /// From `low` up to `high`, which is left out. Floats are spread evenly over it.
 struct InputRange {
-  std::int64_t low;
-  std::int64_t high;
+  InputRange() = default;
+  /// From any two numbers: `{0, vocabulary_size}`, `{-0.5, 0.5}`.
+  template <class Low, class High>
+    requires(std::is_arithmetic_v<Low> && std::is_arithmetic_v<High>)
+  InputRange(Low from, High to) : low(static_cast<double>(from)), high(static_cast<double>(to)) {}
+
+  double low = 0;
+  double high = 0;
 };
 
 /// The sizes, the seed and the bounds of random inputs.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -18,6 +18,31 @@
 namespace onnxdet::inline v1 {
 namespace detail::random_data {
 
+/// From `low` up to `high`, which is left out.
+struct Steps {
+  std::int64_t low;
+  std::int64_t high;
+};
+
+/// The multiples of `2^-fraction_bits` in a range. No machine rounds any of this.
+inline Steps steps_in(InputRange range, int fraction_bits) {
+  const auto first_from = [&](double end) {
+    return static_cast<std::int64_t>(std::ceil(std::ldexp(end, fraction_bits)));
+  };
+  const Steps steps{first_from(range.low), first_from(range.high)};
+  if (steps.low >= steps.high)
+    fail(ErrorCode::InvalidArgument, {"its range is too narrow to hold a number of its type"});
+  return steps;
+}
+
+inline void require_usable(std::string_view input, const InputRange& range) {
+  for (const double* end : {&range.low, &range.high}) {
+    if (encode(number_of(*end), DataType::Int64).fit == Fit::Overflow)
+      fail(ErrorCode::InvalidArgument, {"the range of ", quote(input), " must lie within that of int64"});
+  }
+  if (range.low >= range.high) fail(ErrorCode::InvalidArgument, {"the range of ", quote(input), " is empty"});
+}
+
 /// SplitMix64. The standard library's distributions differ between its implementations.
 class Generator {
  public:
@@ -30,7 +55,7 @@ class Generator {
     return z ^ (z >> 31U);
   }
 
-  std::int64_t within(InputRange range) {
+  std::int64_t within(Steps range) {
     const auto low = static_cast<std::uint64_t>(range.low);
     return static_cast<std::int64_t>(low + next() % (static_cast<std::uint64_t>(range.high) - low));
   }
@@ -38,10 +63,6 @@ class Generator {
  private:
   std::uint64_t state_;
 };
-
-inline std::uint64_t magnitude_of(std::int64_t number) {
-  return number < 0 ? 0 - static_cast<std::uint64_t>(number) : static_cast<std::uint64_t>(number);
-}
 
 inline bool is_mask_name(std::string name) {
   for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
@@ -142,13 +163,13 @@ struct Drawer {
   /// On a grid of up to 24 bits, which float holds exactly. A coarser type rounds it.
   void draw_floats(DataType dtype, std::span<std::uint64_t> bits) {
     const InputRange bounds = range.value_or(InputRange{-1, 1});
-    require_fit(dtype, bounds.low, bounds.high);
-    const auto whole_bits =
-        static_cast<int>(std::bit_width(std::max(magnitude_of(bounds.low), magnitude_of(bounds.high))));
+    int whole_bits = 0;
+    std::frexp(std::max(std::abs(bounds.low), std::abs(bounds.high)), &whole_bits);
     const int fraction_bits = std::max(0, 24 - whole_bits);
-    const std::int64_t scale = std::int64_t{1} << fraction_bits;
+    require_fit(dtype, static_cast<std::int64_t>(bounds.low), static_cast<std::int64_t>(bounds.high));
+    const Steps steps = steps_in(bounds, fraction_bits);
     for (std::uint64_t& element : bits) {
-      Number number = number_of(generator.within({bounds.low * scale, bounds.high * scale}));
+      Number number = number_of(generator.within(steps));
       number.exponent -= fraction_bits;
       element = encode(number, dtype).bits;
     }
@@ -164,12 +185,12 @@ struct Drawer {
   }
 
   void draw_integers(DataType dtype, std::span<std::uint64_t> bits) {
-    const InputRange bounds = range.value_or(suitable_range(dtype, bits.size()));
+    const Steps bounds = range ? steps_in(*range, 0) : suitable_range(dtype, bits.size());
     require_fit(dtype, bounds.low, bounds.high - 1);
     for (std::uint64_t& element : bits) element = encode(number_of(generator.within(bounds)), dtype).bits;
   }
 
-  InputRange suitable_range(DataType dtype, std::size_t count) const {
+  Steps suitable_range(DataType dtype, std::size_t count) const {
     if (dtype == DataType::Bool) return {0, 2};
     const int width = std::min(bit_width(dtype), 32);
     const bool is_signed = facts_of(dtype).family == Family::Signed;
@@ -224,8 +245,7 @@ ONNXDET_API NamedData random_inputs(const Model& model, const RandomOptions& opt
   const Sizes sizes(model, options);
   for (const auto& [name, range] : options.ranges) {
     detail::input_named(model, name);
-    if (range.low >= range.high)
-      detail::fail(ErrorCode::InvalidArgument, {"the range of ", detail::quote(name), " is empty"});
+    require_usable(name, range);
   }
   LazyUses uses(model);
   // Each input has a generator of its own, so that the size of one does not change the others.

@@ -1,4 +1,4 @@
-// TensorFlow's SAME padding, as a Pad in front of a convolution or pool that has none.
+// TensorFlow's SAME padding, as a Pad in front of a convolution or MaxPool that has none.
 //
 // ONNX's `auto_pad` says the same, but runtimes get it wrong with dilations or long strides, and an explicit `pads`
 // cannot follow a symbolic size.
@@ -19,7 +19,7 @@ struct PadSameOptions {
   bool lower = false;
   /// As `dilations`.
   std::vector<std::int64_t> strides{};
-  /// What to pad with, if not zero. A MaxPool needs the lowest value.
+  /// What to pad with, if not zero. A MaxPool needs the lowest value, and none suits an AveragePool.
   Operand value = absent;
 };
 

@@ -9,7 +9,8 @@ namespace onnxdet::inline v1 {
 /// Compares the outputs of `second` with those of `first`, and if they differ, finds the values at which that starts.
 ///
 /// `inputs` has the names of `first`. The inputs and outputs of the two are paired by name, and the rest in order.
-/// Inner values are paired by structure, as `diff` pairs them, so their names need not be kept.
+/// An output that is left over counts as a difference. Inner values are paired by structure, as `diff` pairs them, so
+/// their names need not be kept.
 ONNXDET_API RunComparison compare_runs(const Model& first, const Model& second, const NamedData& inputs,
                                        const CompareOptions& options = {});
 
