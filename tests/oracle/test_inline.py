@@ -215,3 +215,11 @@ def test_a_constant_that_its_call_leaves_empty_does_not_crash_the_conversion(inl
     body = function("Fill <v> (a) => (b) { k = Constant<value: tensor = @v>() b = Add(a, k) }", opset=19)
     result, _ = inline(parse("y = local.Fill(x)", body))
     assert [node.op_type for node in result.graph.node] == ["Constant", "Add"]
+
+
+def test_a_body_whose_call_has_a_type_that_the_callers_opset_lacks_is_refused(inline):
+    body = function("Twice (a) => (b) { b = Add(a, a) }")
+    model = parse("k = Cast<to = 3>(x) t = local.Twice(k) y = Cast<to = 1>(t)", body)
+    _, message = inline(at_opset(model, 13), status=1)
+    assert "int8" in message
+    assert "needs opset 14" in message

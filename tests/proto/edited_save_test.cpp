@@ -1,3 +1,4 @@
+#include <cstdint>
 #include <vector>
 
 #include "onnxdet/edit.hpp"
@@ -36,4 +37,18 @@ TEST_CASE("an edit that breaks a function is refused, even if nothing calls it")
   Editor edit(model);
   edit.replace(model.nodes("Reshape").at(0).input(1), Tensor::scalar(1.0F));
   CHECK_REFUSED(edit.finish(), TypeMismatch, "input 1 (shape) must be int64");
+}
+
+TEST_CASE("a false shape that shape code hid becomes no error through a cut or an edit") {
+  using namespace proto_tests;
+  const Model model =
+      from_proto(model_of(info("input", "x", {"2", "3"}) + node("Shape", "x", "sizes") + node("Abs", "sizes", "same") +
+                          "node { op_type: 'Reshape' input: ['x', 'same'] output: 'r' } " + node("Neg", "r", "n") +
+                          node("Sin", "n", "y") + info("output", "y", {"5"})));
+  REQUIRE(check(model).at(0).severity == Severity::Warning);
+  CHECK(check(extract(model, {"r"}, {"y"})).empty());
+
+  Editor edit(model);
+  edit.replace(model.value("same"), Tensor::of<std::int64_t>({2, 3}));
+  CHECK(check(edit.finish()).empty());
 }

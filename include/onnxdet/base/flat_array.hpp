@@ -44,7 +44,7 @@ class FlatArray {
   void reserve(std::size_t capacity) {
     if (capacity > capacity_) reallocate(capacity);
   }
-  void resize(std::size_t size, Item fill) {
+  void resize(std::size_t size, Item fill) {  // NOLINT(performance-unnecessary-value-param): it may be one of ours.
     if (size > capacity_) reallocate(size > 2 * capacity_ ? size : 2 * capacity_);
     while (size_ > size) pop_back();
     while (size_ < size) append(fill);

@@ -7,6 +7,7 @@
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/edit/extract.hpp"
 #include "onnxdet/edit/source_types.hpp"
+#include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/functions.hpp"
@@ -29,16 +30,21 @@ inline std::vector<ValueId> look_up(const Model& model, std::span<const std::str
 class Cut {
  public:
   Cut(const Model& source, const OperatorLibrary& operators)
-      : types_(source, operators), editor_(source.data()), model_(editor_.model()) {}
+      : types_(source, operators),
+        editor_(source.data()),
+        model_(editor_.model()),
+        source_values_(model_.values.size()) {}
 
   Model run(std::vector<ValueId> inputs, const std::vector<ValueId>& outputs) && {
     const std::vector<ValueId> old_inputs = fed_inputs(model_, model_.main);
     std::vector<ValueId> candidates = values_of(model_, model_.main);
     editor_.set_outputs(model_.main, outputs);
     for (const ValueId output : outputs) declare(output);
+    bool has_new_inputs = false;
     for (const ValueId input : inputs) {
       if (model_.values[input].kind == ValueKind::Input) continue;
       declare(input);
+      has_new_inputs = true;
       candidates.push_back(editor_.split_off(input));
       editor_.define_as_input(input, model_.main);
     }
@@ -46,6 +52,7 @@ class Cut {
 
     settle_inputs(std::move(inputs), old_inputs);
     editor_.sort();
+    if (has_new_inputs) correct_false_shapes();
     drop_stale_declarations();
     keep_called_functions();
     drop_training_info(editor_);
@@ -86,6 +93,18 @@ class Cut {
     editor_.set_inputs(model_.main, std::move(inputs));
   }
 
+  /// Shape code may have hidden one from onnx's checker, which will see it now that the cut declares its sizes.
+  void correct_false_shapes() {
+    for (const GraphId graph : graphs_under(model_, model_.main)) {
+      for (const ValueId value : values_of(model_, graph)) {
+        const Type* declared = model_.values[value].kind == ValueKind::Unproduced ? nullptr : model_.type_of(value);
+        const Type* actual = declared != nullptr && index_of(value) < source_values_ ? types_.of(value).type : nullptr;
+        if (actual != nullptr && compare_declared(*declared, *actual) == Agreement::ShapeConflict)
+          editor_.retype(value, actual);
+      }
+    }
+  }
+
   /// A value that has become an input or an output is declared there.
   void drop_stale_declarations() {
     std::vector<ValueId> described = model_.graphs[model_.main].described;
@@ -119,6 +138,7 @@ class Cut {
   SourceTypes types_;
   ModelEditor editor_;
   const ModelData& model_;
+  std::size_t source_values_;
 };
 
 }  // namespace detail::extracting

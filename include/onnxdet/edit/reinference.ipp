@@ -6,6 +6,7 @@
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/dims/expression.hpp"
 #include "onnxdet/edit/reinference.hpp"
+#include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/symbols.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -221,7 +222,10 @@ ONNXDET_API void Reinference::declare(ValueId value) {
   if (data.tensor != TensorId::none || (data.kind == ValueKind::Input && data.graph == model_.main)) return;
   const Type* now = inference_.facts_of(value).type;
   const Type* declared = declarations_.contains(value) ? *declarations_.find(value) : model_.type_of(value);
-  const bool is_changed = !reinferring::same(now, before(value)) || doubtful_.contains(value);
+  // A false shape may have been a mere warning, until an edit let onnx's checker see it.
+  const bool is_exposed = declared != nullptr && now != nullptr && node_causes_.contains(data.producer) &&
+                          compare_declared(*declared, *now) == Agreement::ShapeConflict;
+  const bool is_changed = !reinferring::same(now, before(value)) || doubtful_.contains(value) || is_exposed;
   // Only a value that is replaced, or becomes an output, gets a declaration that it did not have.
   const bool wants_one = declared != nullptr || declarations_.contains(value) ||
                          (index_of(value) < source_.values.size() && data.graph == model_.main &&

@@ -32,7 +32,8 @@ struct Plan {
 class Inliner {
  public:
   Inliner(const ModelData& source, const InlineOptions& options)
-      : editor_(source),
+      : source_(source),
+        editor_(source),
         model_(editor_.model()),
         options_(options),
         index_(model_),
@@ -59,6 +60,7 @@ class Inliner {
     }
     editor_.set_functions(std::move(staying));
     if (copied_doubtful_types_) correct_types(first_copy);
+    if (converted_a_body_) require_no_new_fault();
     return {Model(std::move(editor_).commit()), std::move(kept_)};
   }
 
@@ -131,6 +133,20 @@ class Inliner {
       const Type& actual = inferred.types[inferred.values[id].type];
       if (compare_declared(*model_.type_of(id), actual) != Agreement::Agrees) editor_.retype(id, &actual);
     }
+  }
+
+  std::optional<Finding> first_error(const ModelData& model) const {
+    for (const PlacedFinding& found : infer_model(model, {options_.operators}).findings) {
+      if (found.finding.severity == Severity::Error) return found.finding;
+    }
+    return std::nullopt;
+  }
+
+  /// A body is converted without the types of its call, and the caller's opset may lack them.
+  void require_no_new_fault() const {
+    const std::optional<Finding> fault = first_error(model_);
+    if (fault && !first_error(ModelEditor(source_).model()))
+      fail(fault->code, {"once it is inlined at its caller's opset, ", located_message(*fault)});
   }
 
   /// Whether the function's imports go with those of the place where it is called. If not, it stays.
@@ -281,6 +297,7 @@ class Inliner {
     const int to = *imported_version(imports, "");
     const int from = imported_version(function.imports, "").value_or(to);
     if (from == to) return nodes;
+    converted_a_body_ = true;
     // Before opset 9 a Constant holds only floats.
     const bool needs_initializers = to < 9 && host_ == nullptr;
     return NodeConverter(editor_, {.from = from,
@@ -291,6 +308,7 @@ class Inliner {
         .convert(model_.nodes[call].graph, std::move(nodes));
   }
 
+  const ModelData& source_;
   ModelEditor editor_;
   const ModelData& model_;
   const InlineOptions& options_;
@@ -302,6 +320,7 @@ class Inliner {
   std::uint64_t written_ = 0;
   const Plan* host_ = nullptr;  ///< Of the function that stays, while the calls in it are inlined.
   bool copied_doubtful_types_ = false;
+  bool converted_a_body_ = false;
 };
 
 }  // namespace detail::inlining
