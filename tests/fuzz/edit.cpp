@@ -37,7 +37,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const auto nodes = fuzzing::unless_refused([&] { return model->nodes(); });
   if (!nodes || nodes->empty()) return 0;
 
-  const bool is_sound = !fuzzing::fault_of(*model);
+  const bool is_sound = !fuzzing::fault_of(*model) && !fuzzing::has_a_faulty_body(*model);
   std::mt19937 random(static_cast<std::uint32_t>(model->digest().low));
   for (int i = 0; i < 3; ++i) {
     const auto edited = fuzzing::unless_refused([&] {

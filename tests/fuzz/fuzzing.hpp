@@ -1,12 +1,14 @@
 // What the targets that take a model share. An `Error` is a right answer to bad input; any other way out is a finding.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <iostream>
 #include <optional>
 
+#include "onnxdet/proto/convert.hpp"
 #include "onnxdet/proto/load.hpp"
 #include "onnxdet/transform/infer.hpp"
 
@@ -38,6 +40,19 @@ inline std::optional<onnxdet::Finding> fault_of(const onnxdet::Model& model) {
     if (finding.severity == onnxdet::Severity::Error) return finding;
   }
   return std::nullopt;
+}
+
+/// `check` looks at a function's body on its own only if nothing calls it, and a transform may remove the last call.
+inline bool has_a_faulty_body(const onnxdet::Model& model) {
+  const onnx::ModelProto whole = to_proto(model);
+  return std::ranges::any_of(whole.functions(), [&](const onnx::FunctionProto& function) {
+    onnx::ModelProto alone;
+    alone.set_ir_version(whole.ir_version());
+    alone.mutable_graph()->set_name("empty");
+    *alone.mutable_opset_import() = whole.opset_import();
+    *alone.add_functions() = function;
+    return fault_of(onnxdet::from_proto(alone)).has_value();
+  });
 }
 
 /// For what a transform made of a sound model. It is checked as a user would get it: saved and loaded.

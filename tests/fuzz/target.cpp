@@ -48,6 +48,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   require_fit(*fitted, target, "a converted model passes the check for its target");
   fuzzing::require(convert(*fitted, {.target = target}).model.node_count() == fitted->node_count(),
                    "converting again adds no node");
+  if (fuzzing::has_a_faulty_body(*fitted)) return 0;
   require_fit(simplify(*fitted, {.target = target}).model, target, "simplifying keeps a model fit for its target");
   return 0;
 }
