@@ -34,7 +34,7 @@ bool is_float(const ValueView& value) {
 }
 
 bool is_weight_matrix(const ValueView& value) {
-  return is_float(value) && value.constant() && value.type()->shape().rank() > 1;
+  return is_float(value) && value.constant() && value.shape().rank() > 1;
 }
 
 /// Some operators take no float16, or give results whose type an attribute or a subgraph decides.

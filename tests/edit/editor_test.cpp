@@ -97,7 +97,9 @@ TEST_CASE("a weight is swapped in its place, and is never read") {
   CHECK(result.value("negated").type() == floats({"N", 300}));
   CHECK(result.outputs().front().type == floats({"N", 300}));
   // The function declared 3 columns.
-  CHECK_FALSE(result.functions().front().body().value("v").type());
+  const ValueView parameter = result.functions().front().body().value("v");
+  CHECK_FALSE(parameter.type());
+  CHECK_REFUSED(parameter.shape(), TypeMismatch, "declares no type for 'v'");
 }
 
 TEST_CASE("an input keeps its name while it is read, and goes when it is not") {
@@ -172,6 +174,24 @@ TEST_CASE("an edit that makes a later node wrong gives its own line and names th
   // A second edit can make it right again.
   edit.set_input(*model.value("swish").producer(), 0, op::Cast(edit[model.value("gate")], DataType::Float));
   CHECK(checked(edit).value("gate").type()->dtype() == DataType::Double);
+}
+
+TEST_CASE("one reader can be given another value of the model, or a constant") {
+  const Model model = sample();
+  const NodeView product = *model.value("swish").producer();
+  const Tensor half = Tensor::of({0.5F});
+  Editor edit(model);
+  edit.set_input(product, 0, model.value("gate"));
+  edit.set_input(product, 1, half);
+  const NodeView edited = *checked(edit).value("swish").producer();
+  CHECK(edited.input(0).name() == "gate");
+  CHECK(edited.input(1).constant() == half);
+
+  Editor wrong(model);
+  CHECK_REFUSED(wrong.set_input(product, 0, model.value("negated")), InvalidValue, "cannot be read from there");
+  CHECK_REFUSED(wrong.set_input(product, 0, sample().value("h")), InvalidValue, "another model");
+  wrong.set_input(product, 1, Tensor::of({0.5}));
+  CHECK_REFUSED(wrong.finish(), TypeMismatch, "(Mul)");
 }
 
 TEST_CASE("two replacements of one value, and cycles, are errors") {

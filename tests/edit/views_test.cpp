@@ -29,6 +29,8 @@ TEST_CASE("views show nodes in sorted order, with their values and attributes") 
   CHECK(softmax.reads(model.value("chosen")));
   CHECK(softmax.output(0).is_output());
   CHECK(softmax.output(0).type() == Type{DataType::Float, {"N", 3}});
+  CHECK(softmax.output(0).dtype() == DataType::Float);
+  CHECK(softmax.output(0).shape() == Shape{"N", 3});
   CHECK_REFUSED(softmax.input(1), InvalidArgument, "(Softmax) has no input 1");
   CHECK(model.node(softmax.name()) == softmax);
 }

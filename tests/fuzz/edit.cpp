@@ -13,7 +13,7 @@ void make_an_edit(Editor& edit, const std::vector<NodeView>& nodes, std::mt19937
   const NodeView& node = nodes[random() % nodes.size()];
   const ValueView value = random() % 2 == 0 ? node.output(0) : node.input(0);
   const ValueView other = nodes[random() % nodes.size()].output(0);
-  switch (random() % 9) {
+  switch (random() % 10) {
     case 0: return edit.replace(value, op::Identity(edit[value]));
     case 1: return edit.replace(value, op::Add(edit[value], edit[other]));
     case 2: return edit.replace(value, other);
@@ -22,6 +22,7 @@ void make_an_edit(Editor& edit, const std::vector<NodeView>& nodes, std::mt19937
     case 5: return edit.rename(value, other.name());
     case 6: return edit.expose(value);
     case 7: return edit.remove_output(value);
+    case 8: return edit.set_input(node, random() % 3, Tensor::scalar(1.0F));
     default: return edit.set_shape(value, {"N", 2});
   }
 }

@@ -225,7 +225,8 @@ class Application {
     const auto [node, index] = use;
     std::vector<ValueId> inputs(model_.inputs_of(node).begin(), model_.inputs_of(node).end());
     inputs.resize(std::max(inputs.size(), index + 1), ValueId::none);
-    leftovers_.push_back(std::exchange(inputs[index], value_for(edit.change, model_.nodes[node].graph, {})));
+    const ValueId read = value_for(edit.change, model_.nodes[node].graph, model_.operator_of(node).name);
+    leftovers_.push_back(std::exchange(inputs[index], read));
     // A Loop's inputs go by position from the end too.
     while (!inputs.empty() && inputs.back() == ValueId::none && subgraphs_of(model_, node).empty()) inputs.pop_back();
     editor_.set_inputs(node, inputs);

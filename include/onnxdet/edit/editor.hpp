@@ -61,6 +61,10 @@ class Editor {
   /// Changes one reader alone. `absent` leaves an optional input out.
   ONNXDET_API void set_input(const NodeView& node, std::size_t index, Slot value,
                              Location location = Location::current());
+  ONNXDET_API void set_input(const NodeView& node, std::size_t index, const ValueView& value,
+                             Location location = Location::current());
+  ONNXDET_API void set_input(const NodeView& node, std::size_t index, const Tensor& value,
+                             Location location = Location::current());
   /// Adds or changes an attribute that holds no graph.
   ONNXDET_API void set_attribute(const NodeView& node, const Attribute& attribute,
                                  Location location = Location::current());

@@ -60,6 +60,16 @@ inline void replace(Edits& edits, const ValueView& value, const Replacement& rep
   record_once(edits.replacements, id_of(value), replacement, location, {quote(value.name())});
 }
 
+inline void set_input(Edits& edits, const NodeView& node, std::size_t index, const Replacement& read,
+                      SourceLocation location) {
+  const NodeId id = own(edits, node);
+  // No operator has so many optional inputs in a row.
+  constexpr std::size_t widest_gap = 64;
+  if (index > node.input_count() + widest_gap)
+    fail(ErrorCode::WrongArity, {describe_node(edits.model.data(), id), " has no input ", index});
+  record_once(edits.node_inputs, {id, index}, read, location, {"input ", index});
+}
+
 inline ValueId main_input(const Edits& edits, const ValueView& value) {
   const ValueId id = own(edits, value);
   if (value.is_input() && value.graph() == edits.model.graph()) return id;
@@ -170,16 +180,24 @@ ONNXDET_API void Editor::rename(const NodeView& node, std::string_view name, Loc
 }
 
 ONNXDET_API void Editor::set_input(const NodeView& node, std::size_t index, Slot value, Location location) {
-  using namespace detail;
+  using namespace detail::collecting;
   detail::at(location, [&] {
-    const NodeId id = collecting::own(edits(), node);
-    // No operator has so many optional inputs in a row.
-    constexpr std::size_t widest_gap = 64;
-    if (index > node.input_count() + widest_gap)
-      fail(ErrorCode::WrongArity, {describe_node(edits_->model.data(), id), " has no input ", index});
-    const Replacement read = value ? collecting::readable(*edits_, *value, id_of(node.graph())) : ValueId::none;
-    collecting::record_once(edits_->node_inputs, {id, index}, read, location, {"input ", index});
+    const detail::GraphId graph = own(edits(), node.graph());
+    const detail::Replacement read = value ? readable(edits(), *value, graph) : detail::ValueId::none;
+    detail::collecting::set_input(edits(), node, index, read, location);
   });
+}
+
+ONNXDET_API void Editor::set_input(const NodeView& node, std::size_t index, const ValueView& value, Location location) {
+  using namespace detail::collecting;
+  detail::at(location, [&] {
+    const detail::GraphId graph = own(edits(), node.graph());
+    detail::collecting::set_input(edits(), node, index, readable(edits(), own(edits(), value), graph), location);
+  });
+}
+
+ONNXDET_API void Editor::set_input(const NodeView& node, std::size_t index, const Tensor& value, Location location) {
+  detail::at(location, [&] { detail::collecting::set_input(edits(), node, index, value, location); });
 }
 
 ONNXDET_API void Editor::set_attribute(const NodeView& node, const Attribute& attribute, Location location) {

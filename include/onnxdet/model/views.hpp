@@ -68,6 +68,9 @@ class ValueView : public detail::View<detail::ValueId> {
   ONNXDET_API std::string name() const;
   /// What the model declares. `infer` gives a model that declares every type that can be inferred.
   ONNXDET_API std::optional<Type> type() const;
+  /// The element type and the shape of a tensor. An error if the model declares no type.
+  ONNXDET_API DataType dtype() const;
+  ONNXDET_API Shape shape() const;
   /// The graph that defines it.
   ONNXDET_API GraphView graph() const;
 

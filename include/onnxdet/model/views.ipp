@@ -13,6 +13,11 @@
 namespace onnxdet::inline v1 {
 namespace detail::viewing {
 
+inline Type declared_type(const ValueView& value) {
+  if (const std::optional<Type> type = value.type()) return *type;
+  fail(ErrorCode::TypeMismatch, {"the model declares no type for ", quote(value.name()), "; infer() may find one"});
+}
+
 template <class Handle, class Ids>
 std::vector<Handle> views_of(const SharedModel& model, const Ids& ids) {
   std::vector<Handle> views;
@@ -64,6 +69,9 @@ ONNXDET_API std::optional<Type> ValueView::type() const {
   const std::optional<Tensor> held = constant();
   return held ? std::optional(held->type()) : std::nullopt;
 }
+
+ONNXDET_API DataType ValueView::dtype() const { return detail::viewing::declared_type(*this).dtype(); }
+ONNXDET_API Shape ValueView::shape() const { return detail::viewing::declared_type(*this).shape(); }
 
 ONNXDET_API GraphView ValueView::graph() const { return {model_, model_->data.values[id_].graph}; }
 
