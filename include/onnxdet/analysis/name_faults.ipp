@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onnxdet/analysis/name_faults.hpp"
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/base/sort.hpp"
@@ -95,7 +96,7 @@ class Checker {
 
   void check_graph(GraphId id) {
     const GraphData& graph = model_.graphs[id];
-    scopes_.emplace_back();
+    scopes_.push_back({});
     for (const ValueId input : graph.inputs) define(input, NodeId::none);
     std::vector<ValueId> inputs = graph.inputs;
     std::sort(inputs.begin(), inputs.end());
@@ -163,7 +164,7 @@ class Checker {
 
   const ModelData& model_;
   SecondDeclarations second_;
-  std::vector<NameTable> scopes_;  ///< The names defined so far in each graph, from the outermost in.
+  FlatArray<NameTable> scopes_;  ///< The names defined so far in each graph, from the outermost in.
   std::vector<Finding> findings_;
 };
 

@@ -4,8 +4,7 @@
 // readers take the last constant. The two agree only where the definitions are equal.
 #pragma once
 
-#include <vector>
-
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -16,7 +15,7 @@ struct RedefinedConstant {
   bool is_equal;
 };
 
-ONNXDET_API std::vector<RedefinedConstant> find_redefined_constants(const ModelData& model);
+ONNXDET_API FlatArray<RedefinedConstant> find_redefined_constants(const ModelData& model);
 
 }  // namespace onnxdet::inline v1::detail
 

@@ -10,8 +10,8 @@
 
 namespace onnxdet::inline v1::detail {
 
-ONNXDET_API std::vector<RedefinedConstant> find_redefined_constants(const ModelData& model) {
-  std::vector<RedefinedConstant> found;
+ONNXDET_API FlatArray<RedefinedConstant> find_redefined_constants(const ModelData& model) {
+  FlatArray<RedefinedConstant> found;
   for (const GraphId root : roots_of(model)) {
     for (const GraphId graph : graphs_under(model, root)) {
       HashMap<std::string_view, ValueId> first;

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash.hpp"
 #include "onnxdet/ir/constants.hpp"
 #include "onnxdet/ir/model_data.hpp"
@@ -75,10 +76,10 @@ struct Structure {
   ONNXDET_API std::vector<std::uint32_t> ends_in(std::span<const Attribute> attributes) const;
 
   const ModelData& model;
-  std::vector<Record> records;
+  FlatArray<Record> records;
   std::vector<Source> operands;
-  std::vector<Weight> weights;
-  std::vector<Body> bodies;  ///< The main graph, then the functions in the order of their first call.
+  FlatArray<Weight> weights;
+  FlatArray<Body> bodies;  ///< The main graph, then the functions in the order of their first call.
   Table<GraphId, std::uint32_t> ends;
 };
 

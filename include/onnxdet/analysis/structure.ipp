@@ -41,7 +41,7 @@ class Reader {
     }
     out_.records.reserve(model_.nodes.size() + 2 * model_.graphs.size());
     out_.operands.reserve(model_.slots.size());
-    out_.bodies.emplace_back();
+    out_.bodies.push_back({});
     for (body_ = 0; body_ < out_.bodies.size(); ++body_) read_body(out_.bodies[body_].function);
   }
 

@@ -1,8 +1,8 @@
-// The array under every table and map: as much of a vector as they need.
+// The array under every table and map, and for lists that stay inside the library: as much of a vector as they need.
 //
 // `std::vector` copies to new memory each time it grows, and touching new pages is half of what a large graph costs.
 // Here plain items grow by `realloc`, which can remap a large block instead. A `std::vector` also brings a hundred
-// functions to compile for each type of item, and the library has some seventy types of table.
+// functions to compile for each type of item, and the library has some hundred such types.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +18,11 @@ template <class Item>
 class FlatArray {
  public:
   FlatArray() = default;
-  // It delegates, so that the destructor runs if a copy throws.
+  // They delegate, so that the destructor runs if an item throws.
+  explicit FlatArray(std::size_t size) : FlatArray() {
+    reserve(size);
+    while (size_ < size) push_back(Item());
+  }
   FlatArray(const FlatArray& other) : FlatArray() {
     reserve(other.size_);
     for (const Item& item : other) append(item);
@@ -54,7 +58,9 @@ class FlatArray {
   bool empty() const { return size_ == 0; }
   Item& operator[](std::size_t index) { return items_[index]; }
   const Item& operator[](std::size_t index) const { return items_[index]; }
+  const Item& front() const { return items_[0]; }
   Item& back() { return items_[size_ - 1]; }
+  const Item& back() const { return items_[size_ - 1]; }
   Item* begin() { return items_; }
   Item* end() { return items_ + size_; }
   const Item* begin() const { return items_; }

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <memory>
 #include <string_view>
-#include <vector>
 
 #include "onnxdet/base/config.hpp"
+#include "onnxdet/base/flat_array.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -42,7 +42,7 @@ class TextArena {
   TextArena(TextArena&& other) noexcept { *this = std::move(other); }
   TextArena& operator=(const TextArena& other) { return *this = TextArena(other); }
   TextArena& operator=(TextArena&& other) noexcept {
-    blocks_.swap(other.blocks_);
+    std::swap(blocks_, other.blocks_);
     std::swap(free_, other.free_);
     std::swap(free_size_, other.free_size_);
     return *this;
@@ -64,12 +64,12 @@ class TextArena {
  private:
   [[gnu::noinline]] void add_block(std::size_t needed) {
     const std::size_t size = needed + (blocks_.size() < 8 ? std::size_t{256} << blocks_.size() : 65536);
-    blocks_.emplace_back(new char[size]);
+    blocks_.push_back(std::shared_ptr<char[]>(new char[size]));
     free_ = blocks_.back().get();
     free_size_ = size;
   }
 
-  std::vector<std::shared_ptr<char[]>> blocks_;
+  FlatArray<std::shared_ptr<char[]>> blocks_;
   char* free_ = nullptr;
   std::size_t free_size_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/builder/function.hpp"
 #include "onnxdet/builder/function_body.hpp"
 #include "onnxdet/builder/function_table.hpp"
@@ -24,12 +25,11 @@ namespace defining {
 class RunningBody {
  public:
   RunningBody(Recorder& outer, const FunctionSignature& signature, SourceLocation location)
-      : body_(std::make_shared<OpenBody>(
-            OpenBody{GraphBuilder(signature.name, {.opset = outer.version_of("")}, location)})),
+      : body_(share<OpenBody>(OpenBody{GraphBuilder(signature.name, {.opset = outer.version_of("")}, location)})),
         recorder_(body_->builder.recorder().shared_from_this()) {
     recorder_->enclosing = &outer;
     recorder_->target = outer.target;
-    context_ = std::make_shared<FunctionBody>(body_, begin_function(*recorder_, signature));
+    context_ = share<FunctionBody>(body_, begin_function(*recorder_, signature));
     for (std::size_t i = 0; i < signature.inputs.size(); ++i)
       body_->input_positions.insert(signature.inputs[i].name, i);
     outer.ended_bodies.push_back(context_);

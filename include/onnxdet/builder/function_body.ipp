@@ -7,6 +7,8 @@
 #include <string>
 #include <utility>
 
+#include "onnxdet/base/flat_array.hpp"
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/builder/function_body.hpp"
 #include "onnxdet/infer/symbols.hpp"
 #include "onnxdet/ir/cloner.hpp"
@@ -156,7 +158,7 @@ inline int domain_version(const Recorder* recorder, std::string_view domain) {
 }
 
 /// Takes one function of each name.
-inline void gather(ModelData& model, std::vector<const FunctionDefinition*> pending) {
+inline void gather(ModelData& model, FlatArray<const FunctionDefinition*> pending) {
   HashSet<CompoundKey<std::string_view, std::string_view>> added;
   while (!pending.empty()) {
     const FunctionDefinition& function = *pending.back();
@@ -213,7 +215,7 @@ ONNXDET_API SharedFunction finish_function(Recorder& body, const FunctionSignatu
   move_body_into_function(model, op->versions.front(), body.attribute_examples, signature.doc);
   function.as_operator = op;
   function.gather = gather;
-  return std::make_shared<const FunctionDefinition>(std::move(function));
+  return share<const FunctionDefinition>(std::move(function));
 }
 
 }  // namespace onnxdet::inline v1::detail

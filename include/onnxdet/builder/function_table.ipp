@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/builder/function_table.hpp"
 #include "onnxdet/infer/symbols.hpp"
 #include "onnxdet/io/writer.hpp"
@@ -48,12 +49,12 @@ inline void refuse_ambiguous(InferenceContext& call) {
 
 ONNXDET_API FunctionTable& FunctionTable::of(Recorder& recorder) {
   if (recorder.enclosing != nullptr) return of(*recorder.enclosing);
-  if (!recorder.functions) recorder.functions = std::make_shared<FunctionTable>(recorder.target);
+  if (!recorder.functions) recorder.functions = share<FunctionTable>(recorder.target);
   return *recorder.functions;
 }
 
 ONNXDET_API SharedDefinition FunctionTable::with_rule(const SharedFunction& function) {
-  const auto op = std::make_shared<OperatorDefinition>(*function->as_operator);
+  const auto op = share<OperatorDefinition>(*function->as_operator);
   op->function = function;
   op->rule = [this, function](InferenceContext& call) { inference_.infer(function, call); };
   return op;
@@ -82,7 +83,7 @@ ONNXDET_API void FunctionTable::make_callable(Recorder& recorder, const SharedFu
     twin = &(twins_[address] = {function, known->function, types_alike});
   }
   if (twin->types_alike || known->is_ambiguous) return;
-  const auto ambiguous = std::make_shared<OperatorDefinition>(*known);
+  const auto ambiguous = share<OperatorDefinition>(*known);
   ambiguous->is_ambiguous = true;
   ambiguous->rule = function_table::refuse_ambiguous;
   recorder.replace_operator(ambiguous);

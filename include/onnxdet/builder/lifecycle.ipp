@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/builder/lifecycle.hpp"
 #include "onnxdet/calls/request_handler.hpp"
 #include "onnxdet/record/add_node.hpp"
@@ -33,7 +34,7 @@ ONNXDET_API GraphBuilder::GraphBuilder(std::string_view name, const BuilderOptio
           name, options.opset, options.seed,
           detail::Machinery{detail::find_signature, detail::resolve_operator, detail::record_node})) {
   recorder_->builder = this;
-  recorder_->requests = std::make_shared<detail::RequestHandler>(*recorder_);
+  recorder_->requests = detail::share<detail::RequestHandler>(*recorder_);
   recorder_->attempt(location, [&] {
     detail::require_name(name, "a graph's name");
     if (options.opset < detail::oldest_opset || options.opset > detail::newest_opset) {
@@ -52,8 +53,8 @@ ONNXDET_API Model GraphBuilder::finish(Location location) const {
   return r.attempt(location, [&] {
     detail::Finished finished = detail::finish(r);
     r.require_ir_version(finished.model.ir_version, {"the model"});
-    Model model(std::move(finished.model), std::make_shared<detail::Origin>(detail::Origin{
-                                               r.id().slot, r.id().generation, std::move(finished.values)}));
+    Model model(std::move(finished.model), detail::share<detail::Origin>(detail::Origin{r.id().slot, r.id().generation,
+                                                                                        std::move(finished.values)}));
     if (r.has_doubtful_nodes) detail::lifecycle::require_fit(r, model);
     return model;
   });

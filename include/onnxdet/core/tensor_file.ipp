@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/core/tensor.hpp"
 #include "onnxdet/core/tensor_data.hpp"
 #include "onnxdet/files/source_file.hpp"
@@ -43,7 +44,7 @@ ONNXDET_API const SourceFiles& source_files_of(const Tensor& tensor) {
 
 ONNXDET_API Tensor Tensor::from_file(DataType dtype, Shape shape, const std::filesystem::path& file,
                                      std::uint64_t offset) {
-  return detail::tensor_in_file(dtype, std::move(shape), std::make_shared<detail::SourceFile>(file), offset);
+  return detail::tensor_in_file(dtype, std::move(shape), detail::share<detail::SourceFile>(file), offset);
 }
 
 }  // namespace onnxdet::inline v1

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/core/tensor.hpp"
 #include "onnxdet/core/tensor_data.hpp"
@@ -151,7 +152,7 @@ class StridedReader {
   Window window_;
   std::vector<Axis> axes_;
   std::int64_t origin_;
-  std::vector<Run> runs_;
+  FlatArray<Run> runs_;
 };
 
 /// An `ElementReader` of parts that are each taken as a matrix of `rows` rows, and put side by side.

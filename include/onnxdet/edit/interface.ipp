@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/edit/interface.hpp"
 
@@ -69,7 +70,7 @@ ONNXDET_API void remove_inputs(ModelEditor& editor, const Edits& edits, Reinfere
     if (removal == edits.removed_inputs.end() || data.kind != ValueKind::Input) continue;
     const bool is_read = editor.is_used(input);
     if (is_read && data.tensor == TensorId::none) {
-      const std::vector<Use> uses = editor.uses_of(input);
+      const FlatArray<Use> uses = editor.uses_of(input);
       fail_at(removal->second, ErrorCode::InvalidValue,
               {"input ", quote(data.name), " cannot be removed: ",
                uses.empty() ? "it is an output" : describe_node(model, uses.back().node) + " reads it"});

@@ -41,7 +41,7 @@ struct WiderInterface {
   explicit WiderInterface(Recorder& lent) : recorder(lent), saved(lent.model.graphs[lent.model.main]) {}
   WiderInterface(const WiderInterface&) = delete;
   ~WiderInterface() {
-    recorder.outputs.resize(saved.outputs.size());
+    recorder.outputs.resize(saved.outputs.size(), {});
     graph() = std::move(saved);
   }
   GraphData& graph() { return recorder.model.graphs[recorder.model.main]; }

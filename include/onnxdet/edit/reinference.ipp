@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/limits.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/dims/expression.hpp"
@@ -190,7 +191,7 @@ ONNXDET_API void Reinference::infer(NodeId node, const Cause& cause) {
     doubtful_.insert(output);
     value_causes_[output] = cause;
   }
-  const std::vector<PlacedFinding> findings = inference_.take_findings();
+  const FlatArray<PlacedFinding> findings = inference_.take_findings();
   // Within a subgraph the verdict waits for the node that holds it, which may yet give the body other inputs.
   if (model_.nodes[node].graph != model_.main) return;
   for (const PlacedFinding& placed : findings) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/files/source_file.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -15,14 +16,14 @@ ONNXDET_API SourceFile::SourceFile(const std::filesystem::path& path, std::share
   // for each tensor, which is more than a process may keep open.
   constexpr std::size_t most_held_files = 32;
   if (owner_ && owner_->data.size() <= most_held_files && !file.descriptors_are_scarce()) {
-    held_ = std::make_shared<HeldFile>(std::move(file));
+    held_ = share<HeldFile>(std::move(file));
   }
 }
 
 ONNXDET_API void SourceFile::hold(std::shared_ptr<HeldFile>& shared) {
   const std::lock_guard lock(holding_);
   if (held_) return;
-  if (!shared || shared->file.stamp() != stamp_) shared = std::make_shared<HeldFile>(File::open(path_));
+  if (!shared || shared->file.stamp() != stamp_) shared = share<HeldFile>(File::open(path_));
   if (shared->file.stamp() == stamp_) held_ = shared;
 }
 
@@ -30,7 +31,7 @@ ONNXDET_API void SourceFile::read(std::uint64_t offset, char* bytes, std::size_t
   std::shared_ptr<HeldFile> source;
   {
     const std::lock_guard lock(holding_);
-    source = held_ ? held_ : std::make_shared<HeldFile>(File::open(path_));
+    source = held_ ? held_ : share<HeldFile>(File::open(path_));
   }
   {
     const std::lock_guard lock(source->reading);

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/infer/definition.hpp"
 #include "onnxdet/names/name_table.hpp"
 
@@ -21,7 +22,7 @@ ONNXDET_API std::shared_ptr<OperatorDefinition> define_operator(CustomOperator c
     Signature signature{};
     OperatorDefinition definition{};
   };
-  const auto owner = std::make_shared<Owner>();
+  const auto owner = share<Owner>();
   CustomOperator& own = owner->custom = std::move(custom);
   const std::string_view domain = canonical_domain(own.domain);
   owner->signature = {domain, own.name, every_version, false, own.inputs, own.outputs, own.attributes};

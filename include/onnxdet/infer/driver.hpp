@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/infer/call_memo.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/finding_log.hpp"
@@ -49,7 +50,7 @@ struct InferredModel {
   /// Empty if the main graph is past a limit of inference.
   Table<ValueId, KnownValue> values;
   Table<GraphId, std::vector<NodeId>> sorted_nodes;
-  std::vector<PlacedFinding> findings;
+  FlatArray<PlacedFinding> findings;
 };
 
 ONNXDET_API InferredModel infer_model(const ModelData& model, const InferenceSettings& settings = {});
@@ -84,7 +85,7 @@ class ModelInference final : private InferenceHost {
   const TypePool& types() const { return types_; }
   bool is_call(NodeId node) const { return callees_->called_by(node).has_value(); }
   /// Those since the last time that they were taken.
-  std::vector<PlacedFinding> take_findings() { return log_.take(); }
+  FlatArray<PlacedFinding> take_findings() { return log_.take(); }
 
   /// The two ways to use it just once.
   ONNXDET_API InferredModel infer_once() &&;
@@ -174,7 +175,7 @@ class ModelInference final : private InferenceHost {
   Table<ValueId, KnownValue> known_;
   Table<GraphId, std::vector<NodeId>> sorted_nodes_;
   Table<GraphId, GraphState> graphs_;
-  std::vector<FunctionState> functions_;
+  FlatArray<FunctionState> functions_;
   std::optional<FunctionIndex> callees_;
   std::size_t indexed_operators_ = 0;
   Walker walker_;
@@ -182,7 +183,7 @@ class ModelInference final : private InferenceHost {
   CallMemo memo_;
   HashSet<NodeId> visited_calls_;
   /// Once bodies hold results of their own, a call notes here what it overwrites, and puts it back afterwards.
-  std::vector<std::pair<ValueId, KnownValue>> overwritten_;
+  FlatArray<std::pair<ValueId, KnownValue>> overwritten_;
   bool bodies_hold_results_ = false;
 
   Frame frame_;

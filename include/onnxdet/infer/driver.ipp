@@ -161,7 +161,7 @@ ONNXDET_API void ModelInference::learn(ValueId value, KnownValue known) {
   if (settings_.on_type_in_call && frame_.outermost_call != NodeId::none && known.type != TypeId::none)
     settings_.on_type_in_call(value, types_[known.type]);
   if (bodies_hold_results_ && frame_.outermost_call != NodeId::none)
-    overwritten_.emplace_back(value, std::move(known_[value]));
+    overwritten_.push_back({value, std::move(known_[value])});
   known_[value] = std::move(known);
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/infer/finding.hpp"
 #include "onnxdet/ir/model_data.hpp"
@@ -28,11 +28,11 @@ class FindingLog {
 
   ONNXDET_API void add(Severity severity, const Error& fault, FindingPlace place);
   /// Hands over the findings, and forgets them.
-  ONNXDET_API std::vector<PlacedFinding> take();
+  ONNXDET_API FlatArray<PlacedFinding> take();
 
  private:
   const ModelData& model_;
-  std::vector<PlacedFinding> findings_;
+  FlatArray<PlacedFinding> findings_;
   HashSet<CompoundKey<NodeId, NodeId, std::string>> seen_;
 };
 

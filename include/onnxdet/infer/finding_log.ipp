@@ -15,7 +15,7 @@ ONNXDET_API void FindingLog::add(Severity severity, const Error& fault, FindingP
   findings_.push_back({{severity, fault.code(), std::move(where), fault.what()}, place});
 }
 
-ONNXDET_API std::vector<PlacedFinding> FindingLog::take() {
+ONNXDET_API FlatArray<PlacedFinding> FindingLog::take() {
   seen_ = {};
   return std::exchange(findings_, {});
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/infer/operator_library.hpp"
 
 namespace onnxdet::inline v1 {
@@ -17,7 +18,7 @@ struct detail::DefinitionIndex {
 };
 
 ONNXDET_API OperatorLibrary OperatorLibrary::of_definitions(std::span<const detail::SharedDefinition> definitions) {
-  auto index = std::make_shared<detail::DefinitionIndex>();
+  auto index = detail::share<detail::DefinitionIndex>();
   for (const detail::SharedDefinition& definition : definitions) {
     if (index->positions.insert({definition->domain, definition->name}, index->definitions.size()))
       index->definitions.push_back(definition);
@@ -53,7 +54,7 @@ ONNXDET_API OperatorLibrary OperatorLibrary::of_tables(std::span<const detail::S
       definition.rule = (*entry)->rule;
       definition.traits = (*entry)->traits;
     }
-    definitions.push_back(std::make_shared<OperatorDefinition>(std::move(definition)));
+    definitions.push_back(detail::share<OperatorDefinition>(std::move(definition)));
     signatures = signatures.subspan(count);
   }
   return of_definitions(definitions);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/inspect/comparison.hpp"
 #include "onnxdet/inspect/draw.hpp"
@@ -265,7 +266,7 @@ edge [fontname=Helvetica, fontsize=9, fontcolor="#57606a", color="#57606a", arro
 
   const ModelData& model_;
   const KnownTypes types_;
-  std::vector<Cluster> clusters_;
+  FlatArray<Cluster> clusters_;
   HashMap<CompoundKey<std::uint32_t, std::string>, std::uint32_t> scopes_;  ///< Clusters, by parent and label.
   Table<NodeId, std::uint32_t> node_numbers_;
   Table<ValueId, std::uint32_t> port_numbers_;

@@ -4,10 +4,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -28,7 +28,7 @@ class DataLayout {
   void clear() { entries_.clear(); }
 
   const std::string& location() const { return location_; }
-  std::span<const Entry> entries() const { return entries_; }
+  const FlatArray<Entry>& entries() const { return entries_; }
   std::uint64_t size() const {
     return entries_.empty() ? 0 : entries_.back().offset + entries_.back().tensor->byte_count();
   }
@@ -36,7 +36,7 @@ class DataLayout {
  private:
   std::string location_;
   std::vector<ValueId> split_sizes_;  ///< Sorted.
-  std::vector<Entry> entries_;
+  FlatArray<Entry> entries_;
 };
 
 }  // namespace onnxdet::inline v1::detail

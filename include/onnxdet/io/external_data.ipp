@@ -4,6 +4,7 @@
 #include <charconv>
 #include <optional>
 
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/core/tensor_data.hpp"
 #include "onnxdet/files/source_file.hpp"
 #include "onnxdet/io/external_data.hpp"
@@ -95,7 +96,7 @@ ONNXDET_API void for_each_source_file(const ModelData& model, const std::functio
 
 ONNXDET_API ExternalData::ExternalData(std::filesystem::path folder, const std::filesystem::path& model,
                                        std::function<void(std::uint64_t, std::uint64_t)> progress)
-    : folder_(folder.empty() ? "." : std::move(folder)), loaded_(std::make_shared<LoadedFiles>()) {
+    : folder_(folder.empty() ? "." : std::move(folder)), loaded_(share<LoadedFiles>()) {
   std::error_code ignored;
   if (std::filesystem::is_regular_file(model, ignored)) loaded_->model = std::filesystem::canonical(model, ignored);
   loaded_->progress = std::move(progress);
@@ -110,7 +111,7 @@ ONNXDET_API std::shared_ptr<SourceFile> ExternalData::open(const std::string& lo
     const std::filesystem::path file = resolve_location(folder_, location, loaded_->model.parent_path());
     const std::filesystem::path named = folder_ / path_from_text(location);
     loaded_->data.push_back(external::real_path(named.parent_path()) / named.filename());
-    return std::make_shared<SourceFile>(file, loaded_);
+    return share<SourceFile>(file, loaded_);
   });
 }
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/files/source_file.hpp"
 #include "onnxdet/io/data_layout.hpp"
@@ -133,8 +133,8 @@ class Sources {
     }
   }
 
-  std::vector<SourceFile*> files_;
-  std::vector<const LoadedFiles*> owners_;
+  FlatArray<SourceFile*> files_;
+  FlatArray<const LoadedFiles*> owners_;
 };
 
 /// Writes to files, and reports at the start, at the end and every few megabytes.

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <vector>
-
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/io/staged_files.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -140,7 +139,7 @@ ONNXDET_API void StagedFile::publish_with(StagedFile& data, File& folder) {
   unsigned number = 0;
   while (staging::is_taken(backup(*this, number)) || staging::is_taken(backup(data, number))) ++number;
 
-  std::vector<staging::Move> moves;
+  FlatArray<staging::Move> moves;
   for (const StagedFile* file : {this, &data}) {
     if (staging::is_taken(file->target_)) moves.push_back({file->target_, backup(*file, number)});
   }

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/ir/editor.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -15,7 +16,7 @@ struct TrainingNode {
 };
 
 /// Those of subgraphs too. The views point into `model`.
-ONNXDET_API std::vector<TrainingNode> training_nodes(const ModelData& model);
+ONNXDET_API FlatArray<TrainingNode> training_nodes(const ModelData& model);
 
 ONNXDET_API void drop_training_info(ModelEditor& editor);
 

@@ -29,9 +29,9 @@ inline std::vector<std::string_view> infos(const ModelData& model) {
 
 }  // namespace training
 
-ONNXDET_API std::vector<TrainingNode> training_nodes(const ModelData& model) {
+ONNXDET_API FlatArray<TrainingNode> training_nodes(const ModelData& model) {
   using namespace training;
-  std::vector<TrainingNode> found;
+  FlatArray<TrainingNode> found;
   for (auto graphs = fields(infos(model), {Initialization, Algorithm}); !graphs.empty();) {
     const std::vector<std::string_view> nodes = fields(graphs, {GraphField::Node});
     for (const std::string_view node : nodes) {

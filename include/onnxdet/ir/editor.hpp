@@ -17,6 +17,7 @@
 #include <string_view>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/ir/model_data.hpp"
 #include "onnxdet/ir/uses.hpp"
@@ -36,7 +37,7 @@ class ModelEditor {
   // Uses. They are indexed when they are first asked for. An erased node reads nothing.
 
   /// In an order that must not reach the model's bytes.
-  std::vector<Use> uses_of(ValueId value) { return uses().of(model_, value); }
+  FlatArray<Use> uses_of(ValueId value) { return uses().of(model_, value); }
   std::size_t use_count(ValueId value) { return uses().count(value); }
   /// Whether a graph returns it, or it is pinned. Such a value keeps its id and its name through `replace`.
   ONNXDET_API bool is_output(ValueId value);

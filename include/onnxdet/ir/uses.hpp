@@ -5,8 +5,8 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -28,7 +28,7 @@ class Uses {
 
   std::uint32_t count(ValueId value) const { return lists_[value].count; }
   /// In an order that follows the ids, and so must not reach a model's bytes.
-  ONNXDET_API std::vector<Use> of(const ModelData& model, ValueId value) const;
+  ONNXDET_API FlatArray<Use> of(const ModelData& model, ValueId value) const;
 
  private:
   enum class Slot : std::uint32_t { none = 0xFFFFFFFF };

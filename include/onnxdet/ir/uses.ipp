@@ -34,8 +34,8 @@ ONNXDET_API void Uses::remove(const ModelData& model, Use use) {
   if (link.next != Slot::none) links_[link.next].previous = link.previous;
 }
 
-ONNXDET_API std::vector<Use> Uses::of(const ModelData& model, ValueId value) const {
-  std::vector<Use> uses;
+ONNXDET_API FlatArray<Use> Uses::of(const ModelData& model, ValueId value) const {
+  FlatArray<Use> uses;
   for (Slot slot = lists_[value].first; slot != Slot::none; slot = links_[slot].next) {
     const NodeId node = links_[slot].node;
     uses.push_back({node, index_of(slot) - model.nodes[node].inputs.start});

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -39,7 +40,7 @@ class Walker {
   ONNXDET_API explicit Walker(const ModelData& model);
 
   /// What the outputs of `root`, the main graph or a function's body, reach. A cycle is an error.
-  ONNXDET_API std::vector<Step> walk(GraphId root, Reach reach = Reach::FromOutputs);
+  ONNXDET_API FlatArray<Step> walk(GraphId root, Reach reach = Reach::FromOutputs);
 
  private:
   enum class Mark : std::uint8_t { Unseen, Open, Done };
@@ -57,7 +58,7 @@ class Walker {
   Table<NodeId, Mark> nodes_;
   Table<ValueId, Mark> leaves_;
   FlatArray<Frame> stack_;
-  std::vector<Step> steps_;
+  FlatArray<Step> steps_;
 };
 
 /// Which graph lies in which.

@@ -10,7 +10,7 @@ namespace onnxdet::inline v1::detail {
 ONNXDET_API Walker::Walker(const ModelData& model)
     : model_(model), nodes_(model.nodes.size(), Mark::Unseen), leaves_(model.values.size(), Mark::Unseen) {}
 
-ONNXDET_API std::vector<Step> Walker::walk(GraphId root, Reach reach) {
+ONNXDET_API FlatArray<Step> Walker::walk(GraphId root, Reach reach) {
   stack_.clear();
   steps_.clear();
   if (root == model_.main) steps_.reserve(model_.values.size());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/io/writer.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/model/model.hpp"
@@ -18,7 +19,7 @@ inline ValueInfo info_of(const ModelData& model, ValueId value) {
 }  // namespace detail::models
 
 ONNXDET_API Model::Model(detail::ModelData data, std::shared_ptr<const detail::Origin> origin)
-    : state_(std::make_shared<const detail::ModelState>(std::move(data))), origin_(std::move(origin)) {}
+    : state_(detail::share<const detail::ModelState>(std::move(data))), origin_(std::move(origin)) {}
 
 ONNXDET_API const detail::ModelData& Model::data() const { return state_->data; }
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/ir/functions.hpp"
 #include "onnxdet/ir/uses.hpp"
 #include "onnxdet/ir/walk.hpp"
@@ -61,7 +62,7 @@ class ModelState {
   const Index& get(Lazy<Index>& index) const {
     if (const Index* ready = index.ready.load(std::memory_order_acquire)) return *ready;
     const std::lock_guard lock(making_);
-    if (!index.owned) index.owned = std::make_shared<const Index>(data);
+    if (!index.owned) index.owned = share<const Index>(data);
     index.ready.store(index.owned.get(), std::memory_order_release);
     return *index.owned;
   }

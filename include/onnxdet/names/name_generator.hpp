@@ -8,6 +8,7 @@
 
 #include "onnxdet/base/error.hpp"
 #include "onnxdet/base/list_view.hpp"
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/names/scope.hpp"
 
 namespace onnxdet::inline v1 {
@@ -55,7 +56,7 @@ class NameGenerator {
   struct State {
     explicit State(std::uint64_t seed) : names(seed) {}
 
-    std::shared_ptr<detail::ScopeTree> scopes = std::make_shared<detail::ScopeTree>();
+    std::shared_ptr<detail::ScopeTree> scopes = detail::share<detail::ScopeTree>();
     detail::ScopedNames names;
   };
 

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash_index.hpp"
 #include "onnxdet/base/text_arena.hpp"
 
@@ -33,7 +33,7 @@ class NameTable {
 
   // Not a `HashMap` of strings: a model may have millions of names, and these take half the room and no allocation
   // each.
-  std::vector<Entry> entries_;
+  FlatArray<Entry> entries_;
   HashIndex index_;
   TextArena text_;
   bool any_entry_ends_in_digit_ = false;  ///< If none does, no suffixed name can clash with an entry.

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/names/name_table.hpp"
 
 namespace onnxdet::inline v1 {
@@ -49,7 +50,7 @@ class ScopeTree {
   };
 
   std::vector<Scope> scopes_ = std::vector<Scope>(1);
-  std::vector<Opened> open_;
+  FlatArray<Opened> open_;
   TextArena text_;
 };
 

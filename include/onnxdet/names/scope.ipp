@@ -21,7 +21,7 @@ ONNXDET_API ScopeId ScopeTree::add_path(std::string_view path) {
 }
 
 ONNXDET_API std::string ScopeTree::describe(ScopeId id) const {
-  std::vector<ScopeId> chain;
+  FlatArray<ScopeId> chain;
   for (; id != ScopeId::root; id = (*this)[id].parent) chain.push_back(id);
   std::string path;
   for (; !chain.empty(); chain.pop_back()) {
@@ -46,7 +46,7 @@ ONNXDET_API std::string_view ScopedNames::path(const ScopeTree& tree, ScopeId id
   const auto path_of = [&](ScopeId scope) -> Path& { return paths_[static_cast<std::size_t>(scope)]; };
   if (path_of(id).settled) return path_of(id).text;
 
-  std::vector<ScopeId> unsettled;
+  FlatArray<ScopeId> unsettled;
   for (ScopeId scope = id; !path_of(scope).settled; scope = tree[scope].parent) unsettled.push_back(scope);
   for (; !unsettled.empty(); unsettled.pop_back()) {
     const ScopeTree::Scope& scope = tree[unsettled.back()];

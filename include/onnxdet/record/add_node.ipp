@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/lookup.hpp"
@@ -117,10 +118,10 @@ class NewNode {
       take_declared_types(outputs);
     }
 
-    std::vector<TypeId> types;
+    FlatArray<TypeId> types;
     for (const OutputFacts& output : outputs)
       types.push_back(output.type ? model_.types.intern(*output.type) : TypeId::none);
-    const NodeId node = commit(types.data());
+    const NodeId node = commit(types.begin());
     // In a function's body a reference was bound to an example value, and data that came of that holds for no call.
     for (std::size_t i = 0; i < outputs.size() && bound.empty(); ++i)
       reusable &= !keep_data(model_.outputs_of(node)[i], outputs[i]);

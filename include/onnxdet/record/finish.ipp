@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/sort.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
@@ -265,7 +266,7 @@ class Finisher {
                                          describe_opset(domain, *imported)});
     };
     import("", recorder_.version_of(""));
-    std::vector<const FunctionDefinition*> called;
+    FlatArray<const FunctionDefinition*> called;
     for (std::uint32_t i = 0; i < operators_.size(); ++i) {
       if (operators_[OperatorId{i}] == OperatorId::none) continue;
       const OperatorData& op = from_.operators[OperatorId{i}];
@@ -284,7 +285,7 @@ class Finisher {
   const Recorder& recorder_;
   const ModelData& from_;
   const FinishOptions& options_;
-  std::vector<Step> steps_;
+  FlatArray<Step> steps_;
   Labels labels_;
   ModelData to_;
   ScopedNames names_;

@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/infer/definition.hpp"
 #include "onnxdet/record/operator_name.hpp"
 
@@ -36,7 +37,7 @@ struct FunctionDefinition {
 
   /// Adds functions and all that they call to a model. `finish` gets it from here, so that a program which defines no
   /// function does not compile it.
-  void (*gather)(ModelData& model, std::vector<const FunctionDefinition*> functions) = nullptr;
+  void (*gather)(ModelData& model, FlatArray<const FunctionDefinition*> functions) = nullptr;
 };
 
 }  // namespace onnxdet::inline v1::detail

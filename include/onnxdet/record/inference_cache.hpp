@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -28,7 +28,7 @@ class InferenceCache {
   /// The inferred type of each output, or null.
   ONNXDET_API const TypeId* find(const ModelData& model, const Question& question, std::uint64_t hash) const;
   /// `node` is the recorded node that asked the question.
-  ONNXDET_API void insert(NodeId node, std::span<const TypeId> output_types, std::uint64_t hash);
+  ONNXDET_API void insert(NodeId node, const FlatArray<TypeId>& output_types, std::uint64_t hash);
 
  private:
   struct Entry {
@@ -36,8 +36,8 @@ class InferenceCache {
     std::uint32_t first_type;
   };
 
-  std::vector<Entry> entries_;
-  std::vector<TypeId> types_;
+  FlatArray<Entry> entries_;
+  FlatArray<TypeId> types_;
   HashIndex index_;
 };
 

@@ -58,7 +58,7 @@ ONNXDET_API const TypeId* InferenceCache::find(const ModelData& model, const Que
   return found == HashIndex::missing ? nullptr : &types_[entries_[found].first_type];
 }
 
-ONNXDET_API void InferenceCache::insert(NodeId node, std::span<const TypeId> output_types, std::uint64_t hash) {
+ONNXDET_API void InferenceCache::insert(NodeId node, const FlatArray<TypeId>& output_types, std::uint64_t hash) {
   index_.insert(hash, static_cast<std::uint32_t>(entries_.size()));
   entries_.push_back({node, static_cast<std::uint32_t>(types_.size())});
   for (const TypeId type : output_types) types_.push_back(type);

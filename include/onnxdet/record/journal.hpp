@@ -7,9 +7,9 @@
 #include <cstddef>
 #include <functional>
 #include <utility>
-#include <vector>
 
 #include "onnxdet/base/config.hpp"
+#include "onnxdet/base/flat_array.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -36,7 +36,7 @@ class Journal {
 
  private:
   int depth_ = 0;
-  std::vector<std::function<void()>> undos_;
+  FlatArray<std::function<void()>> undos_;
 };
 
 }  // namespace onnxdet::inline v1::detail

@@ -4,7 +4,6 @@
 // that the model uses: see shared_values.hpp.
 #pragma once
 
-#include <span>
 #include <string_view>
 
 #include "onnxdet/base/hash_map.hpp"
@@ -22,7 +21,7 @@ struct Label {
 class Labels {
  public:
   /// `steps` is the walk over all that the model holds.
-  ONNXDET_API Labels(const Recorder& recorder, std::span<const Step> steps);
+  ONNXDET_API Labels(const Recorder& recorder, const FlatArray<Step>& steps);
 
   Label of(ValueId id) const { return of(id, recorder_.model.values[id], recorder_.values[id], values_); }
   Label of(NodeId id) const { return of(id, recorder_.model.nodes[id], recorder_.nodes[id], nodes_); }

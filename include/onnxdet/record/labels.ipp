@@ -7,7 +7,7 @@
 
 namespace onnxdet::inline v1::detail {
 
-ONNXDET_API Labels::Labels(const Recorder& recorder, std::span<const Step> steps) : recorder_(recorder) {
+ONNXDET_API Labels::Labels(const Recorder& recorder, const FlatArray<Step>& steps) : recorder_(recorder) {
   if (recorder.shared.described.empty()) return;
   Table<NodeId, std::uint8_t> is_user(recorder.nodes.size(), 0);
   HashSet<GraphId> graphs;

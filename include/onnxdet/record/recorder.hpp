@@ -15,7 +15,9 @@
 #include <type_traits>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/infer/context.hpp"
 #include "onnxdet/infer/operator_library.hpp"
 #include "onnxdet/ir/model_data.hpp"
@@ -222,7 +224,7 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   std::vector<Attribute> attribute_examples;  ///< What inference takes a function's attribute references to be.
   std::shared_ptr<FunctionTable> functions;   ///< Made when the first function is defined or called.
   /// The `FunctionBody` of each function defined here, so that a reference which its lambda kept does not dangle.
-  std::vector<std::shared_ptr<void>> ended_bodies;
+  FlatArray<std::shared_ptr<void>> ended_bodies;
   /// Those that were registered as a whole, with the operators that this builder's opsets do not have.
   OperatorLibrary libraries;
   std::uint64_t seed;
@@ -234,9 +236,9 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   Table<GraphId, GraphRecord> graphs;
   Table<OperatorId, std::unique_ptr<ResolvedOperator>> operators;
   std::vector<std::vector<Dim>> elements;
-  std::vector<OutputRecord> outputs;
+  FlatArray<OutputRecord> outputs;
   GraphId current_graph = GraphId::none;
-  std::shared_ptr<ScopeTree> scopes = std::make_shared<ScopeTree>();
+  std::shared_ptr<ScopeTree> scopes = share<ScopeTree>();
   std::vector<Name> reserved_names;
   ExactNames exact_names{journal_};
   SharedValues shared;

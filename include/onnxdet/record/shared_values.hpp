@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/base/text_arena.hpp"
 #include "onnxdet/record/value.hpp"
@@ -56,8 +56,8 @@ class SharedValues {
     GraphId graph;
   };
 
-  std::vector<Returned> returned;
-  std::vector<Described> described;
+  FlatArray<Returned> returned;
+  FlatArray<Described> described;
 
  private:
   struct Read {
@@ -67,8 +67,8 @@ class SharedValues {
   };
 
   std::uint32_t issued_ = 0;
-  std::vector<Read> open_reads_;
-  std::vector<Read> reads_;
+  FlatArray<Read> open_reads_;
+  FlatArray<Read> reads_;
 };
 
 }  // namespace onnxdet::inline v1::detail

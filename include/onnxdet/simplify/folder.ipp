@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/core/tensor_data.hpp"
 #include "onnxdet/ir/constants.hpp"
@@ -94,7 +95,7 @@ ONNXDET_API std::uint64_t Folder::freed_bytes(const Operation& node,
     const std::optional<Tensor>& input = inputs[i];
     if (!input || rewriter_.editor.is_output(node.input(i))) continue;
     if (rewriter_.editor.use_count(node.input(i)) > folding::most_sharers) continue;
-    const std::vector<Use> uses = rewriter_.editor.uses_of(node.input(i));
+    const FlatArray<Use> uses = rewriter_.editor.uses_of(node.input(i));
     if (all_of(uses, is_alike)) freed += input->byte_count() / uses.size();
   }
   return freed;

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/ir/ir_version.hpp"
@@ -177,7 +178,7 @@ ONNXDET_API bool Rewriter::can_replace(ValueId value, ValueId replacement) const
   if (editor.use_count(replacement) > 1 && known.credit_of(value) != Credit::BorneOut) return false;
   // onnxruntime fuses a Transpose into a product even if it is an output, and then cannot load the model.
   if (!producer(replacement, "Transpose")) return true;
-  const std::vector<Use> uses = editor.uses_of(replacement);
+  const FlatArray<Use> uses = editor.uses_of(replacement);
   return !any_of(uses, [&](Use use) {
     return is_operator(model.operator_of(use.node), "", "Gemm") ||
            is_operator(model.operator_of(use.node), "", "MatMul");

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "onnxdet/analysis/name_faults.hpp"
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/walk.hpp"
@@ -50,7 +51,7 @@ inline bool takes_gradients(const ModelData& model) {
   for (const NodeData& node : model.nodes) {
     if (is_operator(model.operators[node.op], domain, "Gradient")) return true;
   }
-  const std::vector<TrainingNode> training = training_nodes(model);
+  const FlatArray<TrainingNode> training = training_nodes(model);
   return any_of(training, [&](const TrainingNode& node) { return node.domain == domain && node.op == "Gradient"; });
 }
 

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
@@ -331,7 +332,7 @@ ONNXDET_API std::optional<ModelData> without_early_operators(const ModelData& mo
   for (OpsetImport& import : editor.header().imports) {
     if (canonical_domain(import.domain).empty()) import.version = std::max(opset, oldest_opset);
   }
-  std::vector<Draft> waiting;
+  FlatArray<Draft> waiting;
   for (const NodeId node : nodes) {
     Draft draft(editor, node, opset);
     blaming(draft, [&] {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/driver.hpp"
@@ -313,7 +314,7 @@ class Inliner {
   const ModelData& model_;
   const InlineOptions& options_;
   FunctionIndex index_;
-  std::vector<Plan> plans_;
+  FlatArray<Plan> plans_;
   Instantiator instantiator_;
   std::vector<std::size_t> path_;
   std::vector<KeptFunction> kept_;

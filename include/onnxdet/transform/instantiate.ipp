@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/ir/functions.hpp"
 #include "onnxdet/transform/instantiate.hpp"
@@ -23,7 +24,7 @@ ONNXDET_API std::vector<NodeId> Instantiator::instantiate(NodeId call, const Fun
   for (std::size_t i = 0; i < body.inputs.size(); ++i)
     map(body.inputs[i], i < arguments.size() ? arguments[i] : ValueId::none);
   // An output that is an input, or an earlier output, has its name already and needs a node to get another.
-  std::vector<std::pair<ValueId, ValueId>> copies;
+  FlatArray<std::pair<ValueId, ValueId>> copies;
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (results[i] == ValueId::none) continue;
     const ValueId output = body.outputs[i];
@@ -35,7 +36,7 @@ ONNXDET_API std::vector<NodeId> Instantiator::instantiate(NodeId call, const Fun
       fail(ErrorCode::InvalidFunction, {"function ", quote(model_.operators[function.op].name), " returns ",
                                         quote(model_.values[output].name), ", which has no value in this call"});
     }
-    copies.emplace_back(mapped(output), results[i]);
+    copies.push_back({mapped(output), results[i]});
   }
 
   const std::size_t first_value = model_.values.size();

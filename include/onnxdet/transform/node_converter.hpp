@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/editor.hpp"
@@ -94,7 +95,7 @@ class NodeConverter final : private Emitter {
   HashMap<OperatorId, bool> operator_stays_;
   HashSet<NodeId> worked_around_;
   std::vector<ValueId> old_inputs_;
-  std::vector<LostOutput> lost_outputs_;
+  FlatArray<LostOutput> lost_outputs_;
   HashMap<CompoundKey<GraphId, Digest>, ValueId> literals_;
   HashMap<ValueId, std::shared_ptr<const Tensor>> constants_;  ///< Null for a value that is none.
   std::optional<Tensor> last_known_;

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/driver.hpp"
@@ -21,8 +22,8 @@ struct Reader {
 };
 
 /// The subgraphs of custom operators that read outer values.
-inline std::vector<Reader> readers_in(const ModelData& model) {
-  std::vector<Reader> readers;
+inline FlatArray<Reader> readers_in(const ModelData& model) {
+  FlatArray<Reader> readers;
   if (model.graphs.size() == 1) return readers;
   const Nesting nesting(model);
   for (const GraphId graph : graphs_under(model, model.main)) {
@@ -67,7 +68,7 @@ ONNXDET_API bool is_custom_node(const ModelData& model, NodeId node) {
 ONNXDET_API Model with_outer_values_declared(const Model& model, const OperatorLibrary& operators,
                                              const ModelData* source) {
   using namespace outer_values;
-  const std::vector<Reader> readers = readers_in(model.data());
+  const FlatArray<Reader> readers = readers_in(model.data());
   if (readers.empty()) return model;
   const Declarations before = source != nullptr ? declarations_in(*source) : Declarations();
   ModelEditor editor(model.data());

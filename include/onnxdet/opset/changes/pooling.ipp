@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/opset/changes.hpp"
 #include "onnxdet/opset/common.hpp"
@@ -21,7 +22,7 @@ struct Window {
 inline bool pads_to_fit(const Rewrite& node) { return node.string_attribute("auto_pad").starts_with("SAME"); }
 
 /// Empty where the count of windows is not rounded up.
-inline std::vector<Window> rounded_windows(const Rewrite& node) {
+inline FlatArray<Window> rounded_windows(const Rewrite& node) {
   if (!node.flag("ceil_mode")) return {};
   const auto item = [&](std::string_view name, std::size_t index, std::int64_t least) {
     if (node.attribute(name) == nullptr) return Dim::integer(least);
@@ -32,7 +33,7 @@ inline std::vector<Window> rounded_windows(const Rewrite& node) {
     return Dim::integer(list.as_ints()[index]);
   };
   const std::size_t axes = node.value_of("kernel_shape").as_ints().size();
-  std::vector<Window> windows;
+  FlatArray<Window> windows;
   for (std::size_t i = 0; i < axes; ++i) {
     windows.push_back({(item("kernel_shape", i, 1) - 1) * item("dilations", i, 1) + 1, item("strides", i, 1),
                        item("pads", i, 0), item("pads", i + axes, 0)});
@@ -42,12 +43,12 @@ inline std::vector<Window> rounded_windows(const Rewrite& node) {
 }
 
 /// Empty where no window can overhang.
-inline std::vector<Window> overhanging_windows(const Rewrite& node) {
-  return node.flag("ceil_mode") && !pads_to_fit(node) ? rounded_windows(node) : std::vector<Window>();
+inline FlatArray<Window> overhanging_windows(const Rewrite& node) {
+  return node.flag("ceil_mode") && !pads_to_fit(node) ? rounded_windows(node) : FlatArray<Window>();
 }
 
 /// Makes an axis `surplus` shorter: by less padding, and then by less data.
-inline void shorten(Rewrite& node, const std::vector<Window>& windows, std::size_t axis, std::int64_t surplus) {
+inline void shorten(Rewrite& node, const FlatArray<Window>& windows, std::size_t axis, std::int64_t surplus) {
   const std::int64_t padding = windows[axis].pad_after.size();
   if (padding > 0) {
     const Attribute given = node.value_of("pads");
@@ -64,7 +65,7 @@ inline void shorten(Rewrite& node, const std::vector<Window>& windows, std::size
 /// Opset 22 says that no window starts in the padding. Runtimes held to that before, but onnx's inference counts such
 /// a window on an axis of static size. All agree once no room is left for it.
 inline void leave_no_room(Rewrite& node) {
-  const std::vector<Window> windows = rounded_windows(node);
+  const FlatArray<Window> windows = rounded_windows(node);
   Integers surplus(windows.size(), 0);  // What lies after the last window, where a further one would be counted.
   bool must_round_up = false;
   for (std::size_t i = 0; i < windows.size(); ++i) {
@@ -87,7 +88,7 @@ inline void leave_no_room(Rewrite& node) {
 // With `count_include_pad`, onnxruntime counts the overhang as padding before opset 19, and not from then on.
 
 inline void count_no_overhang(Rewrite& node) {
-  const std::vector<Window> windows = overhanging_windows(node);
+  const FlatArray<Window> windows = overhanging_windows(node);
   if (windows.empty() || node.int_attribute("count_include_pad") == 0) return;
   node.drop("count_include_pad");
   const std::size_t rank = windows.size() + 2;
@@ -106,7 +107,7 @@ inline void count_no_overhang(Rewrite& node) {
 }
 
 inline void pad_the_overhang(Rewrite& node) {
-  const std::vector<Window> windows = overhanging_windows(node);
+  const FlatArray<Window> windows = overhanging_windows(node);
   if (windows.empty() || node.int_attribute("count_include_pad") == 0) return;
   Integers pads;
   for (const Window& window : windows) pads.push_back(window.pad_before.size());

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/core/attribute.hpp"
 #include "onnxdet/opset/trees/nodes.hpp"
 
@@ -12,7 +12,7 @@ namespace onnxdet::inline v1::detail::trees {
 
 struct Ensemble {
   Pool pool{};
-  std::vector<Root> roots{};
+  FlatArray<Root> roots{};
   Scoring scoring{};
   Transform transform = Transform::None;
 };

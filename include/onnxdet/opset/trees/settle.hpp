@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/opset/trees/nodes.hpp"
 
 namespace onnxdet::inline v1::detail::trees {
@@ -55,7 +55,7 @@ class Settler {
   std::int64_t tree_id_ = 0;
   std::size_t spent_ = 0;
   Pool tree_;
-  std::vector<Branch> pending_;
+  FlatArray<Branch> pending_;
 };
 
 }  // namespace onnxdet::inline v1::detail::trees

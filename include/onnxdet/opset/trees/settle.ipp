@@ -56,7 +56,8 @@ ONNXDET_API bool is_small_set(std::span<const Bits> members, DataType dtype) {
 ONNXDET_API const Pool& Settler::settle(const Pool& source, Root root) {
   tree_id_ = root.tree;
   tree_.clear();
-  pending_.assign(1, {root.position, 0, false});
+  pending_.clear();
+  pending_.push_back({root.position, 0, false});
   while (!pending_.empty()) {
     const Branch branch = pending_.back();
     pending_.pop_back();

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/opset/emitter.hpp"
 #include "onnxdet/opset/trees/settle.hpp"
 
@@ -78,7 +79,7 @@ class EnsembleWriter {
   Integers roots_, true_is_leaf_, false_is_leaf_;
   std::vector<std::uint8_t> modes_;
   Reals members_;
-  std::vector<LargeSet> large_sets_;
+  FlatArray<LargeSet> large_sets_;
 };
 
 }  // namespace onnxdet::inline v1::detail::trees
