@@ -61,7 +61,7 @@ TEST_CASE("a changed type is pushed downstream one node at a time") {
   inference.reread(x);
   for (int time = 0; time < 2; ++time) {
     inference.infer_again(call);
-    const std::vector<PlacedFinding> findings = inference.take_findings();
+    const FlatArray<PlacedFinding> findings = inference.take_findings();
     REQUIRE(findings.size() == 1);
     CHECK(findings[0].place.node == first_node(model, "Add"));
     CHECK(findings[0].place.call == call);
@@ -89,7 +89,9 @@ TEST_CASE("afresh, a declaration only fills in what inference leaves open") {
   ModelData model = ModelEditor(g.finish().data()).commit();
   model.values[result_of(model, "Neg")].type = model.types.intern({DataType::Int32, {8}});
 
-  CHECK(infer_model(model).findings.at(0).place.node == first_node(model, "Neg"));
+  const FlatArray<PlacedFinding> findings = infer_model(model).findings;
+  REQUIRE_FALSE(findings.empty());
+  CHECK(findings.front().place.node == first_node(model, "Neg"));
   const InferredModel fresh = infer_model(model, {.fresh = true});
   CHECK(fresh.findings.empty());
   CHECK(fresh.types[fresh.values[result_of(model, "Neg")].type] == x.type());
