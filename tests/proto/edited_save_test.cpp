@@ -52,3 +52,14 @@ TEST_CASE("a false shape that shape code hid becomes no error through a cut or a
   edit.replace(model.value("same"), Tensor::of<std::int64_t>({2, 3}));
   CHECK(check(edit.finish()).empty());
 }
+
+TEST_CASE("a value that takes a name does not inherit what the file wrongly declared under it") {
+  using namespace proto_tests;
+  const Model source =
+      from_proto(model_of(node("Neg", "x", "y") + info("input", "x", {"3"}) + info("output", "y", {"3"}) +
+                          info("value_info", "x", {"3", "5"}) + info("value_info", "gone", {"7"}, 7)));
+  Editor edit(source);
+  edit.replace(source.value("x"), Tensor::of({1.0F, 2.0F, 3.0F}));
+  edit.rename(source.value("y"), "gone");
+  CHECK(check(deserialize(edit.finish().serialize())).empty());
+}

@@ -111,6 +111,7 @@ ONNXDET_API Name ModelEditor::exact_name(std::string_view name) {
 ONNXDET_API void ModelEditor::rename(ValueId value, Name name) {
   outdate_declarations(value);
   model_.values[value].name = name;
+  outdate_declarations(value);
 }
 
 // Values
