@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "onnxdet/base/limits.hpp"
+#include "onnxdet/transform/canonicalize.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "text_proto.hpp"
 
@@ -239,4 +240,13 @@ TEST_CASE("names_in finds every name") {
                "initializer { name: 'c' } sparse_initializer { values { name: 'd' } } node { name: 'e' input: '' } " +
                branch(node("Relu", "a", "f")));
   CHECK(names_in(model.graph()) == std::vector<std::string>{"a", "b", "c", "d", "e", "f", "y"});
+}
+
+TEST_CASE("canonicalize refuses a Constant that tidying would turn into a weight") {
+  for (const std::string slot : {"input", "output"}) {
+    const Model model = from_proto(model_of("node { op_type: 'Constant' output: 'c' " + slot +
+                                            ": '' attribute { name: 'value_float' type: FLOAT f: 1 } } " +
+                                            node("Neg", "c", "y") + info("output", "y", {})));
+    CHECK_REFUSED(canonicalize(model), InvalidModel, "the Constant that produces 'c' has an empty");
+  }
 }

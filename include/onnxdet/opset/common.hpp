@@ -40,8 +40,8 @@ ONNXDET_API ValueId list_of(Rewrite& node, std::initializer_list<Extent> extents
 /// The int64 vector 0, 1 ... `count - 1`.
 ONNXDET_API ValueId count_to(Rewrite& node, ValueId count);
 
-/// A float scalar that no compiler flag can make finite.
-ONNXDET_API Tensor infinity(bool negative);
+/// A scalar that no compiler flag can make finite. Under -ffast-math, Clang warns of any function named `infinity`.
+ONNXDET_API Tensor infinite_float(bool negative);
 /// The type in which a formula on `dtype` is worked out: double for double, and otherwise float.
 inline DataType working_type(DataType dtype) { return dtype == DataType::Double ? dtype : DataType::Float; }
 

@@ -93,7 +93,7 @@ ONNXDET_API ValueId count_to(Rewrite& node, ValueId count) {
   return node.op("Range", {node.integer(0), count, node.integer(1)});
 }
 
-ONNXDET_API Tensor infinity(bool negative) {
+ONNXDET_API Tensor infinite_float(bool negative) {
   const std::uint64_t bits = negative ? 0xff800000 : 0x7f800000;
   return tensor_from_bits(DataType::Float, {}, {&bits, 1});
 }

@@ -283,6 +283,12 @@ class Rebuilder {
     if (op.name.view() == "Loop" && canonical_domain(op.domain).empty()) declare_loop_inputs(record.node());
     const OperatorId id = add_operator(op);
     add_node(graph, id, inputs, outputs, copy_attributes(source_.attributes_of(record.node())));
+    // Without its empty slots and attributes it would be a weight, which has another fingerprint.
+    if (constant_of(out_, out_.graphs[graph].nodes.back())) {
+      fail(ErrorCode::InvalidModel,
+           {"the Constant that produces ", quote(source_.values[structure_.outputs_of(index)[0]].name),
+            " has an empty input, output or attribute beside its value"});
+    }
   }
 
   /// onnxruntime needs these declared even where nothing can be inferred, and feeds them in the declared shape.

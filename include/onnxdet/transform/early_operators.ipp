@@ -29,22 +29,22 @@ using Integers = std::vector<std::int64_t>;
 inline constexpr int first_opset_without_experiments = 10;
 
 /// `list` has a space on both sides of each name.
-inline bool is_among(std::string_view name, std::string_view list) {
+inline bool is_listed(std::string_view name, std::string_view list) {
   return list.find(text({" ", name, " "})) != std::string_view::npos;
 }
 
 inline bool is_formula(std::string_view name) {
-  return is_among(name, " Affine ImageScaler ParametricSoftplus Scale ScaledTanh ");
+  return is_listed(name, " Affine ImageScaler ParametricSoftplus Scale ScaledTanh ");
 }
 
 inline bool broadcasts_by_attribute(std::string_view name) {
-  return is_among(name, " Add And Div Equal Greater Less Mul Or Pow Sub Xor ");
+  return is_listed(name, " Add And Div Equal Greater Less Mul Or Pow Sub Xor ");
 }
 
 /// A node as the file has it, which is changed here and then written back.
-class Draft {
+class EarlyNode {
  public:
-  Draft(ModelEditor& editor, NodeId node, int opset)
+  EarlyNode(ModelEditor& editor, NodeId node, int opset)
       : editor_(editor),
         model_(editor.model()),
         node_(node),
@@ -95,7 +95,7 @@ class Draft {
   void update_attributes() {
     take("consumed_inputs");
     if (name_ == "Gemm") take("broadcast");
-    if (is_among(name_, " GRU LSTM RNN ")) take("output_sequence");
+    if (is_listed(name_, " GRU LSTM RNN ")) take("output_sequence");
     if (broadcasts_by_attribute(name_)) {
       const std::optional<Attribute> axis = take("axis");
       if (take_or({"broadcast", 0}).as_int() != 0 && axis) axis_ = axis->as_int();
@@ -109,7 +109,7 @@ class Draft {
       attributes_.push_back(take_or({"alpha", 1.6732F}));
       attributes_.push_back(take_or({"gamma", 1.0507F}));
     }
-    if (is_among(name_, " GlobalLpPool LpPool ") && opset_ < 2) {
+    if (is_listed(name_, " GlobalLpPool LpPool ") && opset_ < 2) {
       const Tensor power = Tensor::scalar(take_or({"p", 2.0F}).as_float());
       const Tensor whole = power.cast(DataType::Int64);
       if (whole.cast(DataType::Float) != power) refuse({"later opsets need a whole number for 'p'"});
@@ -295,11 +295,11 @@ class Draft {
 };
 
 template <class Step>
-void blaming(const Draft& draft, const Step& step) {
+void blaming(const EarlyNode& early, const Step& step) {
   try {
     step();
   } catch (const Error& error) {
-    fail(error.code(), {"cannot convert ", draft.description(), ": ", error.what()});
+    fail(error.code(), {"cannot convert ", early.description(), ": ", error.what()});
   }
 }
 
@@ -332,16 +332,16 @@ ONNXDET_API std::optional<ModelData> without_early_operators(const ModelData& mo
   for (OpsetImport& import : editor.header().imports) {
     if (canonical_domain(import.domain).empty()) import.version = std::max(opset, oldest_opset);
   }
-  FlatArray<Draft> waiting;
+  FlatArray<EarlyNode> waiting;
   for (const NodeId node : nodes) {
-    Draft draft(editor, node, opset);
-    blaming(draft, [&] {
-      if (!draft.start()) waiting.push_back(draft);
+    EarlyNode early(editor, node, opset);
+    blaming(early, [&] {
+      if (!early.start()) waiting.push_back(early);
     });
   }
   if (!waiting.empty()) {
     const InferredModel inferred = infer_model(editor.model(), {.operators = operators, .fresh = true});
-    for (Draft& draft : waiting) blaming(draft, [&] { draft.finish(inferred); });
+    for (EarlyNode& early : waiting) blaming(early, [&] { early.finish(inferred); });
   }
   editor.sort();
   editor.set_ir_version(std::max(model.ir_version, lowest_ir_version(editor.model(), InnerMetadata::IsIgnored)));

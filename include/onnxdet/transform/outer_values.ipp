@@ -16,19 +16,19 @@
 namespace onnxdet::inline v1::detail {
 namespace outer_values {
 
-struct Reader {
+struct OuterRead {
   GraphId graph;
   std::vector<ValueId> outer;
 };
 
 /// The subgraphs of custom operators that read outer values.
-inline FlatArray<Reader> readers_in(const ModelData& model) {
-  FlatArray<Reader> readers;
+inline FlatArray<OuterRead> readers_in(const ModelData& model) {
+  FlatArray<OuterRead> readers;
   if (model.graphs.size() == 1) return readers;
   const Nesting nesting(model);
   for (const GraphId graph : graphs_under(model, model.main)) {
     if (graph == model.main || !is_custom_node(model, nesting.holder(graph))) continue;
-    Reader reader{graph, {}};
+    OuterRead reader{graph, {}};
     HashSet<ValueId> seen;
     for (const NodeId node : model.graphs[graph].nodes) {
       for (const ValueId value : reads_of(model, node)) {
@@ -53,7 +53,7 @@ inline void add_declarations(Declarations& declared, const ModelData& model, Gra
 
 inline Declarations declarations_in(const ModelData& model) {
   Declarations declared;
-  for (const Reader& reader : readers_in(model)) add_declarations(declared, model, reader.graph);
+  for (const OuterRead& reader : readers_in(model)) add_declarations(declared, model, reader.graph);
   return declared;
 }
 
@@ -68,14 +68,14 @@ ONNXDET_API bool is_custom_node(const ModelData& model, NodeId node) {
 ONNXDET_API Model with_outer_values_declared(const Model& model, const OperatorLibrary& operators,
                                              const ModelData* source) {
   using namespace outer_values;
-  const FlatArray<Reader> readers = readers_in(model.data());
+  const FlatArray<OuterRead> readers = readers_in(model.data());
   if (readers.empty()) return model;
   const Declarations before = source != nullptr ? declarations_in(*source) : Declarations();
   ModelEditor editor(model.data());
   const ModelData& data = editor.model();
   const InferredModel inferred = infer_model(data, {operators});
   if (inferred.values.size() == 0) return model;
-  for (const Reader& reader : readers) {
+  for (const OuterRead& reader : readers) {
     Declarations present;
     add_declarations(present, data, reader.graph);
     std::vector<ValueId> described = data.graphs[reader.graph].described;

@@ -85,7 +85,7 @@ inline ValueId neutral_element(Rewrite& node) {
   if (name == "ConvInteger" || name == "QLinearConv") return node.input(2);
   if (name != "MaxPool") return ValueId::none;
   const DataType dtype = node.dtype(node.input(0));
-  const Tensor lowest = is_floating(dtype) ? infinity(true) : Tensor::scalar(dtype == DataType::Int8 ? -128 : 0);
+  const Tensor lowest = is_floating(dtype) ? infinite_float(true) : Tensor::scalar(dtype == DataType::Int8 ? -128 : 0);
   return node.literal_like(lowest, node.input(0));
 }
 

@@ -39,7 +39,7 @@ inline ValueId scale_queries(Rewrite& node, ValueId queries, ValueId head_size, 
 /// to.
 inline Tensor finite_penalty(DataType dtype) {
   if (dtype == DataType::Float16) return Tensor::scalar(-32768);
-  const std::uint64_t lowest = element_bits(infinity(true).cast(dtype))[0] - 1;
+  const std::uint64_t lowest = element_bits(infinite_float(true).cast(dtype))[0] - 1;
   return tensor_from_bits(dtype, {}, {&lowest, 1});
 }
 
@@ -74,7 +74,9 @@ class Attention {
       return all == node_.input(given) ? node_.op("Identity", {all}) : all;
     };
     const std::int64_t stage = node_.int_attribute("qk_matmul_output_mode");
-    const ValueId shown = stage == 2 ? add_masks(capped, infinity(true), pads_mask) : stage == 3 ? weights : capped;
+    const ValueId shown = stage == 2   ? add_masks(capped, infinite_float(true), pads_mask)
+                          : stage == 3 ? weights
+                                       : capped;
     node_.replace({y, present(keys, Key), present(values, Value), stage == 0 ? products : shown});
   }
 
@@ -87,7 +89,7 @@ class Attention {
   ValueId pad_to_keys(ValueId mask) {
     const ValueId missing = compute(node_, "Sub", {key_count(), node_.size_of(node_.input(Mask), -1)});
     const ValueId hidden =
-        node_.dtype(mask) == DataType::Bool ? ValueId::none : node_.literal_like(infinity(true), mask);
+        node_.dtype(mask) == DataType::Bool ? ValueId::none : node_.literal_like(infinite_float(true), mask);
     return node_.op("Pad", {mask, list_of(node_, {0, missing}), hidden, node_.integers({-1})});
   }
 
@@ -160,7 +162,8 @@ class Attention {
     if (is_causal) {
       ValueId own = node_.op("Unsqueeze", {count_to(node_, length(Query)), node_.integers({1})});
       if (node_.has_input(PastKey)) own = node_.op("Add", {own, past_count()});
-      bias = node_.op("Where", {node_.op("Greater", {places, own}), node_.literal_like(infinity(true), scores), bias});
+      bias = node_.op("Where",
+                      {node_.op("Greater", {places, own}), node_.literal_like(infinite_float(true), scores), bias});
     }
     return bias == zero ? scores : node_.op("Add", {scores, bias});
   }

@@ -59,10 +59,10 @@ inline void integer_clip(Rewrite& node) {
 /// A NaN bounds nothing in Clip, but would spread through Max and Min. This picks the infinity in its place, by an
 /// index because opset 8 has no Where.
 inline ValueId without_nan(Rewrite& node, ValueId bound, bool is_lower) {
-  const ValueId endless = node.literal_like(infinity(is_lower).reshape({1}), bound);
+  const ValueId endless = node.literal_like(infinite_float(is_lower).reshape({1}), bound);
   const ValueId choices = node.op("Concat", {endless, node.op("Reshape", {bound, node.integers({1})})}, {{"axis", 0}});
   const ValueId is_number =
-      node.op(is_lower ? "Greater" : "Less", {bound, node.literal_like(infinity(is_lower), bound)});
+      node.op(is_lower ? "Greater" : "Less", {bound, node.literal_like(infinite_float(is_lower), bound)});
   const ValueId operands[] = {choices, node.cast(is_number, DataType::Int64)};
   return node.emitter.emit("Gather", operands, {}, 1)[0];
 }
