@@ -49,7 +49,9 @@ function(onnxdet_switch_to_single_header)
     onnxdet_write_file(${root}/${header} "${text}")
   endforeach()
 
-  # The single header cannot give one room's bodies alone, so each library holds the core's too.
+  # The single header cannot give one room's bodies alone, so each library holds the core's too, and a program that
+  # links two of them has the same definitions twice.
+  target_link_options(onnxdet_compiled INTERFACE LINKER:--allow-multiple-definition)
   set(core_parts ${ONNXDET_PARTS})
   set(libraries onnxdet_compiled)
   foreach(part IN LISTS ONNXDET_PARTS)
