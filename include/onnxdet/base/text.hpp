@@ -82,6 +82,15 @@ constexpr bool is_identifier(std::string_view name) {
   return !name.empty();
 }
 
+/// Whether `word` is one of `words`, which are separated by spaces.
+constexpr bool is_among(std::string_view word, std::string_view words) {
+  for (std::size_t at = words.find(word); at != std::string_view::npos; at = words.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ')) return true;
+  }
+  return false;
+}
+
 /// Tracks which of some known words a misspelt one most likely meant.
 class NearestWord {
  public:

@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "onnxdet/base/config.hpp"
+#include "onnxdet/base/text.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -51,13 +52,7 @@ inline constexpr ChangeTable (*change_families[])() = {
 };
 
 constexpr bool covers(const Change& change, std::string_view name, int version) {
-  if (change.version != version) return false;
-  const std::string_view list = change.operators;
-  for (std::size_t at = list.find(name); at != std::string_view::npos; at = list.find(name, at + 1)) {
-    const std::size_t end = at + name.size();
-    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
-  }
-  return false;
+  return change.version == version && is_among(name, change.operators);
 }
 
 /// Null if there is no such row.

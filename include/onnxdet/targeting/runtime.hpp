@@ -18,8 +18,7 @@
 
 namespace onnxdet::inline v1::detail {
 
-/// Whether `name` is one of `names`, which are separated by spaces.
-constexpr bool is_among(std::string_view name, std::string_view names) { return covers({0, names}, name, 0); }
+/// Splits at spaces.
 ONNXDET_API std::vector<std::string_view> words_of(std::string_view names);
 
 /// What decides whether there is a kernel. A type that is not known rules nothing out.

@@ -28,17 +28,12 @@ using Integers = std::vector<std::int64_t>;
 
 inline constexpr int first_opset_without_experiments = 10;
 
-/// `list` has a space on both sides of each name.
-inline bool is_listed(std::string_view name, std::string_view list) {
-  return list.find(text({" ", name, " "})) != std::string_view::npos;
-}
-
 inline bool is_formula(std::string_view name) {
-  return is_listed(name, " Affine ImageScaler ParametricSoftplus Scale ScaledTanh ");
+  return is_among(name, "Affine ImageScaler ParametricSoftplus Scale ScaledTanh");
 }
 
 inline bool broadcasts_by_attribute(std::string_view name) {
-  return is_listed(name, " Add And Div Equal Greater Less Mul Or Pow Sub Xor ");
+  return is_among(name, "Add And Div Equal Greater Less Mul Or Pow Sub Xor");
 }
 
 /// A node as the file has it, which is changed here and then written back.
@@ -95,7 +90,7 @@ class EarlyNode {
   void update_attributes() {
     take("consumed_inputs");
     if (name_ == "Gemm") take("broadcast");
-    if (is_listed(name_, " GRU LSTM RNN ")) take("output_sequence");
+    if (is_among(name_, "GRU LSTM RNN")) take("output_sequence");
     if (broadcasts_by_attribute(name_)) {
       const std::optional<Attribute> axis = take("axis");
       if (take_or({"broadcast", 0}).as_int() != 0 && axis) axis_ = axis->as_int();
@@ -109,7 +104,7 @@ class EarlyNode {
       attributes_.push_back(take_or({"alpha", 1.6732F}));
       attributes_.push_back(take_or({"gamma", 1.0507F}));
     }
-    if (is_listed(name_, " GlobalLpPool LpPool ") && opset_ < 2) {
+    if (is_among(name_, "GlobalLpPool LpPool") && opset_ < 2) {
       const Tensor power = Tensor::scalar(take_or({"p", 2.0F}).as_float());
       const Tensor whole = power.cast(DataType::Int64);
       if (whole.cast(DataType::Float) != power) refuse({"later opsets need a whole number for 'p'"});

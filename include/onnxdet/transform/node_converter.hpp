@@ -97,7 +97,7 @@ class NodeConverter final : private Emitter {
   std::vector<ValueId> old_inputs_;
   FlatArray<LostOutput> lost_outputs_;
   HashMap<CompoundKey<GraphId, Digest>, ValueId> literals_;
-  HashMap<ValueId, std::shared_ptr<const Tensor>> constants_;  ///< Null for a value that is none.
+  HashMap<ValueId, std::unique_ptr<const Tensor>> constants_;  ///< Null for a value that is none.
   std::optional<Tensor> last_known_;
 
   // Of the node that is being replaced:

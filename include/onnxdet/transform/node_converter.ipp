@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 
 #include "onnxdet/base/ranges.hpp"
-#include "onnxdet/base/share.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/ir/constants.hpp"
@@ -249,7 +249,7 @@ ONNXDET_API const Type* NodeConverter::type(ValueId value) {
 ONNXDET_API const Tensor* NodeConverter::constant(ValueId value) {
   const auto read = [&] {
     const std::optional<Tensor> held = constant_of(model_, value);
-    return held ? share<const Tensor>(*held) : nullptr;
+    return held ? std::make_unique<const Tensor>(*held) : nullptr;
   };
   return constants_.find_or_add(value, read).get();
 }
@@ -269,7 +269,7 @@ ONNXDET_API ValueId NodeConverter::literal(const Tensor& tensor) {
   // Shared within one graph only: onnx's inference does not read an outer graph's initializers.
   return literals_.find_or_add({graph_, hash128(text({tensor.type(), data_digest(tensor)}))}, [&] {
     const ValueId value = editor_.add_value({}, &tensor.type());
-    constants_[value] = share<const Tensor>(tensor);
+    constants_[value] = std::make_unique<const Tensor>(tensor);
     return value;
   });
 }
