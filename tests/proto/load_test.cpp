@@ -243,9 +243,9 @@ TEST_CASE("names_in finds every name") {
 }
 
 TEST_CASE("canonicalize refuses a Constant that tidying would turn into a weight") {
-  for (const std::string slot : {"input", "output"}) {
-    const Model model = from_proto(model_of("node { op_type: 'Constant' output: 'c' " + slot +
-                                            ": '' attribute { name: 'value_float' type: FLOAT f: 1 } } " +
+  for (const std::string empty : {"input: ''", "output: ''", "attribute { name: 'value_ints' }"}) {
+    const Model model = from_proto(model_of("node { op_type: 'Constant' output: 'c' " + empty +
+                                            " attribute { name: 'value_float' type: FLOAT f: 1 } } " +
                                             node("Neg", "c", "y") + info("output", "y", {})));
     CHECK_REFUSED(canonicalize(model), InvalidModel, "the Constant that produces 'c' has an empty");
   }
