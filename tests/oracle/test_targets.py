@@ -92,6 +92,28 @@ def test_what_the_runtime_lets_pass_is_a_warning(bin_dir, runtime, tmp_path, tex
     assert run(bin_dir / "onnxdet", "check", "--target", "onnxruntime-1.26", path).stdout.startswith("warning: ")
 
 
+@pytest.mark.parametrize("copy", ["", "Identity"])
+def test_a_cast_is_kept_out_of_a_layer_normalization_that_is_spelled_out(bin_dir, runtime, tmp_path, copy):
+    onnxdet, out, target = bin_dir / "onnxdet", tmp_path / "out.onnx", ["--target", "onnxruntime-1.26"]
+    cast = f"k = Cast <to = 1> (x) c = {copy} (k)" if copy else "c = Cast <to = 1> (x)"
+    text = f"""g (float16[2,4] x) => (float[2,4] y)
+        <float two = {{2}}, float tiny = {{0.001}}, float[4] scale = {{1,2,3,4}}, float[4] bias = {{4,3,2,1}}> {{
+        {cast} u = ReduceMean <axes = [-1]> (c) s = Sub (c, u) p = Pow (s, two) v = ReduceMean <axes = [-1]> (p)
+        e = Add (v, tiny) r = Sqrt (e) d = Div (s, r) m = Mul (d, scale) y = Add (m, bias) }}"""
+    feeds = {"x": np.arange(8, dtype="float16").reshape(2, 4) ** 2}
+    path = saved(tmp_path, text, '"": 16')
+    expected = runtime.attempt(path.read_bytes(), feeds).outputs
+    assert "warning" not in run(onnxdet, "check", *target, path).stdout
+
+    path = saved(tmp_path, text, '"": 17')
+    assert not runtime.attempt(path.read_bytes()).loads
+    assert "layer normalization" in run(onnxdet, "check", *target, path).stdout
+    run(onnxdet, "convert", *target, path, out)
+    run(onnxdet, "simplify", *target, out, path)
+    for mended in (out, path):
+        np.testing.assert_allclose(runtime.attempt(mended.read_bytes(), feeds).outputs, expected, rtol=1e-5)
+
+
 def test_the_command_converts_for_a_release_and_says_what_it_changed(bin_dir, tmp_path):
     onnxdet, out = bin_dir / "onnxdet", tmp_path / "out.onnx"
     path = saved(tmp_path, "g (bool[2] c) => (bool[2] y) { y = Where (c, c, c) }", '"": 23', ir=11)

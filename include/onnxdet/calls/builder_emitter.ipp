@@ -110,7 +110,8 @@ ONNXDET_API std::vector<ValueId> BuilderEmitter::work_around(const ResolvedOpera
   normalize_attributes(op.signature, call.attributes);
   const bool is_standard = op.definition && op.definition.get() == find_standard(call.name);
   const std::size_t first_new_value = model.values.size();
-  const auto results = is_standard ? recorder_.target.rules().work_around(*this, call) : std::nullopt;
+  const auto results =
+      is_standard ? recorder_.target.rules().work_around(*this, call, /*is_unfit=*/false) : std::nullopt;
   if (!results) {
     const std::span<const ValueId> outputs =
         model.outputs_of(recorder_.emit(op, call.inputs, call.attributes, call.output_count));

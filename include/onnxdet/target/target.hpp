@@ -47,8 +47,9 @@ class TargetRules {
   /// numbers or with certain nodes after it.
   virtual std::optional<Error> refusal(const Candidate& node) const = 0;
   /// Emits other nodes for a standard operator's, and returns their results. It emits and returns nothing if the
-  /// runtime takes the node as it is, or if there is no way around.
-  virtual std::optional<std::vector<ValueId>> work_around(Emitter& emitter, const Call& call) const = 0;
+  /// runtime takes the node as it is, or if there is no way around. `is_unfit` says that a look at the whole model
+  /// found fault with the node, perhaps for readers that the emitter does not show.
+  virtual std::optional<std::vector<ValueId>> work_around(Emitter& emitter, const Call& call, bool is_unfit) const = 0;
 
   virtual std::vector<Finding> check(const Model& model, const OperatorLibrary& more) const = 0;
   virtual ConvertResult convert(const Model& model, const ConvertOptions& options) const = 0;

@@ -26,7 +26,7 @@ class Draft final : public Emitter {
  public:
   /// As `TargetRules::work_around`.
   ONNXDET_API static std::optional<std::vector<ValueId>> work_around(const Runtime& runtime, Emitter& emitter,
-                                                                     const Call& call);
+                                                                     const Call& call, bool is_unfit);
 
   Draft(const Runtime& runtime, Emitter& base, std::size_t first_id)
       : runtime_(runtime), base_(base), first_id_(first_id) {}
@@ -59,7 +59,8 @@ class Draft final : public Emitter {
   bool is_own(ValueId value) const { return value != ValueId::none && index_of(value) >= first_id_; }
   ONNXDET_API ValueId add_value(OutputFacts facts);
   ONNXDET_API const Signature& signature_of(const Call& call);
-  ONNXDET_API std::optional<Obstacle> find_obstacle(const Call& call, std::span<OutputFacts> outputs);
+  ONNXDET_API std::optional<Obstacle> find_obstacle(const Call& call, std::span<OutputFacts> outputs,
+                                                    const ReaderTest& readers = {});
   /// These two return null if they find no nodes that the runtime takes.
   ONNXDET_API std::unique_ptr<Draft> best_way(const Call& call, std::span<const OutputFacts> outputs,
                                               const Obstacle& obstacle);

@@ -27,10 +27,11 @@ class IdleHost final : public InferenceHost {
 }  // namespace drafting
 
 ONNXDET_API std::optional<std::vector<ValueId>> Draft::work_around(const Runtime& runtime, Emitter& emitter,
-                                                                   const Call& call) {
+                                                                   const Call& call, bool is_unfit) {
   Draft root(runtime, emitter, drafting::first_id);
   std::vector<OutputFacts> outputs = predict_outputs(root, root.signature_of(call), call, Scrutiny::SignatureOnly);
-  const std::optional<Obstacle> obstacle = root.find_obstacle(call, outputs);
+  const ReaderTest worst_readers = [](const Reader& /*reader*/) { return true; };
+  const std::optional<Obstacle> obstacle = root.find_obstacle(call, outputs, is_unfit ? worst_readers : nullptr);
   const std::unique_ptr<Draft> best = obstacle ? root.best_way(call, outputs, *obstacle) : nullptr;
   if (best == nullptr) return std::nullopt;
   return best->copy_to(emitter);
@@ -78,7 +79,8 @@ ONNXDET_API std::vector<ValueId> Draft::emit(std::string_view name, std::span<co
   return results;
 }
 
-ONNXDET_API std::optional<Obstacle> Draft::find_obstacle(const Call& call, std::span<OutputFacts> outputs) {
+ONNXDET_API std::optional<Obstacle> Draft::find_obstacle(const Call& call, std::span<OutputFacts> outputs,
+                                                         const ReaderTest& readers) {
   std::deque<Tensor> constants;  // An emitter's pointers are not to be kept.
   std::vector<InputFacts> inputs;
   for (const ValueId input : call.inputs) {
@@ -91,7 +93,7 @@ ONNXDET_API std::optional<Obstacle> Draft::find_obstacle(const Call& call, std::
   const Signature& signature = signature_of(call);
   drafting::IdleHost host;
   NodeFacts facts{signature, inputs, call.attributes, outputs, host};
-  return runtime_.find_obstacle({signature.domain, signature.name, opset(signature.domain), &facts});
+  return runtime_.find_obstacle({signature.domain, signature.name, opset(signature.domain), &facts}, readers);
 }
 
 ONNXDET_API std::unique_ptr<Draft> Draft::best_way(const Call& call, std::span<const OutputFacts> outputs,

@@ -35,6 +35,7 @@ struct KernelQuery {
 struct Reader {
   std::string_view operators;
   bool shares_input = false;  ///< It reads the first input of that node too, or what this input is directly made of.
+  bool is_chain = false;      ///< The operators are no choice of one: each reads the one before it.
 };
 
 using ReaderTest = std::function<bool(const Reader&)>;
@@ -47,6 +48,10 @@ class JudgedNode : public InferenceContext {
 
   /// While a model is being built the readers are yet to come, so any may.
   bool may_be_read_by(const Reader& reader) const { return !readers_ || readers_(reader); }
+  /// For a pattern too rare to assume: it is found only in a whole model.
+  bool is_followed_by(std::string_view chain) const {
+    return readers_ && readers_({.operators = chain, .is_chain = true});
+  }
 
   std::string_view domain;
   int opset;
@@ -72,7 +77,8 @@ class Runtime : public TargetRules {
 
   bool takes(const Candidate& node) const override { return !find_obstacle(node); }
   ONNXDET_API std::optional<Error> refusal(const Candidate& node) const override;
-  ONNXDET_API std::optional<std::vector<ValueId>> work_around(Emitter& emitter, const Call& call) const override;
+  ONNXDET_API std::optional<std::vector<ValueId>> work_around(Emitter& emitter, const Call& call,
+                                                              bool is_unfit) const override;
   ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& more) const override;
   ONNXDET_API ConvertResult convert(const Model& model, const ConvertOptions& options) const override;
 

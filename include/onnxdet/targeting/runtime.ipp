@@ -173,8 +173,9 @@ ONNXDET_API Error Runtime::explain(const Candidate& node, const Obstacle& obstac
   return {ErrorCode::UnsupportedByTarget, message};
 }
 
-ONNXDET_API std::optional<std::vector<ValueId>> Runtime::work_around(Emitter& emitter, const Call& call) const {
-  return Draft::work_around(*this, emitter, call);
+ONNXDET_API std::optional<std::vector<ValueId>> Runtime::work_around(Emitter& emitter, const Call& call,
+                                                                     bool is_unfit) const {
+  return Draft::work_around(*this, emitter, call, is_unfit);
 }
 
 }  // namespace onnxdet::inline v1::detail

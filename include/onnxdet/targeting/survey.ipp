@@ -18,9 +18,33 @@ inline bool shares_input(const ModelData& model, NodeId node, NodeId reader) {
          (data.kind == ValueKind::NodeOutput && std::ranges::any_of(model.inputs_of(data.producer), is_read));
 }
 
+/// Copies between the links do not count, since the runtime removes them first.
+inline bool begins_chain(ModelEditor& editor, NodeId first, std::string_view chain) {
+  const ModelData& model = editor.model();
+  std::vector<NodeId> reached{first};
+  for (const std::string_view link : words_of(chain)) {
+    std::vector<NodeId> readers;
+    HashSet<NodeId> seen;
+    for (std::size_t i = 0; i < reached.size(); ++i) {
+      for (const ValueId value : model.outputs_of(reached[i])) {
+        if (value == ValueId::none) continue;
+        for (const Use& use : editor.uses_of(value)) {
+          if (!seen.insert(use.node)) continue;
+          if (is_operator(model.operator_of(use.node), "", link)) readers.push_back(use.node);
+          if (is_operator(model.operator_of(use.node), "", "Identity")) reached.push_back(use.node);
+        }
+      }
+    }
+    if (readers.empty()) return false;
+    reached = std::move(readers);
+  }
+  return true;
+}
+
 /// The runtime inlines functions and removes copies before it looks for patterns. What lies beyond a function is not
 /// followed, so it may be anything.
 inline bool is_read_by(ModelEditor& editor, const FunctionIndex& functions, NodeId node, const Reader& reader) {
+  if (reader.is_chain) return begins_chain(editor, node, reader.operators);
   const ModelData& model = editor.model();
   std::vector<ValueId> values(model.outputs_of(node).begin(), model.outputs_of(node).end());
   HashSet<ValueId> seen;

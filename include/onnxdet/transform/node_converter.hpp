@@ -105,8 +105,9 @@ class NodeConverter final : private Emitter {
   NodeId old_node_ = NodeId::none;
   std::size_t first_new_value_ = 0;
   std::vector<NodeId> emitted_;
-  std::string stem_;       ///< Of the new values' names.
-  bool is_typed_ = false;  ///< Whether the model declares its type, and so should those of the new values.
+  std::string stem_;            ///< Of the new values' names.
+  bool is_typed_ = false;       ///< Whether the model declares its type, and so should those of the new values.
+  bool is_first_emit_ = false;  ///< With a target, that one is the node itself.
 };
 
 }  // namespace onnxdet::inline v1::detail

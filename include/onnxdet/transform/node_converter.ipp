@@ -116,6 +116,7 @@ ONNXDET_API void NodeConverter::replace(NodeId node) {
   emitted_.clear();
   stem_ = name;
   is_typed_ = false;
+  is_first_emit_ = true;
   for (auto output = outputs.rbegin(); output != outputs.rend(); ++output) {
     if (*output != ValueId::none) stem_ = model_.values[*output].name.view();
     is_typed_ = is_typed_ || model_.type_of(*output) != nullptr;
@@ -286,7 +287,7 @@ ONNXDET_API std::vector<ValueId> NodeConverter::emit(std::string_view name, std:
   const Signature& signature = require_signature(name, opset(versions_of(name).front().domain));
   const Call call{name, {inputs.begin(), inputs.end()}, {attributes.begin(), attributes.end()}, output_count};
   if (conversion_.target != nullptr) {
-    if (auto results = conversion_.target->work_around(*this, call)) {
+    if (auto results = conversion_.target->work_around(*this, call, std::exchange(is_first_emit_, false))) {
       worked_around_.insert(old_node_);
       return std::move(*results);
     }

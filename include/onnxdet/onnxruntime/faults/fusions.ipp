@@ -47,6 +47,19 @@ inline bool keeps_float16(const JudgedNode& node) {
   return node.dtype(0) == DataType::Float16 && data_type_from_code(node.int_attribute("to")) == DataType::Float16;
 }
 
+/// The fused node reads the Cast's input, and from opset 17 on its scale must have that type too.
+inline bool is_absorbed_by_normalization(const JudgedNode& node) {
+  constexpr int first_with_one_type = 17;
+  return node.opset >= first_with_one_type && data_type_from_code(node.int_attribute("to")) != node.dtype(0) &&
+         node.is_followed_by("ReduceMean Sub Pow ReduceMean Add Sqrt Div Mul Add");
+}
+
+/// A copy that neither the optimizer nor `simplify` removes.
+inline void cast_apart(Rewrite& node) {
+  const ValueId cast = node.cast(node.input(0), *data_type_from_code(node.int_attribute("to")));
+  node.replace({node.op("Max", {cast, cast})});
+}
+
 inline constexpr KnownFault faults[] = {
     {"Sigmoid", every_release, "fuses it into a QuickGelu where it is multiplied by its input, and has none for double",
      is_swish_of_double},
@@ -55,6 +68,9 @@ inline constexpr KnownFault faults[] = {
      is_absorbed_by_product, transpose_by_einsum},
     {"Cast", every_release, "may refuse a Cast of float16 to itself between nodes that it computes in float",
      keeps_float16, [](Rewrite& node) { node.replace({node.op("Identity", {node.input(0)})}); }, "", Severity::Warning},
+    {"Cast", every_release,
+     "may fuse it into the layer normalization that is spelled out after it, and refuse the result",
+     is_absorbed_by_normalization, cast_apart, "", Severity::Warning},
 };
 
 }  // namespace ort_fusion_faults
