@@ -21,6 +21,7 @@ namespace onnxdet::inline v1::detail {
 
 class Runtime;
 struct Obstacle;
+struct Reader;
 
 class Draft final : public Emitter {
  public:
@@ -60,7 +61,7 @@ class Draft final : public Emitter {
   ONNXDET_API ValueId add_value(OutputFacts facts);
   ONNXDET_API const Signature& signature_of(const Call& call);
   ONNXDET_API std::optional<Obstacle> find_obstacle(const Call& call, std::span<OutputFacts> outputs,
-                                                    const ReaderTest& readers = {});
+                                                    const std::function<bool(const Reader&)>& readers = {});
   /// These two return null if they find no nodes that the runtime takes.
   ONNXDET_API std::unique_ptr<Draft> best_way(const Call& call, std::span<const OutputFacts> outputs,
                                               const Obstacle& obstacle);
