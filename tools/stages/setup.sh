@@ -42,7 +42,9 @@ need_build_packages() {
   need_packages g++ cmake ninja-build ccache libxxhash-dev libonnx-dev libprotobuf-dev nlohmann-json3-dev libcli11-dev "$@"
 }
 
-need_test_packages() { need_build_packages catch2 libbenchmark-dev protobuf-compiler git graphviz mold "$@"; }
+need_test_packages() {
+  need_build_packages catch2 libbenchmark-dev protobuf-compiler git graphviz mold python3-clang-19 "$@"
+}
 
 # Whether the environment in folder $1 holds every NAME=VERSION[=BUILD] that follows.
 environment_matches() {
