@@ -12,7 +12,7 @@ class CheckVerb final : public Verb {
  public:
   Arguments arguments() override {
     return {{.name = "FILE", .target = &file_, .help = "The model to check; - is standard input", .required = true},
-            target_argument(target_, "Judge as this runtime would, such as onnxruntime-1.26")};
+            target_argument(target_, "Judge as this runtime would, such as onnxruntime-1.26; onnx is any runtime")};
   }
 
   Status run() override {

@@ -16,7 +16,7 @@ class ConvertVerb final : public Verb {
              .target = &options_.opset,
              .help = "The version to convert to",
              .range = {1, limits::newest_opset}},
-            target_argument(target_, "Make it fit this runtime, such as onnxruntime-1.20"),
+            target_argument(target_, "Make it fit this runtime, such as onnxruntime-1.20; onnx is any runtime"),
             {.name = "--domain",
              .target = &options_.domain,
              .help = "A standard domain other than the default one: ai.onnx.ml"}};
@@ -24,7 +24,7 @@ class ConvertVerb final : public Verb {
 
   Status run() override {
     options_.target = target_named(target_);
-    if (options_.opset == 0 && !options_.target) throw Unusable("--opset is required, unless there is a --target");
+    if (options_.opset == 0 && target_.empty()) throw Unusable("--opset is required, unless there is a --target");
     const Input input(input_);
     const ConvertResult result = convert(input.model, options_);
     write_model(result.model, input, output_);

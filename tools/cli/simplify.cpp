@@ -51,7 +51,8 @@ class SimplifyVerb final : public Verb {
             {.name = "--trust-symbols",
              .target = &options_.trust_symbols,
              .help = "Take axes of the inputs that have one symbol to have one size"},
-            target_argument(target_, "Keep the model running on this runtime, such as onnxruntime-1.26")};
+            target_argument(target_,
+                            "Keep the model running on this runtime, such as onnxruntime-1.26; onnx is any runtime")};
   }
 
   Status run() override {

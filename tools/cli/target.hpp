@@ -17,7 +17,9 @@ inline Argument target_argument(std::string& name, const char* help) {
 inline Target target_named(std::string_view name) {
   constexpr std::string_view prefix = "onnxruntime-";
   if (name.empty()) return {};
-  if (!name.starts_with(prefix)) throw Unusable("--target must be a release of onnxruntime, such as onnxruntime-1.26");
+  if (name == "onnx") return plain_onnx();
+  if (!name.starts_with(prefix))
+    throw Unusable("--target must be onnx or a release of onnxruntime, such as onnxruntime-1.26");
   try {
     return onnxruntime_cpu(name.substr(prefix.size()));
   } catch (const Error& unmeasured) {

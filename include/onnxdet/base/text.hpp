@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "onnxdet/base/config.hpp"
 
@@ -90,6 +91,9 @@ constexpr bool is_among(std::string_view word, std::string_view words) {
   }
   return false;
 }
+
+/// Splits at spaces.
+ONNXDET_API std::vector<std::string_view> words_of(std::string_view names);
 
 /// Tracks which of some known words a misspelt one most likely meant.
 class NearestWord {

@@ -57,6 +57,15 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace texts
 
+ONNXDET_API std::vector<std::string_view> words_of(std::string_view names) {
+  std::vector<std::string_view> words;
+  for (std::size_t end = 0, start = 0; (start = names.find_first_not_of(' ', end)) != std::string_view::npos;) {
+    end = names.find(' ', start);
+    words.push_back(names.substr(start, end - start));
+  }
+  return words;
+}
+
 ONNXDET_API bool is_utf8(std::string_view text) {
   unsigned all_bits = 0;
   for (const char c : text) all_bits |= static_cast<unsigned char>(c);

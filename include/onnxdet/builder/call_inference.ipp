@@ -37,7 +37,8 @@ inline SharedDefinition as_callee(const FunctionDefinition& function, std::funct
 
 /// A body was judged as it was built, but only a call gives its attributes their values.
 inline auto judge_of(const TargetRules& target, const ModelData& body) {
-  return [&target, &body](NodeId node, int opset, NodeFacts* facts) -> std::optional<Objection> {
+  return [&target, &body](const ModelInference& /*inference*/, NodeId node, int opset,
+                          NodeFacts* facts) -> std::optional<Objection> {
     const OperatorData& op = body.operator_of(node);
     const std::optional<Error> refusal = target.refusal({op.domain, op.name, opset, facts});
     return refusal ? std::optional(Objection{Severity::Error, *refusal}) : std::nullopt;

@@ -106,10 +106,8 @@ inline void find_operators(FunctionDefinition& function, const Recorder& body) {
         function.depth = std::max(function.depth, depths[graph] + callee->depth);
         ++function.call_count;
         if (is_new) function.callees.push_back(callee);
-        function.rules_hash += hash_of(callee->rules_hash);
-      } else {
-        if (is_new) function.custom_operators.push_back(used);
-        function.rules_hash += hash_of(reinterpret_cast<std::uintptr_t>(used.get()));
+      } else if (is_new) {
+        function.custom_operators.push_back(used);
       }
     }
   }

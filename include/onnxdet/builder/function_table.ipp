@@ -13,8 +13,8 @@
 namespace onnxdet::inline v1::detail {
 namespace function_table {
 
-/// All that decides how a function types its calls, but for its body. Symbols are numbered, as their names do not
-/// count.
+/// All that decides how a function types its calls, but for its body and the rules that it uses. Symbols are numbered,
+/// as their names do not count.
 inline std::string typing_of(const FunctionDefinition& function) {
   HashMap<std::string, Dim> numbered;
   const std::function<Dim(std::string_view)> number = [&](std::string_view symbol) {
@@ -29,13 +29,25 @@ inline std::string typing_of(const FunctionDefinition& function) {
     symbols.bind("a parameter", parameter, with_innermost_shape(parameter, std::move(dims)));
   }
   const Signature& signature = function.as_operator->versions.front();
-  std::string typing = text({function.rules_hash});
+  std::string typing;
   for (std::size_t i = 0; i < function.parameters.size(); ++i)
     typing += text({signature.inputs[i].arity == Arity::Optional ? '?' : ' ', symbols.apply(function.parameters[i])});
   for (const std::optional<Type>& result : function.results)
     typing += result ? text({'>', symbols.apply(*result)}) : ">";
   for (const AttributeSpec& attribute : signature.attributes) typing += text({' ', attribute.kind});
   return typing;
+}
+
+/// Whether two definitions of one body use the same registrations of custom operators, in their callees too. A name
+/// stands for one body, so each callee is `compared` once.
+inline bool have_same_rules(const FunctionDefinition& a, const FunctionDefinition& b, HashSet<std::string>& compared) {
+  if (a.custom_operators != b.custom_operators || a.callees.size() != b.callees.size()) return false;
+  for (std::size_t i = 0; i < a.callees.size(); ++i) {
+    const FunctionDefinition& callee = *a.callees[i];
+    const bool is_new = compared.insert(text({callee.name.domain, '\0', callee.name.name}));
+    if (is_new && !have_same_rules(callee, *b.callees[i], compared)) return false;
+  }
+  return true;
 }
 
 /// The rule under a name whose twins type their calls differently.
@@ -79,7 +91,9 @@ ONNXDET_API void FunctionTable::make_callable(Recorder& recorder, const SharedFu
       fail(ErrorCode::InvalidFunction,
            {"function ", quote(op.name), " of domain ", quote(op.domain), " is defined already, with another body"});
     }
-    const bool types_alike = function_table::typing_of(*function) == function_table::typing_of(*known->function);
+    HashSet<std::string> compared;
+    const bool types_alike = function_table::typing_of(*function) == function_table::typing_of(*known->function) &&
+                             function_table::have_same_rules(*function, *known->function, compared);
     twin = &(twins_[address] = {function, known->function, types_alike});
   }
   if (twin->types_alike || known->is_ambiguous) return;

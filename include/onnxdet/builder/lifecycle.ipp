@@ -41,8 +41,8 @@ ONNXDET_API GraphBuilder::GraphBuilder(std::string_view name, const BuilderOptio
       detail::fail(ErrorCode::UnsupportedOpset, {"the opset must be from ", detail::oldest_opset, " to ",
                                                  detail::newest_opset, ", not ", options.opset});
     }
-    if (!options.target) return;
     recorder_->target = options.target;
+    if (!options.target) return;
     recorder_->require_opset("", options.opset);
     detail::register_library(*recorder_, options.target.operators());
   });

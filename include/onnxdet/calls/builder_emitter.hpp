@@ -39,6 +39,8 @@ class BuilderEmitter final : public Emitter {
   /// Returns a value for each output. Optional ones are left out of the model if nothing uses them.
   ONNXDET_API std::vector<ValueId> lower(const OperatorPlan& plan, Call call);
 
+  InputFacts facts_of(ValueId value) override { return recorder_.facts_of(value); }
+  Producer producer(ValueId value) override { return producer_in(recorder_.model, value); }
   int opset(std::string_view domain) override { return recorder_.use_domain(domain); }
   const Type* type(ValueId value) override { return recorder_.model.type_of(value); }
   const Tensor* constant(ValueId value) override { return recorder_.facts_of(value).constant; }
@@ -49,15 +51,26 @@ class BuilderEmitter final : public Emitter {
     return record(recorder_.resolve(name), inputs, attributes, output_count);
   }
   ONNXDET_API Subgraph subgraph(std::span<const Type* const> input_types, const Body& body) override;
+  std::vector<ValueId> outputs_of(const Subgraph& graph) override { return recorder_.model.graphs[graph.id].outputs; }
+
+  /// Null if onnxruntime computes the recorded node rightly, or if the builder has a target.
+  ONNXDET_API const KnownFault* silent_fault_of(const ResolvedOperator& op, NodeId node);
+  /// Records the fault's workaround. The faulty node is left out of the model, because nothing reads it.
+  ONNXDET_API std::vector<ValueId> avoid(const KnownFault& fault, const ResolvedOperator& op, NodeId node);
 
  private:
   ONNXDET_API OperatorPlan plan_as_written(const OperatorName& op);
   ONNXDET_API std::vector<ValueId> record(const ResolvedOperator& op, std::span<const ValueId> inputs,
                                           std::span<const Attribute> attributes, std::size_t output_count);
-  /// For a node that the target does not take. If there is no way around, the error says why it does not.
+  /// For a node that the target does not take. If there is no workaround, the error says why it does not.
   ONNXDET_API std::vector<ValueId> work_around(const ResolvedOperator& op, Call call);
+  ONNXDET_API void sharpen_results(std::span<const ValueId> results, std::span<const OutputFacts> meant,
+                                   std::size_t first_new_value);
 
   Recorder& recorder_;
+  int open_workarounds_ = 0;
+  std::vector<InputFacts> judged_inputs_;  ///< These two are kept for their memory.
+  std::vector<OutputFacts> judged_outputs_;
   HashMap<std::string_view, OperatorPlan> standard_plans_;
   HashMap<ValueId, std::unique_ptr<const Tensor>> known_tensors_;  ///< Null where the elements are not all known.
 };

@@ -5,6 +5,8 @@
 
 #include "onnxdet/calls/builder_emitter.hpp"
 #include "onnxdet/calls/call_outputs.hpp"
+#include "onnxdet/faults/defaults.hpp"
+#include "onnxdet/faults/known_fault.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
 #include "onnxdet/infer/lookup.hpp"
@@ -96,6 +98,7 @@ ONNXDET_API std::vector<ValueId> BuilderEmitter::record(const ResolvedOperator& 
   const NodeId node = recorder_.emit(op, inputs, attributes, output_count, IfUntaken::Decline);
   if (node == NodeId::none)
     return work_around(op, {{}, {inputs.begin(), inputs.end()}, {attributes.begin(), attributes.end()}, output_count});
+  if (const KnownFault* fault = silent_fault_of(op, node)) return avoid(*fault, op, node);
   const std::span<const ValueId> outputs = recorder_.model.outputs_of(node);
   for (std::size_t i = 0; i < outputs.size() && output_count > 1 && op.signature != nullptr; ++i) {
     recorder_.values[outputs[i]].droppable =
@@ -117,15 +120,67 @@ ONNXDET_API std::vector<ValueId> BuilderEmitter::work_around(const ResolvedOpera
         model.outputs_of(recorder_.emit(op, call.inputs, call.attributes, call.output_count));
     return {outputs.begin(), outputs.end()};
   }
-  // The operator's own rule may know the sizes better than those of the nodes in its place.
-  const std::vector<OutputFacts> meant = predict_outputs(*this, *op.signature, call, Scrutiny::SignatureOnly);
+  sharpen_results(*results, predict_outputs(*this, *op.signature, call, Scrutiny::SignatureOnly), first_new_value);
+  return *results;
+}
+
+ONNXDET_API const KnownFault* BuilderEmitter::silent_fault_of(const ResolvedOperator& op, NodeId node) {
+  if (op.silent_faults.empty() || !recorder_.target.is_default()) return nullptr;
+  const ModelData& model = recorder_.model;
+  judged_inputs_.clear();
+  for (const ValueId input : model.inputs_of(node)) judged_inputs_.push_back(recorder_.facts_of(input));
+  // Copying the types of the outputs would slow every call, and no such fault depends on them.
+  judged_outputs_.resize(model.outputs_of(node).size());
+  IdleHost host;
+  NodeFacts facts{*op.signature, judged_inputs_, model.attributes_of(node), judged_outputs_, host, op.opset};
+  const OperatorData& called = model.operators[op.id];
+  return find_fault(op.silent_faults, {called.domain, called.name, op.opset, &facts, this, model.inputs_of(node)});
+}
+
+ONNXDET_API std::vector<ValueId> BuilderEmitter::avoid(const KnownFault& fault, const ResolvedOperator& op,
+                                                       NodeId node) {
+  const ModelData& model = recorder_.model;
+  const Call call{op.signature->name,
+                  {model.inputs_of(node).begin(), model.inputs_of(node).end()},
+                  {model.attributes_of(node).begin(), model.attributes_of(node).end()},
+                  model.outputs_of(node).size()};
+  std::vector<OutputFacts> meant;
+  for (const ValueId output : model.outputs_of(node)) meant.push_back({true, *model.type_of(output)});
+  const std::size_t first_new_value = model.values.size();
+  // Workarounds nest only a little, unless one brings its own fault back.
+  constexpr int deepest = 8;
+  std::vector<ValueId> results;
+  ++open_workarounds_;
+  try {
+    if (fault.workaround != nullptr && open_workarounds_ <= deepest)
+      results = apply_workaround(fault.workaround, *this, call, *op.signature, meant);
+  } catch (const Error&) {
+    results.clear();  // The user is told of the fault, and not of the workaround's limit.
+  } catch (...) {
+    --open_workarounds_;
+    throw;
+  }
+  --open_workarounds_;
+  if (results.empty()) {
+    throw OperatorError(
+        call.name, ErrorCode::UnsupportedByTarget,
+        text({call.name, " (", describe_opset(op.signature->domain, op.opset), "): ", describe_fault(fault.what).what(),
+              ", and this call has no other form; for another runtime, set the target plain_onnx()"}));
+  }
+  sharpen_results(results, meant, first_new_value);
+  return results;
+}
+
+/// The operator's own rule may know the sizes better than those of the nodes in its place.
+ONNXDET_API void BuilderEmitter::sharpen_results(std::span<const ValueId> results, std::span<const OutputFacts> meant,
+                                                 std::size_t first_new_value) {
+  ModelData& model = recorder_.model;
   for (std::size_t i = 0; i < meant.size(); ++i) {
-    const ValueId result = (*results)[i];
+    const ValueId result = results[i];
     if (!meant[i].type || index_of(result) < first_new_value || model.values[result].kind != ValueKind::NodeOutput)
       continue;
     model.values[result].type = model.types.intern(sharpen(*meant[i].type, *model.type_of(result)));
   }
-  return *results;
 }
 
 }  // namespace onnxdet::inline v1::detail

@@ -11,6 +11,8 @@
 #include "onnxdet/calls/call_outputs.hpp"
 #include "onnxdet/calls/literals.hpp"
 #include "onnxdet/calls/request_handler.hpp"
+#include "onnxdet/core/number.hpp"
+#include "onnxdet/dims/expression.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
 
@@ -68,6 +70,51 @@ inline DataType element_type(const Request& request, const OperatorPlan& plan, c
   return choice.decide(parameter.types, preferred_type(request, plan.traits(), call, input));
 }
 
+/// Whether `size` can be 0 while `copied`, which a Reshape would then put in its place, is not.
+inline bool may_copy_wrongly(const Dim& size, const Dim& copied) {
+  if (!size.is_symbolic() || bounds_of(size).low > 0 || size == copied) return false;
+  const auto zero_for = [](std::string_view chosen) {
+    return [chosen](std::string_view symbol) { return symbol == chosen ? Dim(0) : Expression::symbol(symbol); };
+  };
+  // A product of symbols is 0 just where one of them is.
+  const Polynomial terms = terms_of(size);
+  return terms.size() != 1 || any_of(terms[0].factors, [&](const Dim& factor) {
+           return !factor.is_symbol() || copied.substitute(zero_for(factor.expression())) != 0;
+         });
+}
+
+/// A `Dim` in a Reshape's target is the size that was asked for, even where it is 0. If that needs `allowzero`, this
+/// sets it and returns the target, in which each literal 0 has become the size that it copies.
+inline std::optional<Argument> allow_zero(const Argument& target, const OperatorPlan& plan, Call& call,
+                                          Emitter& emitter) {
+  constexpr int first_with_allowzero = 14;
+  const bool has_dims = target.kind == Argument::Kind::List || target.kind == Argument::Kind::Dim;
+  if (!has_dims || plan.opset < first_with_allowzero || !call.attributes.empty() || call.inputs[0] == ValueId::none)
+    return std::nullopt;
+  const Type& data = *emitter.type(call.inputs[0]);
+  std::vector<Argument> items =
+      target.kind == Argument::Kind::List ? target.held<std::vector<Argument>>() : std::vector{target};
+  bool is_needed = false;
+  for (std::size_t axis = 0; axis < items.size(); ++axis) {
+    Argument& item = items[axis];
+    const bool has_axis = data.is_tensor() && data.shape().is_ranked() && axis < data.shape().rank();
+    const Dim copied = has_axis ? data.shape()[axis] : Dim::unknown();
+    if (item.kind == Argument::Kind::Dim || item.kind == Argument::Kind::Text) {
+      is_needed |=
+          may_copy_wrongly(item.kind == Argument::Kind::Dim ? item.held<Dim>() : Dim(item.held<std::string>()), copied);
+      continue;
+    }
+    // A value means what ONNX says, and a -1 cannot be solved beside a 0.
+    if (item.kind != Argument::Kind::Number || decode(item.dtype, item.bits).negative) return std::nullopt;
+    if (item.bits != 0) continue;
+    if (copied.is_unknown()) return std::nullopt;
+    item = Argument(copied);
+  }
+  if (!is_needed) return std::nullopt;
+  call.attributes.emplace_back("allowzero", 1);
+  return Argument(std::move(items));
+}
+
 }  // namespace request_handler
 
 ONNXDET_API ValueId RequestHandler::carry_out(const Request& request, Values* outputs) {
@@ -105,7 +152,10 @@ ONNXDET_API ValueId RequestHandler::try_direct(const Request& request, const Ope
     if (operand.value || i >= request.operands.size()) count = i + 1;
   }
   const NodeId node = recorder_.emit(*plan.direct, {inputs, count}, request.attributes, 1, IfUntaken::Decline);
-  return node != NodeId::none ? recorder_.model.outputs_of(node).front() : ValueId::none;
+  if (node == NodeId::none) return ValueId::none;
+  if (const KnownFault* fault = emitter_.silent_fault_of(*plan.direct, node))
+    return emitter_.avoid(*fault, *plan.direct, node).front();
+  return recorder_.model.outputs_of(node).front();
 }
 
 ONNXDET_API Call RequestHandler::prepare(const Request& request, const OperatorPlan& plan) {
@@ -139,7 +189,10 @@ ONNXDET_API Call RequestHandler::prepare(const Request& request, const OperatorP
         decided = parameter;
       }
       const bool wants_list = needs_type && described && request_handler::wants_list(plan, *input);
-      call.inputs.push_back(input_of(operand, request, dtype, wants_list));
+      const std::optional<Argument> exact = traits.zero_copies_size && *input == 1
+                                                ? request_handler::allow_zero(operand, plan, call, emitter_)
+                                                : std::nullopt;
+      call.inputs.push_back(input_of(exact ? *exact : operand, request, dtype, wants_list));
     }
     input.reset();
     if (signature == nullptr) return call;

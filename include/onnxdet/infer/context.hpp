@@ -56,6 +56,13 @@ class InferenceHost {
   ~InferenceHost() = default;
 };
 
+/// For the facts of a node that is looked at, but not inferred.
+class IdleHost final : public InferenceHost {
+ public:
+  std::optional<BodyTypes> infer_body(GraphId /*body*/, std::span<const Type> /*inputs*/) override { return {}; }
+  void refuse_or_warn(ErrorCode /*code*/, const std::string& /*message*/) override {}
+};
+
 struct NodeFacts {
   const Signature& signature;
   std::span<const InputFacts> inputs;

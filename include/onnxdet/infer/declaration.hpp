@@ -19,6 +19,9 @@ enum class Agreement : std::uint8_t {
 
 ONNXDET_API Agreement compare_declared(const Type& declared, const Type& inferred);
 
+/// Whether the declaration has a number for a size that is symbolic, and is otherwise possible.
+ONNXDET_API bool fixes_varying_size(const Type& declared, const Type& inferred);
+
 /// `inferred`, with what it leaves unknown taken from `declared`. The two must not conflict.
 ONNXDET_API Type sharpen(const Type& inferred, const Type& declared);
 

@@ -57,6 +57,15 @@ ONNXDET_API Agreement compare_declared(const Type& declared, const Type& inferre
   return agreement;
 }
 
+ONNXDET_API bool fixes_varying_size(const Type& declared, const Type& inferred) {
+  if (compare_declared(declared, inferred) != Agreement::Unproven) return false;
+  const Shape& stated = innermost(declared).shape();
+  for (std::size_t axis = 0; axis < stated.rank(); ++axis) {
+    if (stated[axis].is_static() && innermost(inferred).shape()[axis].is_symbolic()) return true;
+  }
+  return false;
+}
+
 ONNXDET_API Type sharpen(const Type& inferred, const Type& declared) {
   const Shape& known = innermost(inferred).shape();
   const Shape& stated = innermost(declared).shape();

@@ -28,6 +28,8 @@
 
 namespace onnxdet::inline v1::detail {
 
+class ModelInference;
+
 struct InferenceSettings {
   OperatorLibrary operators{};
   /// A declared type only fills in what inference leaves open, and is no fault where it is wrong.
@@ -39,9 +41,11 @@ struct InferenceSettings {
   std::function<void(ValueId, const Type&)> on_type_in_call{};
   /// A declared shape that contradicts the inferred one is only a warning.
   bool false_shapes_pass = false;
+  /// Whether a runtime would act on a fixed size that is falsely declared for the value, which is then an error.
+  std::function<bool(ValueId)> acts_on_declaration{};
   /// Is shown each valid node that calls no function, and may object to it. `facts` is null if its operator
   /// has no definition.
-  std::function<std::optional<Objection>(NodeId node, int opset, NodeFacts* facts)> objection{};
+  std::function<std::optional<Objection>(const ModelInference&, NodeId node, int opset, NodeFacts* facts)> objection{};
 };
 
 struct InferredModel {

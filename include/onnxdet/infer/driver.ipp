@@ -322,7 +322,7 @@ ONNXDET_API std::vector<KnownValue> ModelInference::apply(const OperatorDefiniti
 /// Returns whether there was one. No runtime looks into a function that nothing calls.
 ONNXDET_API bool ModelInference::hear_objection(int opset, NodeFacts* facts) {
   if (!settings_.objection || (frame_.around.function && frame_.call_attributes == nullptr)) return false;
-  const std::optional<Objection> objection = settings_.objection(frame_.node, opset, facts);
+  const std::optional<Objection> objection = settings_.objection(*this, frame_.node, opset, facts);
   if (objection) report(objection->severity, objection->fault);
   return objection.has_value();
 }
@@ -358,7 +358,9 @@ ONNXDET_API void ModelInference::meet_declaration(ValueId value, KnownValue& kno
   if (!objection) {
     known.type = types_.intern(sharpen(inferred, *declared));
   } else if (!settings_.fresh) {
-    report(objection->severity, objection->fault);
+    const bool misleads = settings_.acts_on_declaration && fixes_varying_size(*declared, inferred) &&
+                          settings_.acts_on_declaration(value);
+    report(misleads ? Severity::Error : objection->severity, objection->fault);
   }
 }
 

@@ -72,6 +72,8 @@ struct Traits {
   InputTypedBy typed_by_attribute{};
   /// Absent inputs at the end of the list keep their slots.
   bool keeps_absent_inputs = false;
+  /// A 0 in input 1 copies a size of input 0, unless the node has `allowzero`.
+  bool zero_copies_size = false;
   /// Brings a call's attributes, which are sorted by name and must stay so, into the form that a node needs.
   void (*complete_attributes)(std::vector<Attribute>& attributes) = nullptr;
 
@@ -96,6 +98,9 @@ struct Traits {
   bool beyond_checker = false;
   /// The inputs that become members of the sequence that it returns.
   InputSet sequence_members{};
+  /// Its rule assumes that a window fits in the input, or that a float holds a scaled size. So it may be wrong about a
+  /// symbolic size that differs from the input's.
+  bool assumes_sizes = false;
   /// The inputs whose data onnx's own inference reads, which it cannot do in an external file.
   InputSet size_inputs{};
 };

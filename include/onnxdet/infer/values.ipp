@@ -18,16 +18,25 @@ inline constexpr int coefficient_bits = 10;
 
 inline std::size_t count_of(const Shape& shape) { return static_cast<std::size_t>(shape.element_count().size()); }
 
+/// Whether ordinary sizes may make the expression overflow, as they do in a hash: by a large factor or summand, or by a
+/// high power.
+inline bool may_wrap(const Dim& element, std::int64_t largest_factor, std::int64_t largest_summand) {
+  constexpr std::size_t highest_power = 3;
+  for (const Term& term : terms_of(element)) {
+    const std::int64_t largest = term.factors.empty() ? largest_summand : largest_factor;
+    if (term.coefficient < -largest || term.coefficient > largest) return true;
+    for (std::size_t i = highest_power; i < term.factors.size(); ++i) {
+      if (term.factors[i] == term.factors[i - highest_power]) return true;
+    }
+  }
+  return false;
+}
+
 /// A size is taken to fit 32 bits. In a narrower type, a value must be proven to.
 inline bool fits(const Dim& element, DataType dtype) {
-  if (dtype == DataType::Int64) return true;
+  if (dtype == DataType::Int64) return !element.is_symbolic() || !may_wrap(element, UINT32_MAX, INT64_MAX / 2);
   if (dtype == DataType::UInt64) return false;
-  if (dtype == DataType::Int32 && element.is_symbolic()) {
-    for (const Term& term : terms_of(element)) {
-      if (term.coefficient < -UINT16_MAX || term.coefficient > UINT16_MAX) return false;
-    }
-    return true;
-  }
+  if (dtype == DataType::Int32 && element.is_symbolic()) return !may_wrap(element, UINT16_MAX, UINT16_MAX);
   const bool is_signed = facts_of(dtype).family == Family::Signed;
   const std::int64_t end = std::int64_t{1} << (bit_width(dtype) - (is_signed ? 1 : 0));
   return bounds_of(element).low >= (is_signed ? -end : 0) && bounds_of(element).high < end;

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "onnxdet/base/hash_map.hpp"
-#include "onnxdet/onnxruntime/faults.hpp"
+#include "onnxdet/faults/table.hpp"
 #include "onnxdet/onnxruntime/generated/kernels.hpp"
 #include "onnxdet/onnxruntime/operators.hpp"
 #include "onnxdet/onnxruntime/target.hpp"
@@ -26,23 +26,12 @@ inline std::string_view short_name(const ort_kernels::Release& release) {
   return release.version.substr(0, release.version.rfind('.'));
 }
 
-/// What both tables hold for one operator, in all releases.
-struct Entry {
-  std::span<const Kernel> kernels{};
-  std::vector<const KnownFault*> faults{};
-};
-
-using Index = HashMap<CompoundKey<std::string_view, std::string_view>, Entry>;
+using Kernels = std::span<const Kernel>;
+using Index = HashMap<CompoundKey<std::string_view, std::string_view>, Kernels>;
 
 inline Index make_index() {
   Index index;
-  for (const ort_kernels::OperatorKernels& op : ort_kernels::table) index[{op.domain, op.name}].kernels = op.kernels;
-  for (const auto family : fault_families) {
-    for (const KnownFault& fault : family()) {
-      for (const std::string_view name : words_of(fault.operators))
-        index[{fault.domain, name}].faults.push_back(&fault);
-    }
-  }
+  for (const ort_kernels::OperatorKernels& op : ort_kernels::table) index[{op.domain, op.name}] = op.kernels;
   return index;
 }
 
@@ -85,7 +74,9 @@ class Onnxruntime final : public Runtime {
     adds_imports = passes_false_shapes = true;
   }
 
-  bool has_operator(std::string_view domain, std::string_view op) const override { return has_any(entry(domain, op)); }
+  bool has_operator(std::string_view domain, std::string_view op) const override {
+    return has_any(kernels_of(domain, op));
+  }
 
   bool has_kernel(const KernelQuery& query) const override { return has_kernel_in(position_, query); }
 
@@ -98,9 +89,9 @@ class Onnxruntime final : public Runtime {
   }
 
   std::optional<Obstacle> find_fault(const JudgedNode& node) const override {
-    for (const KnownFault* fault : entry(node.domain, node.operator_name()).faults) {
-      if (minor_ >= fault->releases.first && minor_ <= fault->releases.last && fault->applies(node))
-        return Obstacle{std::string(fault->what), fault->way_around, fault->severity};
+    for (const KnownFault* fault : faults_of(node.operator_name())) {
+      const bool has_it = minor_ >= fault->releases.first && minor_ <= fault->releases.last;
+      if (has_it && fault->domain == node.domain && fault->applies(node)) return fault->obstacle();
     }
     return std::nullopt;
   }
@@ -122,18 +113,17 @@ class Onnxruntime final : public Runtime {
     return index;
   }
 
-  const Entry& entry(std::string_view domain, std::string_view op) const {
-    const Entry* found = index_.find({domain, op});
-    return found != nullptr ? *found : no_entry_;
+  Kernels kernels_of(std::string_view domain, std::string_view op) const {
+    const Kernels* found = index_.find({domain, op});
+    return found != nullptr ? *found : Kernels();
   }
 
-  bool has_any(const Entry& found) const {
-    return std::ranges::any_of(found.kernels,
-                               [&](const Kernel& kernel) { return (kernel.releases >> position_ & 1U) != 0; });
+  bool has_any(Kernels kernels) const {
+    return std::ranges::any_of(kernels, [&](const Kernel& kernel) { return (kernel.releases >> position_ & 1U) != 0; });
   }
 
   bool has_kernel_in(std::size_t release, const KernelQuery& query) const {
-    const std::span<const Kernel> kernels = entry(query.domain, query.name).kernels;
+    const Kernels kernels = kernels_of(query.domain, query.name);
     const auto any_fits = [&](bool through_float) {
       return std::ranges::any_of(kernels, [&](const Kernel& kernel) {
         return (kernel.releases >> release & 1U) != 0 && query.opset >= kernel.first_opset &&
@@ -147,7 +137,6 @@ class Onnxruntime final : public Runtime {
   }
 
   const Index& index_ = shared_index();
-  const Entry no_entry_{};
   std::size_t position_;  ///< In the table of releases.
   int minor_ = 0;         ///< The 20 of 1.20.
 };

@@ -7,11 +7,37 @@
 #include <string_view>
 #include <vector>
 
+#include "onnxdet/infer/context.hpp"
 #include "onnxdet/ir/model_data.hpp"
 
 namespace onnxdet::inline v1::detail {
 
-class Emitter {
+/// The node that computes a value. The name is empty unless that is a node of ONNX's default domain.
+struct Producer {
+  std::string_view name{};
+  std::span<const ValueId> inputs{};
+  std::span<const Attribute> attributes{};
+};
+
+inline Producer producer_in(const ModelData& model, ValueId value) {
+  const ValueData& data = model.values[value];
+  if (data.kind != ValueKind::NodeOutput || data.producer == NodeId::none) return {};
+  const OperatorData& op = model.operator_of(data.producer);
+  if (!canonical_domain(op.domain).empty()) return {};
+  return {op.name, model.inputs_of(data.producer), model.attributes_of(data.producer)};
+}
+
+/// A graph as it stands. Its answers are valid until a node is added.
+class GraphReader {
+ public:
+  virtual InputFacts facts_of(ValueId value) = 0;
+  virtual Producer producer(ValueId value) = 0;
+
+ protected:
+  ~GraphReader() = default;
+};
+
+class Emitter : public GraphReader {
  public:
   /// The version of a standard domain that nodes are written for.
   virtual int opset(std::string_view domain) = 0;
@@ -31,7 +57,7 @@ class Emitter {
   /// A graph of the nodes that `body` emits, which read only its inputs and each other: not even a literal. It returns
   /// distinct outputs of those nodes. Only in a whole model may an input's type be null.
   virtual Subgraph subgraph(std::span<const Type* const> input_types, const Body& body) = 0;
-  /// Empty if they are not known. Only a whole model needs them: a builder's subgraphs are made for its own opset.
+  /// Empty if they are not known.
   virtual std::vector<ValueId> outputs_of(const Subgraph& /*graph*/) { return {}; }
 
  protected:

@@ -22,19 +22,6 @@ inline bool has_room(std::span<const Parameter> parameters, std::size_t count) {
   return count <= parameters.size() || (!parameters.empty() && is_variadic(parameters.back()));
 }
 
-/// Whether leaving the attribute out would say the same.
-inline bool is_default(const Attribute& given, const AttributeSpec& spec) {
-  if (given.is_reference()) return false;
-  if (spec.name == "dilations") {
-    return all_of(given.as_ints(), [](std::int64_t step) { return step == 1; });
-  }
-  if (spec.presence != Presence::Defaulted) return false;
-  if (spec.kind == AttributeKind::Int) return given.as_int() == spec.default_int;
-  if (spec.kind == AttributeKind::String) return given.as_string() == spec.default_string;
-  return spec.kind == AttributeKind::Float &&
-         AttributeAccess::float_bits(given) == static_cast<std::uint32_t>(spec.default_int);
-}
-
 inline std::string_view constant_attribute(AttributeKind kind) {
   if (kind == AttributeKind::Int) return "value_int";
   if (kind == AttributeKind::Ints) return "value_ints";

@@ -4,9 +4,11 @@
 
 #include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/faults/table.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/infer/node.hpp"
+#include "onnxdet/opset/emitter.hpp"
 #include "onnxdet/record/add_node.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
@@ -48,13 +50,15 @@ inline ResolvedOperator look_up(Recorder& recorder, const OperatorName& name) {
     op.definition = *standard_operators().find(domain, name.name);
   }
   op.id = recorder.model.intern_operator(domain, name.name);
+  if (op.definition && (op.definition.get() == standard || op.definition->is_from_table))
+    op.silent_faults = silent_faults_of(name.name);
   return op;
 }
 
 /// A built subgraph has its types already; the rule checks them against the node's.
 class BuiltBodies final : public InferenceHost {
  public:
-  explicit BuiltBodies(const ModelData& model) : model_(model) {}
+  explicit BuiltBodies(const Recorder& recorder) : recorder_(recorder), model_(recorder.model) {}
 
   std::optional<BodyTypes> infer_body(GraphId body, std::span<const Type> inputs) override {
     const GraphData& graph = model_.graphs[body];
@@ -63,6 +67,7 @@ class BuiltBodies final : public InferenceHost {
     }
     BodyTypes types;
     for (const ValueId input : graph.inputs) types.inputs.push_back(*model_.type_of(input));
+    for (std::size_t i = 0; i < inputs.size(); ++i) require_own_symbols(i, types.inputs[i], inputs[i]);
     for (const ValueId output : graph.outputs) types.outputs.push_back(*model_.type_of(output));
     return types;
   }
@@ -70,7 +75,46 @@ class BuiltBodies final : public InferenceHost {
   void refuse_or_warn(ErrorCode code, const std::string& message) override { throw Error(code, message); }
 
  private:
+  /// A symbol that a body gives to a changing size must not stand for another size around it, since a size is read off
+  /// whichever value has its symbol.
+  void require_own_symbols(std::size_t position, const Type& declared, const Type& given) const {
+    const Shape& shape = innermost(declared).shape();
+    const Shape& first = innermost(given).shape();
+    for (std::size_t axis = 0; shape.is_ranked() && axis < shape.rank(); ++axis) {
+      const bool is_given = first.is_ranked() && first.rank() == shape.rank() && first[axis] == shape[axis];
+      const ValueId other = is_given || !shape[axis].is_symbol() ? ValueId::none : outer_input_with(shape[axis]);
+      if (other == ValueId::none) continue;
+      fail(ErrorCode::ShapeMismatch,
+           {"input ", position, " of the body calls a size ", quote(shape[axis].expression()), ", which is a size of ",
+            recorder_.describe(other), " too; give it a symbol of its own"});
+    }
+  }
+
+  ValueId outer_input_with(const Dim& symbol) const {
+    for (GraphId graph = recorder_.current_graph; graph != GraphId::none; graph = recorder_.graphs[graph].parent) {
+      for (const ValueId input : model_.graphs[graph].inputs) {
+        const Shape& shape = innermost(*model_.type_of(input)).shape();
+        const auto has_symbol = [&](const Dim& size) {
+          return has_item(size.symbols(), std::string(symbol.expression()));
+        };
+        if (shape.is_ranked() && any_of(shape, has_symbol)) return input;
+      }
+    }
+    return ValueId::none;
+  }
+
+  const Recorder& recorder_;
   const ModelData& model_;
+};
+
+class RecordedGraph final : public GraphReader {
+ public:
+  explicit RecordedGraph(const Recorder& recorder) : recorder_(recorder) {}
+  InputFacts facts_of(ValueId value) override { return recorder_.facts_of(value); }
+  Producer producer(ValueId value) override { return producer_in(recorder_.model, value); }
+
+ private:
+  const Recorder& recorder_;
 };
 
 class NewNode {
@@ -104,7 +148,7 @@ class NewNode {
     const std::vector<Attribute> bound = with_references_bound();
     bool reusable = hash.has_value() && op_.signature != nullptr;
     if (op_.signature != nullptr) {
-      BuiltBodies host(model_);
+      BuiltBodies host(recorder_);
       NodeFacts facts{*op_.signature, inputs, bound.empty() ? attributes_ : bound, outputs, host, op_.opset};
       infer_node(*op_.definition, facts);
       if (recorder_.target && !suits_target(&facts)) return NodeId::none;
@@ -134,7 +178,8 @@ class NewNode {
   bool suits_target(NodeFacts* facts) const {
     if (facts != nullptr) facts->attributes = attributes_;  // What a reference stands for is judged at each call.
     const OperatorData& op = model_.operators[op_.id];
-    const Candidate node{op.domain, op.name, op_.opset, facts};
+    RecordedGraph graph(recorder_);
+    const Candidate node{op.domain, op.name, op_.opset, facts, &graph, inputs_};
     if (recorder_.target.rules().takes(node)) return true;
     if (untaken_ == IfUntaken::Decline) return false;
     if (const std::optional<Error> refusal = recorder_.target.rules().refusal(node)) throw Error(*refusal);

@@ -32,9 +32,6 @@ struct FunctionDefinition {
 
   int depth = 1;               ///< The levels of calls and subgraphs that one call leads through.
   std::size_t call_count = 0;  ///< The body's nodes that call a function.
-  /// Differs between two definitions whose custom operators, or whose callees' ones, were registered apart.
-  std::uint64_t rules_hash = 0;
-
   /// Adds functions and all that they call to a model. `finish` gets it from here, so that a program which defines no
   /// function does not compile it.
   void (*gather)(ModelData& model, FlatArray<const FunctionDefinition*> functions) = nullptr;

@@ -70,13 +70,17 @@ struct OutputRecord {
   TypeId type;
 };
 
+struct KnownFault;
+
 /// An operator as this builder's imports have it. Its address is stable.
 struct ResolvedOperator {
   OperatorId id = OperatorId::none;
   const Signature* signature = nullptr;  ///< Null for one that is neither standard nor registered.
   SharedDefinition definition{};         ///< Null likewise.
   int opset = 0;
-  bool stale = false;  ///< What it was resolved against has changed: call `resolve` again.
+  std::span<const KnownFault* const>
+      silent_faults{};  ///< Those that typed calls avoid, where the builder has no target.
+  bool stale = false;   ///< What it was resolved against has changed: call `resolve` again.
 };
 
 /// What becomes of a valid node that the builder's target does not take.

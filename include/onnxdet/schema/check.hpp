@@ -28,6 +28,9 @@ class OperatorError : public Error {
 /// floats where `signature` (if there is one) wants floats.
 ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<Attribute>& attributes);
 
+/// Whether leaving the attribute out would say the same.
+ONNXDET_API bool is_default(const Attribute& given, const AttributeSpec& spec);
+
 /// Names, kinds and required attributes.
 ONNXDET_API void check_attributes(const Signature& signature, std::span<const Attribute> attributes);
 

@@ -171,4 +171,16 @@ ONNXDET_API std::string describe_slot(const char* side, std::span<const Paramete
   return text({side, " ", index, " (", parameter_at(parameters, index).name, ")"});
 }
 
+ONNXDET_API bool is_default(const Attribute& given, const AttributeSpec& spec) {
+  if (given.is_reference() || given.kind() != spec.kind) return false;
+  if (spec.name == "dilations") {
+    return all_of(given.as_ints(), [](std::int64_t step) { return step == 1; });
+  }
+  if (spec.presence != Presence::Defaulted) return false;
+  if (spec.kind == AttributeKind::Int) return given.as_int() == spec.default_int;
+  if (spec.kind == AttributeKind::String) return given.as_string() == spec.default_string;
+  return spec.kind == AttributeKind::Float &&
+         AttributeAccess::float_bits(given) == static_cast<std::uint32_t>(spec.default_int);
+}
+
 }  // namespace onnxdet::inline v1::detail

@@ -9,13 +9,12 @@
 #include "onnxdet/analysis/encoding.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/ir/constants.hpp"
+#include "onnxdet/schema/check.hpp"
 #include "onnxdet/simplify/duplicates.hpp"
+#include "onnxdet/simplify/evaluate.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace duplicates {
-
-/// A larger weight is never read.
-inline constexpr std::uint64_t most_compared_bytes = std::uint64_t{16} << 20U;
 
 /// A weight is read only as far as it takes to tell it from the others: not at all, then its first elements, then all.
 enum Depth : int { TypeOnly, Head, Whole };
@@ -34,12 +33,6 @@ inline bool is_commutative(std::string_view name) {
   return name == "Add" || name == "Mul" || name == "And" || name == "Or" || name == "Xor" || name == "Equal";
 }
 
-inline bool is_default(const Attribute& attribute, const Signature& signature) {
-  const AttributeSpec* spec = signature.attribute(attribute.name());
-  return spec != nullptr && spec->presence == Presence::Defaulted && attribute.kind() == AttributeKind::Int &&
-         attribute.as_int() == spec->default_int;
-}
-
 }  // namespace duplicates
 
 ONNXDET_API Digest Duplicates::key_of(const Operation& node) const {
@@ -54,7 +47,10 @@ ONNXDET_API Digest Duplicates::key_of(const Operation& node) const {
   key.count(node.outputs.size());
   for (const ValueId output : node.outputs) key.count(output == ValueId::none ? 0 : 1);
   std::vector<Attribute> attributes = node.attributes;
-  erase_where(attributes, [&](const Attribute& given) { return duplicates::is_default(given, *node.signature); });
+  erase_where(attributes, [&](const Attribute& given) {
+    const AttributeSpec* spec = node.signature->attribute(given.name());
+    return spec != nullptr && is_default(given, *spec);
+  });
   key.attributes(attributes);
   return hash128(key.bytes());
 }
@@ -95,8 +91,7 @@ ONNXDET_API std::optional<ValueId> Duplicates::find_or_enter(ValueId value, cons
 
 ONNXDET_API bool Duplicates::merge_constant(ValueId value) {
   const std::optional<Tensor> tensor = constant_of(rewriter_.model, value);
-  if (!tensor || rewriter_.editor.is_output(value) || tensor->byte_count() > duplicates::most_compared_bytes)
-    return false;
+  if (!tensor || rewriter_.editor.is_output(value) || tensor->byte_count() > most_read_bytes) return false;
   const bool is_small = tensor->element_count() <= duplicates::head_elements;
   const std::optional<ValueId> earlier =
       find_or_enter(value, *tensor, is_small ? duplicates::Whole : duplicates::TypeOnly);

@@ -20,11 +20,15 @@ namespace onnxdet::inline v1::detail {
 /// Up to so many elements, a tensor is read and computed at once.
 inline constexpr std::uint64_t most_eager_elements = 1U << 14U;
 
+/// A larger weight is read only when the model is saved, unless many folds are stacked on it.
+inline constexpr std::uint64_t most_read_bytes = std::uint64_t{16} << 20U;
+
 /// A node that its rule has checked.
 struct Evaluation {
   const Operation& node;
   std::span<const std::optional<Tensor>> inputs;  ///< Empty where the node has none.
   std::span<const Type> results;                  ///< Static.
+  bool rests_on_lazy_folds = false;
 
   bool has_input(std::size_t index) const { return index < inputs.size() && inputs[index]; }
   const Tensor& input(std::size_t index = 0) const { return inputs[index].value(); }

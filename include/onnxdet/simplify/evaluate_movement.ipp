@@ -96,7 +96,12 @@ inline std::vector<Tensor> gather(const Evaluation& e) {
   }
   if (runs.size() > most_runs) return {};
   if (runs.empty()) runs.emplace_back(0, 0);
-  const Tensor whole = lazy_if_large(e.input());
+  // Each run reads its source anew, so lazy Gathers on top of each other would multiply their costs.
+  const bool is_at_once = runs.size() > 2 && (e.rests_on_lazy_folds || e.input().byte_count() <= most_read_bytes);
+  const bool is_resident = e.dtype() == DataType::String || resident_bytes(e.input()) != nullptr;
+  const Tensor whole = !is_at_once   ? lazy_if_large(e.input())
+                       : is_resident ? e.input()
+                                     : TensorData::resident(e.input());
   std::vector<Tensor> parts;
   for (const auto& [start, end] : runs) parts.push_back(whole.slice(axis, start, end));
   return {Tensor::concat(parts, axis).reshape(e.shape())};

@@ -30,6 +30,7 @@ class Folder {
 
  private:
   ONNXDET_API std::uint64_t freed_bytes(const Operation& node, std::span<const std::optional<Tensor>> inputs) const;
+  ONNXDET_API bool may_amplify_rounding(ValueId value) const;
   ONNXDET_API bool substitute(const Operation& node, std::span<const Tensor> results);
 
   Rewriter& rewriter_;

@@ -5,6 +5,7 @@
 
 #include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/core/number.hpp"
 #include "onnxdet/core/tensor_data.hpp"
 #include "onnxdet/ir/constants.hpp"
 #include "onnxdet/ir/ir_version.hpp"
@@ -25,6 +26,48 @@ inline std::optional<std::uint64_t> bytes_of(const Type* type) {
   for (const Dim& size : type->shape()) bound = bound * maximum(size, 1);
   if (!bound.is_static() || bound.size() > std::int64_t{1} << 48) return std::nullopt;
   return raw_size(type->dtype() == DataType::String ? DataType::UInt8 : type->dtype(), type->shape());
+}
+
+/// Whether the results may be so large that even computing them, to see if they fit, costs too much. Only strings can
+/// be larger than their type says.
+inline bool may_repeat_long_strings(const Evaluation& e, std::uint64_t room) {
+  constexpr std::uint64_t affordable = std::uint64_t{1} << 20U;
+  if (e.dtype() != DataType::String) return false;
+  std::uint64_t longest = 0;
+  std::uint64_t given = 0;
+  for (const std::optional<Tensor>& input : e.inputs) {
+    if (!input || input->dtype() != DataType::String) continue;
+    given += input->element_count();
+    for (const std::string& item : input->strings()) longest = std::max<std::uint64_t>(longest, item.size());
+  }
+  const bool repeats =
+      !is_among(e.node.name, "Concat Flatten Identity Reshape Slice Split Squeeze Transpose Unsqueeze");
+  return (repeats || e.count() > given) && longest > 0 && e.count() > (2 * room + affordable) / longest;
+}
+
+/// What a float16 result loses against the same computation in float.
+enum class Loss : std::uint8_t { None, Rounding, Range };
+
+inline Loss loss_of(Evaluator evaluate, const Evaluation& e) {
+  const auto is_half = [](const std::optional<Tensor>& input) { return input && input->dtype() == DataType::Float16; };
+  if (!is_among(e.node.name, "Add Div Mul Reciprocal Sqrt Sub") || !all_of(e.inputs, is_half) ||
+      e.count() > most_eager_elements)
+    return Loss::None;
+  std::vector<std::optional<Tensor>> inputs;
+  for (const std::optional<Tensor>& input : e.inputs) inputs.emplace_back(input.value().cast(DataType::Float));
+  const Type type(DataType::Float, e.shape());
+  Loss loss = Loss::None;
+  for (const Tensor& wide : evaluate({e.node, inputs, {&type, 1}})) {
+    for (const std::uint64_t bits : element_bits(wide)) {
+      const Encoded half = encode(decode(DataType::Float, bits), DataType::Float16);
+      const bool is_subnormal = (half.bits & 0x7C00U) == 0;
+      // A few of a weight's elements may well be next to zero, and then they hardly count.
+      if (half.fit == Fit::Overflow || (half.fit != Fit::Exact && is_subnormal && is_small(e.shape())))
+        return Loss::Range;
+      if (half.fit != Fit::Exact) loss = Loss::Rounding;
+    }
+  }
+  return loss;
 }
 
 }  // namespace folding
@@ -101,6 +144,28 @@ ONNXDET_API std::uint64_t Folder::freed_bytes(const Operation& node,
   return freed;
 }
 
+/// Whether the next steps on a few numbers can turn their rounding into more than that, as a Floor or a Sub does.
+ONNXDET_API bool Folder::may_amplify_rounding(ValueId value) const {
+  const ModelData& model = rewriter_.model;
+  const auto is_few = [&](ValueId result) {
+    return rewriter_.known.shape(result) != nullptr && is_small(*rewriter_.known.shape(result));
+  };
+  std::vector<ValueId> reached{value};
+  for (std::size_t i = 0; i < reached.size() && i < folding::most_sharers; ++i) {
+    if (rewriter_.editor.use_count(reached[i]) > folding::most_sharers) return true;
+    for (const Use use : rewriter_.editor.uses_of(reached[i])) {
+      const std::span<const ValueId> outputs = model.outputs_of(use.node);
+      if (outputs.empty() || !is_few(outputs[0])) continue;
+      const bool stays_float = is_floating(rewriter_.known.dtype(outputs[0]).value_or(DataType::Bool));
+      if (!stays_float ||
+          is_among(model.operator_of(use.node).name, "Add Ceil Cos Exp Floor Mod Pow Range Round Sin Sub Tan"))
+        return true;
+      reached.push_back(outputs[0]);
+    }
+  }
+  return false;
+}
+
 ONNXDET_API bool Folder::fold(const Operation& node) {
   const Evaluator* evaluate = evaluators_.find(node.name);
   if (evaluate == nullptr) return false;
@@ -120,7 +185,13 @@ ONNXDET_API bool Folder::fold(const Operation& node) {
     if (!bytes || (least += *bytes) > room) return false;
     types.push_back(*rewriter_.known.type(output));
   }
-  std::vector<Tensor> results = (*evaluate)({node, inputs, types});
+  const Evaluation evaluation{node, inputs, types, steps > 1};
+  if (folding::may_repeat_long_strings(evaluation, room)) return false;
+  // A runtime may compute a stretch of float16 nodes in float, and models have come to rely on that.
+  const folding::Loss loss = folding::loss_of(*evaluate, evaluation);
+  if (loss == folding::Loss::Range || (loss == folding::Loss::Rounding && may_amplify_rounding(node.output())))
+    return false;
+  std::vector<Tensor> results = (*evaluate)(evaluation);
   if (results.empty()) return false;
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (results[i].type() != types[i] || results[i].byte_count() > room) return false;

@@ -60,6 +60,10 @@ class Knowledge final : private Reviewer {
 
   /// Whether the size is at least 1 in every run that succeeds.
   bool is_positive(const Dim& size) const { return symbols_.is_positive(size); }
+  /// Whether some node can tell -0 from +0 in the value. It may be so for any value that a rewrite has made.
+  bool has_signed_zeros(ValueId value) const {
+    return index_of(value) >= first_new_value_ || signed_zeros_.contains(value);
+  }
   ONNXDET_API Credit credit_of(ValueId value) const;
   /// Whether what is known inside the node's subgraphs holds in every step. A rule that stops early leaves the shapes
   /// of the first step there.
@@ -90,6 +94,8 @@ class Knowledge final : private Reviewer {
   Table<NodeId, Verdict> verdicts_;
   std::size_t value_count_;  ///< Of those that inference has met.
   ModelInference inference_;
+  std::size_t first_new_value_ = value_count_;
+  HashSet<ValueId> signed_zeros_;
 };
 
 }  // namespace onnxdet::inline v1::detail

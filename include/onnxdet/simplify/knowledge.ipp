@@ -10,6 +10,7 @@
 #include "onnxdet/infer/known_tensor.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/simplify/knowledge.hpp"
+#include "onnxdet/simplify/signed_zeros.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace trusting {
@@ -17,12 +18,6 @@ namespace trusting {
 inline Type without_shape(const Type& type) { return with_innermost_shape(type, Shape::unranked()); }
 
 inline bool has_rank(const Type& type) { return type.is_tensor() && type.shape().is_ranked(); }
-
-/// Their rules assume that a window fits, or that a float holds a scaled size.
-inline bool assumes_sizes(std::string_view name, std::span<const ValueId> inputs) {
-  if (name == "Resize") return inputs.size() < 4 || inputs[3] == ValueId::none;
-  return name == "AveragePool" || name == "LpPool" || name == "MaxPool" || name == "STFT" || name == "Upsample";
-}
 
 }  // namespace trusting
 
@@ -40,6 +35,7 @@ ONNXDET_API Knowledge::Knowledge(ModelEditor& editor, const SimplifyOptions& opt
   inference_.infer_all();
   follows_real_calls_ = false;
   require_complete();
+  signed_zeros_ = values_with_signed_zeros(model_, *this);
 }
 
 ONNXDET_API void Knowledge::infer(NodeId node) {
@@ -184,9 +180,11 @@ ONNXDET_API void Knowledge::review_sizes(NodeId node, const OperatorDefinition& 
   const std::string_view name = definition.domain.empty() ? definition.name : std::string_view();
   if (name == "Reshape") return review_reshape(node, sizes, model_.nodes[node].graph == model_.main);
   if (name == "Concat" && !occasion.in_call) return review_concat(node, sizes);
-  if (trusting::assumes_sizes(name, inputs)) {
+  const bool is_given_sizes = name == "Resize" && inputs.size() > 3 && inputs[3] != ValueId::none;
+  if (definition.traits.assumes_sizes && !is_given_sizes) {
     const bool scales = name == "Resize" || name == "Upsample";
-    const std::size_t first_windowed = name == "STFT" ? 1 : 2;
+    // A runtime's own operator may have its channels last.
+    const std::size_t first_windowed = name == "STFT" || name.empty() ? 1 : 2;
     const Shape* input = shape(inputs[0]);
     for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
       const bool is_kept = scales ? input != nullptr && (*input)[axis] == sizes[axis] : axis < first_windowed;

@@ -52,6 +52,16 @@ inline bool same_shape(Rewriter& rewriter, const Operation& node) {
   return have_one_shape(rewriter, node.input(), node.output()) && identity(rewriter, node);
 }
 
+/// For a node that adds a zero, as every sum does to its first term.
+inline bool changes_signed_zero(const Rewriter& rewriter, const Operation& node) {
+  return is_floating(rewriter.known.dtype(node.output()).value_or(DataType::Float)) &&
+         rewriter.known.has_signed_zeros(node.output());
+}
+
+inline bool sum_of_one(Rewriter& rewriter, const Operation& node) {
+  return !changes_signed_zero(rewriter, node) && same_shape(rewriter, node);
+}
+
 inline bool one_input(Rewriter& rewriter, const Operation& node) {
   return node.inputs.size() == 1 && identity(rewriter, node);
 }
@@ -94,7 +104,12 @@ inline bool all_indices_in_order(Rewriter& rewriter, const Operation& node) {
 
 template <std::uint64_t Neutral, std::size_t Position>
 bool neutral_at(Rewriter& rewriter, const Operation& node) {
+  const auto is_exact = [&] {  // x - 0 and x + -0 are x.
+    const std::vector<std::uint64_t> bits = element_bits(rewriter.known.constant(node.input(Position)).value());
+    return all_of(bits, [&](std::uint64_t zero) { return (zero == 0) == (node.name == "Sub"); });
+  };
   return keeps_shape_of(rewriter, node, 1 - Position) && is_filled_with(rewriter, node.input(Position), Neutral) &&
+         (Neutral != 0 || !changes_signed_zero(rewriter, node) || is_exact()) &&
          rewriter.bypass(node, node.input(1 - Position));
 }
 
@@ -179,10 +194,10 @@ inline constexpr RewriteRow rows[] = {
     {"Pad", NoOps, zero_pads},
     {"Pow", NoOps, first_power},
     {"ReduceMax", NoOps, same_shape},
-    {"ReduceMean", NoOps, same_shape},
+    {"ReduceMean", NoOps, sum_of_one},
     {"ReduceMin", NoOps, same_shape},
     {"ReduceProd", NoOps, same_shape},
-    {"ReduceSum", NoOps, same_shape},
+    {"ReduceSum", NoOps, sum_of_one},
     {"Reshape", NoOps, same_shape},
     {"Slice", NoOps, whole_slice},
     {"Split", NoOps, one_output},

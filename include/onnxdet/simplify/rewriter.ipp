@@ -11,18 +11,6 @@
 #include "onnxdet/simplify/rewriter.hpp"
 
 namespace onnxdet::inline v1::detail {
-namespace rewriting {
-
-/// For the facts of a node that is not inferred.
-class IdleHost final : public InferenceHost {
- public:
-  std::optional<BodyTypes> infer_body(GraphId /*body*/, std::span<const Type> /*inputs*/) override {
-    return std::nullopt;
-  }
-  void refuse_or_warn(ErrorCode /*code*/, const std::string& /*message*/) override {}
-};
-
-}  // namespace rewriting
 
 ONNXDET_API Rewriter::Rewriter(ModelEditor& model_editor, Knowledge& knowledge, GraphId root, int default_opset,
                                const Target& target)
@@ -100,7 +88,7 @@ ONNXDET_API bool Rewriter::can_add(std::string_view name, const Type* input) con
   if (!target_) return true;
   // With an untyped input among them, the target looks only for a kernel.
   const InputFacts inputs[] = {{.type = input, .untyped = input == nullptr}, {.untyped = true}};
-  rewriting::IdleHost host;
+  IdleHost host;
   NodeFacts facts{*signature, inputs, {}, {}, host, opset};
   return target_.rules().takes({"", name, opset, &facts});
 }

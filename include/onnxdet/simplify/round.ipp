@@ -121,6 +121,48 @@ inline std::optional<Type> corrected_type(const ModelData& model, const Knowledg
   return sharpen(*declared, known);
 }
 
+/// A runtime believes a fixed size that a body declares for its input, though it may hold only in the first step.
+inline bool drop_unproven_sizes(ModelEditor& editor, const Knowledge& knowledge, ValueId input) {
+  const Type* declared = editor.model().type_of(input);
+  const Shape* known = knowledge.shape(input);
+  if (known == nullptr || knowledge.credit_of(input) == Credit::BorneOut ||
+      knowledge.credit_of(input) == Credit::Impossible)
+    return false;
+  std::vector<Dim> sizes = declared->shape().dims();
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (sizes[axis].is_static() && sizes[axis] != (*known)[axis]) sizes[axis] = Dim::unknown();
+  }
+  const Type relaxed(declared->dtype(), std::move(sizes));
+  editor.retype(input, &relaxed);
+  return true;
+}
+
+/// What a body declares of its other values rests on the sizes of its inputs.
+inline void correct_bodies(ModelEditor& editor, const Knowledge& knowledge, Tally& tally) {
+  const ModelData& model = editor.model();
+  const std::vector<GraphId> roots = roots_of(model);
+  const std::vector<GraphId> graphs = plain_graphs(model);
+  for (const GraphId body : std::span(graphs).subspan(roots.size())) {
+    bool is_stale = false;
+    for (const ValueId input : model.graphs[body].inputs) is_stale |= drop_unproven_sizes(editor, knowledge, input);
+    if (!is_stale) continue;
+    tally.count(RewriteKind::Sizes);
+    for (const GraphId inner : graphs_under(model, body)) {
+      for (const ValueId value : values_of(model, inner)) {
+        if (model.values[value].kind == ValueKind::NodeOutput) drop_unproven_sizes(editor, knowledge, value);
+      }
+    }
+  }
+}
+
+/// onnx's checker computes with a declared -1 as with a size, once no shape code hides it.
+inline void drop_negative_sizes(ModelEditor& editor, ValueId value) {
+  if (!declares_negative_size(editor.model(), value)) return;
+  const Type read = *editor.model().type_of(value);
+  editor.retype(value, nullptr);
+  editor.retype(value, &read);
+}
+
 /// A false declaration may have passed only because shape code hid the truth from the checker and the runtime.
 inline void correct_declarations(ModelEditor& editor, const Knowledge& knowledge) {
   const ModelData& model = editor.model();
@@ -131,17 +173,45 @@ inline void correct_declarations(ModelEditor& editor, const Knowledge& knowledge
              (knowledge.credit_of(value) >= Credit::Narrow || declares_negative_size(model, value));
     });
     editor.set_described(graph, std::move(described));
+    for (const ValueId input : model.graphs[graph].inputs) drop_negative_sizes(editor, input);
     for (const ValueId output : model.graphs[graph].outputs) {
       if (const std::optional<Type> type = corrected_type(model, knowledge, output)) editor.retype(output, &*type);
+      drop_negative_sizes(editor, output);
     }
   }
+}
+
+/// Lists the nodes as the walk from the outputs meets them, so that their order in the file has no say in which rewrite
+/// comes first. Dead nodes come last.
+inline Model in_canonical_order(const Model& source) {
+  ModelEditor editor(source.data());
+  const ModelData& model = editor.model();
+  Table<GraphId, std::vector<NodeId>> orders(model.graphs.size(), {});
+  HashSet<NodeId> listed;
+  Walker walker(model);
+  for (const GraphId root : roots_of(model)) {
+    for (const Step step : walker.walk(root)) {
+      if (step.kind == Step::Kind::Node && listed.insert(step.node()))
+        orders[model.nodes[step.node()].graph].push_back(step.node());
+    }
+  }
+  bool is_canonical = true;
+  for (const GraphId graph : plain_graphs(model)) {
+    for (const NodeId node : model.graphs[graph].nodes) {
+      if (!listed.contains(node)) orders[graph].push_back(node);
+    }
+    is_canonical = is_canonical && orders[graph] == model.graphs[graph].nodes;
+    editor.set_nodes(graph, std::move(orders[graph]));
+  }
+  return is_canonical ? source : Model(std::move(editor).commit());
 }
 
 }  // namespace rounds
 
 ONNXDET_API std::optional<Model> simplify_once(const Model& source, const SimplifyOptions& options, Tally& tally) {
   const std::size_t rewrites_before = tally.total();
-  ModelEditor editor(source.data());
+  const Model ordered = rounds::in_canonical_order(source);
+  ModelEditor editor(ordered.data());
   const ModelData& model = editor.model();
   editor.sort();
   pin_what_training_uses(editor);
@@ -160,8 +230,9 @@ ONNXDET_API std::optional<Model> simplify_once(const Model& source, const Simpli
   sweep(model.main, model.imports);
   for (const FunctionData& function : model.functions) sweep(function.body, function.imports);
   knowledge.require_complete();
-  if (tally.total() == rewrites_before) return std::nullopt;
   editor.sort();
+  if (tally.allows(RewriteKind::Sizes)) rounds::correct_bodies(editor, knowledge, tally);
+  if (tally.total() == rewrites_before) return std::nullopt;
   rounds::correct_declarations(editor, knowledge);
   return Model(std::move(editor).commit());
 }

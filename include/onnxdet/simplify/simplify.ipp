@@ -14,6 +14,7 @@
 #include "onnxdet/simplify/tally.hpp"
 #include "onnxdet/simplify/targeted.hpp"
 #include "onnxdet/transform/infer.hpp"
+#include "onnxdet/transform/mend.hpp"
 #include "onnxdet/transform/outer_values.hpp"
 #include "onnxdet/transform/repair.hpp"
 
@@ -91,15 +92,19 @@ ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& o
   const RepairResult repaired = repair(model, {.operators = operators});
   throw_first_error(find_name_faults(repaired.model.data(), SecondDeclarations::Ignore));
   SimplifyResult result{repaired.model};
-  if (std::optional<std::string> reason = simplifying::why_left_alone(model.data()))
+  if (std::optional<std::string> reason = simplifying::why_left_alone(model.data())) {
     result.notes.push_back(std::move(*reason));
-  for (int round = 0; round < simplifying::most_rounds && result.notes.empty(); ++round) {
-    const std::optional<Model> smaller =
-        (options.target ? simplify_once_for_target : simplify_once)(result.model, options, tally);
-    if (!smaller) break;
-    result.model = *smaller;
+  } else {
+    for (int round = 0; round < simplifying::most_rounds; ++round) {
+      std::optional<Model> next =
+          (options.target ? simplify_once_for_target : simplify_once)(result.model, options, tally);
+      if (!next) next = mend_for_optimizer(result.model, options.target, operators, result.notes);
+      if (!next) break;
+      result.model = *next;
+    }
+    for (std::string& note : simplifying::notes_on_outputs(repaired.model, result.model))
+      result.notes.push_back(std::move(note));
   }
-  if (result.notes.empty()) result.notes = simplifying::notes_on_outputs(repaired.model, result.model);
   result.notes.insert(result.notes.begin(), repaired.notes.begin(), repaired.notes.end());
   result.model = with_outer_values_declared_as_in(model.data(), result.model, operators);
   result.operator_counts = simplifying::count_operators(model.data(), result.model.data());

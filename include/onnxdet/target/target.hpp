@@ -16,6 +16,7 @@
 
 #include "onnxdet/infer/finding.hpp"
 #include "onnxdet/infer/operator_library.hpp"
+#include "onnxdet/target/judge.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -26,18 +27,7 @@ struct ConvertResult;
 
 namespace detail {
 
-struct Call;
-class Emitter;
-
-/// A node that is valid ONNX, for a target to judge.
-struct Candidate {
-  std::string_view domain;  ///< Canonical.
-  std::string_view name;
-  int opset;
-  NodeFacts* facts;  ///< With the outputs inferred. Null if the operator has no definition.
-};
-
-class TargetRules {
+class TargetRules : public Judge {
  public:
   virtual ~TargetRules() = default;
 
@@ -46,11 +36,6 @@ class TargetRules {
   /// Why it does not take the node, and what would work. Nothing if it does, or if it goes wrong only on rare
   /// numbers or with certain nodes after it.
   virtual std::optional<Error> refusal(const Candidate& node) const = 0;
-  /// Emits other nodes for a standard operator's, and returns their results. It emits and returns nothing if the
-  /// runtime takes the node as it is, or if there is no way around. `is_unfit` says that a look at the whole model
-  /// found fault with the node, perhaps for readers that the emitter does not show.
-  virtual std::optional<std::vector<ValueId>> work_around(Emitter& emitter, const Call& call, bool is_unfit) const = 0;
-
   virtual std::vector<Finding> check(const Model& model, const OperatorLibrary& more) const = 0;
   virtual ConvertResult convert(const Model& model, const ConvertOptions& options) const = 0;
 
@@ -74,8 +59,9 @@ class TargetRules {
 /// threads may share it.
 class Target {
  public:
-  /// No target: every valid model will do. Of the members below, only the test for that may be used.
+  /// No target: any valid model will do, unless onnxruntime is known to compute it wrongly.
   constexpr Target() = default;
+  /// Whether it names a runtime. If not, the members below must not be used.
   constexpr explicit operator bool() const { return rules_ != nullptr; }
 
   /// "onnxruntime 1.20"
@@ -90,9 +76,10 @@ class Target {
   const OperatorLibrary& operators() const { return rules().own_operators; }
 
   // It counts its owners itself, since a std::shared_ptr would keep the options that hold it from being constexpr.
-  constexpr Target(const Target& other) noexcept : Target(other.rules_) {}
+  constexpr Target(const Target& other) noexcept : Target(other.rules_) { is_plain_ = other.is_plain_; }
   constexpr Target& operator=(Target other) noexcept {
     std::swap(rules_, other.rules_);
+    is_plain_ = other.is_plain_;
     return *this;
   }
   constexpr ~Target() {
@@ -105,18 +92,29 @@ class Target {
   constexpr explicit Target(const detail::TargetRules* shared) noexcept : rules_(shared) {
     if (rules_ != nullptr) ++rules_->owners_;
   }
+  constexpr bool is_default() const { return rules_ == nullptr && !is_plain_; }
   const detail::TargetRules& rules() const {
-    if (rules_ == nullptr) detail::fail(ErrorCode::InvalidArgument, {"the Target is empty"});
+    if (rules_ == nullptr) detail::fail(ErrorCode::InvalidArgument, {"the Target names no runtime"});
     return *rules_;
   }
 
  private:
+  friend constexpr Target plain_onnx();
+
   [[gnu::noinline]] void release() const noexcept {
     if (--rules_->owners_ == 0) delete rules_;
   }
 
   const detail::TargetRules* rules_ = nullptr;
+  bool is_plain_ = false;
 };
+
+/// ONNX as it is specified, for other runtimes than onnxruntime: none of that runtime's faults is avoided or reported.
+constexpr Target plain_onnx() {
+  Target plain;
+  plain.is_plain_ = true;
+  return plain;
+}
 
 }  // namespace onnxdet::inline v1
 

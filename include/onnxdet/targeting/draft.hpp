@@ -32,6 +32,8 @@ class Draft final : public Emitter {
   Draft(const Runtime& runtime, Emitter& base, std::size_t first_id)
       : runtime_(runtime), base_(base), first_id_(first_id) {}
 
+  ONNXDET_API InputFacts facts_of(ValueId value) override;
+  ONNXDET_API Producer producer(ValueId value) override;
   int opset(std::string_view domain) override { return base_.opset(domain); }
   ONNXDET_API const Type* type(ValueId value) override;
   ONNXDET_API const Tensor* constant(ValueId value) override;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "onnxdet/faults/defaults.hpp"
 #include "onnxdet/opset/predict.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/targeting/draft.hpp"
@@ -16,13 +17,6 @@ namespace drafting {
 /// Far above the ids of any model that fits in memory.
 inline constexpr std::size_t first_id = 0xF0000000;
 inline constexpr std::size_t deepest_search = 6;
-
-/// Judging runs no rule, so nothing is asked of the host.
-class IdleHost final : public InferenceHost {
- public:
-  std::optional<BodyTypes> infer_body(GraphId /*body*/, std::span<const Type> /*inputs*/) override { return {}; }
-  void refuse_or_warn(ErrorCode /*code*/, const std::string& /*message*/) override {}
-};
 
 }  // namespace drafting
 
@@ -79,27 +73,28 @@ ONNXDET_API std::vector<ValueId> Draft::emit(std::string_view name, std::span<co
   return results;
 }
 
+ONNXDET_API InputFacts Draft::facts_of(ValueId value) {
+  if (!is_own(value)) return base_.facts_of(value);
+  return {.type = type(value), .constant = constant(value), .untyped = type(value) == nullptr};
+}
+
+ONNXDET_API Producer Draft::producer(ValueId value) {
+  if (!is_own(value)) return base_.producer(value);
+  for (const DraftNode& node : nodes_) {
+    if (has_item(node.outputs, value)) return {node.call.name, node.call.inputs, node.call.attributes};
+  }
+  return {};
+}
+
 ONNXDET_API std::optional<Obstacle> Draft::find_obstacle(const Call& call, std::span<OutputFacts> outputs,
                                                          const ReaderTest& readers) {
-  std::deque<Tensor> constants;  // An emitter's pointers are not to be kept.
-  std::vector<InputFacts> inputs;
-  for (const ValueId input : call.inputs) {
-    InputFacts& facts = inputs.emplace_back();
-    if (input == ValueId::none) continue;
-    facts.type = type(input);
-    facts.untyped = facts.type == nullptr;
-    if (const Tensor* tensor = known(input)) facts.constant = &constants.emplace_back(*tensor);
-  }
-  const Signature& signature = signature_of(call);
-  drafting::IdleHost host;
-  NodeFacts facts{signature, inputs, call.attributes, outputs, host};
-  return runtime_.find_obstacle({signature.domain, signature.name, opset(signature.domain), &facts}, readers);
+  return find_obstacle_of(runtime_, *this, call, signature_of(call), outputs, readers);
 }
 
 ONNXDET_API std::unique_ptr<Draft> Draft::best_way(const Call& call, std::span<const OutputFacts> outputs,
                                                    const Obstacle& obstacle) {
   const auto by = [&](Adapter way) { return attempt({call.name, way}, call, outputs, way); };
-  std::unique_ptr<Draft> best = obstacle.way_around != nullptr ? by(obstacle.way_around) : nullptr;
+  std::unique_ptr<Draft> best = obstacle.workaround != nullptr ? by(obstacle.workaround) : nullptr;
   if (best != nullptr) return best;
   const auto consider = [&](std::unique_ptr<Draft> other) {
     if (other == nullptr) return false;
@@ -121,13 +116,8 @@ ONNXDET_API std::unique_ptr<Draft> Draft::attempt(const Attempt& what, const Cal
   auto draft = std::make_unique<Draft>(runtime_, *this, first_id_ + values_.size());
   draft->attempts_ = attempts_;
   draft->attempts_.push_back(what);
-  std::vector<const Type*> types;
-  for (const OutputFacts& output : outputs) types.push_back(output.type ? &*output.type : nullptr);
   try {
-    Rewrite node(*draft, call, signature_of(call), types);
-    node.stay();
-    write(node);
-    draft->results_ = node.run();
+    draft->results_ = apply_workaround(write, *draft, call, signature_of(call), outputs);
   } catch (const Error&) {
     return nullptr;  // An adapter refuses what it cannot say, and the caller reports the node that it began with.
   }

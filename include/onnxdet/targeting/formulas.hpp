@@ -14,12 +14,6 @@ namespace onnxdet::inline v1::detail {
 
 ONNXDET_API std::vector<Adapter> formulas_for(std::string_view name);
 
-/// What the opset adapters do to a node on its way down from `Version` of its operator, as a way around.
-template <int Version>
-void as_before(Rewrite& node) {
-  find_change(node.call.name, Version)->down(node);
-}
-
 }  // namespace onnxdet::inline v1::detail
 
 #if ONNXDET_WITH_BODIES

@@ -19,11 +19,6 @@ inline ValueId number(Rewrite& node, std::string_view attribute) {
 
 inline Family family(const Rewrite& node) { return facts_of(node.dtype(node.input(0))).family; }
 
-/// The operators that stand in for this one in the opsets before it came.
-inline void as_before_it_came(Rewrite& node) {
-  node.replace(node.run_to(versions_of(node.call.name).front().since - 1));
-}
-
 // Arithmetic and logic
 
 inline void where_by_logic(Rewrite& node) {
@@ -255,7 +250,7 @@ ONNXDET_API std::vector<Adapter> formulas_for(std::string_view name) {
     if (is_among(name, formula.operators)) found.push_back(formula.write);
   }
   const Change* first = find_change(name, versions_of(name).front().since);
-  if (first != nullptr && first->down != nullptr) found.push_back(formulas::as_before_it_came);
+  if (first != nullptr && first->down != nullptr) found.push_back(as_before_it_came);
   return found;
 }
 

@@ -13,13 +13,11 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/opset/changes.hpp"
+#include "onnxdet/faults/known_fault.hpp"
 #include "onnxdet/target/target.hpp"
+#include "onnxdet/transform/survey.hpp"
 
 namespace onnxdet::inline v1::detail {
-
-/// Splits at spaces.
-ONNXDET_API std::vector<std::string_view> words_of(std::string_view names);
 
 /// What decides whether there is a kernel. A type that is not known rules nothing out.
 struct KernelQuery {
@@ -31,51 +29,14 @@ struct KernelQuery {
   std::span<const OutputFacts> outputs{};
 };
 
-/// A node that reads the one at hand.
-struct Reader {
-  std::string_view operators;
-  bool shares_input = false;  ///< It reads the first input of that node too, or what this input is directly made of.
-  bool is_chain = false;      ///< The operators are no choice of one: each reads the one before it.
-};
-
-using ReaderTest = std::function<bool(const Reader&)>;
-
-/// A node whose inputs are typed and whose attributes have values.
-class JudgedNode : public InferenceContext {
- public:
-  JudgedNode(const Candidate& node, const ReaderTest& readers)
-      : InferenceContext(*node.facts), domain(node.domain), opset(node.opset), readers_(readers) {}
-
-  /// While a model is being built the readers are yet to come, so any may.
-  bool may_be_read_by(const Reader& reader) const { return !readers_ || readers_(reader); }
-  /// For a pattern too rare to assume: it is found only in a whole model.
-  bool is_followed_by(std::string_view chain) const {
-    return readers_ && readers_({.operators = chain, .is_chain = true});
-  }
-
-  std::string_view domain;
-  int opset;
-
- private:
-  const ReaderTest& readers_;
-};
-
-/// Why a runtime does not take a node.
-struct Obstacle {
-  std::string fault{};  ///< What follows the runtime's name in a sentence. Empty if it only lacks a kernel.
-  Adapter way_around = nullptr;
-  /// A warning if it only rarely goes wrong. Such a node is replaced where it can be, but never refused.
-  Severity severity = Severity::Error;
-};
-
 class Runtime : public TargetRules {
  public:
-  ONNXDET_API std::optional<Obstacle> find_obstacle(const Candidate& node, const ReaderTest& readers = {}) const;
-  ONNXDET_API Error explain(const Candidate& node, const Obstacle& obstacle) const;
+  ONNXDET_API std::optional<Obstacle> find_obstacle(const Candidate& node, const ReaderTest& readers) const override;
+  ONNXDET_API Error explain(const Candidate& node, const Obstacle& obstacle) const override;
   /// Those at which the operator has a kernel for the node's types, ascending.
   ONNXDET_API std::vector<int> opsets_with_kernel(const Candidate& node) const;
 
-  bool takes(const Candidate& node) const override { return !find_obstacle(node); }
+  bool takes(const Candidate& node) const override { return !find_obstacle(node, {}); }
   ONNXDET_API std::optional<Error> refusal(const Candidate& node) const override;
   ONNXDET_API std::optional<std::vector<ValueId>> work_around(Emitter& emitter, const Call& call,
                                                               bool is_unfit) const override;
@@ -86,6 +47,10 @@ class Runtime : public TargetRules {
   bool adds_imports = false;
   /// It passes over a declared shape that contradicts the inferred one.
   bool passes_false_shapes = false;
+
+  /// Under these settings a node of the editor's model that the runtime does not take is an error.
+  ONNXDET_API InferenceSettings judging(ModelEditor& editor, const OperatorLibrary& more,
+                                        ObstacleListener listener = {}) const;
 
   virtual bool has_kernel(const KernelQuery& query) const = 0;
   /// The operators of a domain that have any kernel.

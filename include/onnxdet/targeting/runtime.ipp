@@ -5,21 +5,17 @@
 #include <bit>
 
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/ir/editor.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/targeting/draft.hpp"
 #include "onnxdet/targeting/runtime.hpp"
 
 namespace onnxdet::inline v1::detail {
-namespace judging {
+namespace runtime_judging {
 
 inline KernelQuery query_of(const Candidate& node) {
   if (node.facts == nullptr) return {node.domain, node.name, node.opset};
   return {node.domain, node.name, node.opset, &node.facts->signature, node.facts->inputs, node.facts->outputs};
-}
-
-inline bool is_fully_known(const NodeFacts& node) {
-  return std::ranges::none_of(node.inputs, [](const InputFacts& input) { return input.untyped; }) &&
-         std::ranges::none_of(node.attributes, [](const Attribute& given) { return given.is_reference(); });
 }
 
 /// The inputs and outputs that have one type, because they have one type variable.
@@ -97,6 +93,21 @@ inline std::string blame_types(const Runtime& runtime, const KernelQuery& query)
   return names.empty() ? " for these types" : " for " + listed(names);
 }
 
+/// Whether the sizes of the value, or of what soon comes of it, are read.
+inline bool leads_to_shape(ModelEditor& editor, ValueId start) {
+  const ModelData& model = editor.model();
+  std::vector<ValueId> reached{start};
+  for (std::size_t i = 0; i < reached.size() && i < most_traced_nodes; ++i) {
+    for (const Use& use : editor.uses_of(reached[i])) {
+      if (is_among(model.operator_of(use.node).name, "Shape Size")) return true;
+      for (const ValueId output : model.outputs_of(use.node)) {
+        if (output != ValueId::none && reached.size() < most_traced_nodes) reached.push_back(output);
+      }
+    }
+  }
+  return false;
+}
+
 /// "7 to 13 and 18"
 inline std::string as_runs(std::span<const int> numbers) {
   std::vector<std::string> runs;
@@ -107,16 +118,7 @@ inline std::string as_runs(std::span<const int> numbers) {
   return listed(runs);
 }
 
-}  // namespace judging
-
-ONNXDET_API std::vector<std::string_view> words_of(std::string_view names) {
-  std::vector<std::string_view> words;
-  for (std::size_t end = 0, start = 0; (start = names.find_first_not_of(' ', end)) != std::string_view::npos;) {
-    end = names.find(' ', start);
-    words.push_back(names.substr(start, end - start));
-  }
-  return words;
-}
+}  // namespace runtime_judging
 
 ONNXDET_API std::string listed(std::span<const std::string> items) {
   std::string out;
@@ -125,14 +127,24 @@ ONNXDET_API std::string listed(std::span<const std::string> items) {
 }
 
 ONNXDET_API std::optional<Obstacle> Runtime::find_obstacle(const Candidate& node, const ReaderTest& readers) const {
-  if (!has_kernel(judging::query_of(node))) {
+  if (past_opsets(node.domain, node.opset)) return std::nullopt;  // That is one fault of the model, not of each node.
+  if (!has_kernel(runtime_judging::query_of(node))) {
     // Whoever defines an operator that the runtime lacks brings its kernel too.
     const bool is_users = node.facts != nullptr && node.facts->signature.since == every_version;
     if (is_users && !has_operator(node.domain, node.name)) return std::nullopt;
     return Obstacle{};
   }
-  if (node.facts == nullptr || !judging::is_fully_known(*node.facts)) return std::nullopt;
+  if (!JudgedNode::can_be_made(node)) return std::nullopt;
   return find_fault(JudgedNode(node, readers));
+}
+
+ONNXDET_API InferenceSettings Runtime::judging(ModelEditor& editor, const OperatorLibrary& more,
+                                               ObstacleListener listener) const {
+  InferenceSettings settings = judging_by(*this, editor, more + own_operators, std::move(listener));
+  settings.false_shapes_pass = passes_false_shapes;
+  // The runtime folds what it takes for a fixed size into a constant.
+  settings.acts_on_declaration = [&editor](ValueId value) { return runtime_judging::leads_to_shape(editor, value); };
+  return settings;
 }
 
 ONNXDET_API std::optional<Error> Runtime::refusal(const Candidate& node) const {
@@ -142,7 +154,7 @@ ONNXDET_API std::optional<Error> Runtime::refusal(const Candidate& node) const {
 }
 
 ONNXDET_API std::vector<int> Runtime::opsets_with_kernel(const Candidate& node) const {
-  KernelQuery query = judging::query_of(node);
+  KernelQuery query = runtime_judging::query_of(node);
   std::vector<int> opsets;
   const int highest = imported_version(highest_opsets, node.domain).value_or(0);
   for (query.opset = node.domain.empty() ? oldest_opset : 1; query.opset <= highest; ++query.opset) {
@@ -153,16 +165,16 @@ ONNXDET_API std::vector<int> Runtime::opsets_with_kernel(const Candidate& node) 
 
 ONNXDET_API Error Runtime::explain(const Candidate& node, const Obstacle& obstacle) const {
   if (!obstacle.fault.empty()) return {ErrorCode::UnsupportedByTarget, text({name, " ", obstacle.fault})};
-  const KernelQuery query = judging::query_of(node);
+  const KernelQuery query = runtime_judging::query_of(node);
   std::string message = name + " has no ";
   append_escaped(
       message, find_standard_domain(node.domain) ? std::string(node.name) : text({node.domain, ".", node.name}), '\'');
   if (has_operator(node.domain, node.name)) {
-    const std::string types = judging::blame_types(*this, query);
+    const std::string types = runtime_judging::blame_types(*this, query);
     message += types.empty() ? " at " + describe_opset(node.domain, node.opset) : types;
     const std::vector<int> opsets = opsets_with_kernel(node);
     if (!opsets.empty())
-      message += text({"; there is one at opset", opsets.size() > 1 ? "s " : " ", judging::as_runs(opsets)});
+      message += text({"; there is one at opset", opsets.size() > 1 ? "s " : " ", runtime_judging::as_runs(opsets)});
   } else if (node.facts == nullptr) {
     NearestWord nearest(node.name);
     for (const std::string_view known : operators_of(node.domain)) nearest.consider(known);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/faults/defaults.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/ir_version.hpp"
@@ -15,6 +16,7 @@
 #include "onnxdet/transform/early_operators.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "onnxdet/transform/inline.hpp"
+#include "onnxdet/transform/mend.hpp"
 #include "onnxdet/transform/node_converter.hpp"
 #include "onnxdet/transform/outer_values.hpp"
 #include "onnxdet/transform/repair.hpp"
@@ -173,7 +175,7 @@ class ModelConverter {
 };
 
 inline std::vector<Finding> errors_of(const Model& model, const Goal& goal) {
-  std::vector<Finding> findings = check(model, goal.operators);
+  std::vector<Finding> findings = check_plain_onnx(model, goal.operators);
   erase_where(findings, [](const Finding& finding) { return finding.severity != Severity::Error; });
   return findings;
 }
@@ -242,14 +244,51 @@ inline std::vector<std::string> notes_on_ir_version(const ModelData& source, con
   return notes;
 }
 
-/// `convert` without a target.
+/// The faults of onnxruntime's kernels in a model, each with the name of its node's first output.
+using KernelFaults = HashSet<CompoundKey<std::string, std::string>>;
+
+inline KernelFaults kernel_faults(const Model& model, DefaultJudge::Scope scope, const OperatorLibrary& operators) {
+  KernelFaults faults;
+  const DefaultJudge judge(scope);
+  const auto note = [&](std::string_view output, const Obstacle& obstacle) {
+    if (!obstacle.is_optimizers) faults.insert({std::string(output), obstacle.fault});
+    return false;
+  };
+  std::vector<std::string> no_notes;
+  mend(model, {judge, operators, note}, no_notes);
+  return faults;
+}
+
+/// Keeps onnxruntime right where it was, and says where it will no longer be wrong.
+inline void keep_runtime_right(const Model& source, ConvertResult& result, const OperatorLibrary& operators) {
+  const KernelFaults before = kernel_faults(source, DefaultJudge::FailuresToo, operators);
+  const DefaultJudge judge(DefaultJudge::FailuresToo);
+  const auto is_new = [&](std::string_view output, const Obstacle& obstacle) {
+    return obstacle.is_optimizers || !before.contains({std::string(output), obstacle.fault});
+  };
+  if (std::optional<Model> mended = mend(result.model, {judge, operators, is_new}, result.notes))
+    result.model = std::move(*mended);
+  if (before.empty()) return;
+  const KernelFaults after = kernel_faults(result.model, DefaultJudge::WrongResults, operators);
+  HashSet<std::string> noted;
+  for (const auto& [fault, nothing] : kernel_faults(source, DefaultJudge::WrongResults, operators)) {
+    if (after.contains(fault) || !noted.insert(fault.second)) continue;
+    result.notes.push_back(text({"the numbers in ", quote(fault.first), " may change: the result follows the ",
+                                 "specification, while in the source onnxruntime ", fault.second}));
+  }
+}
+
+/// `convert` for no runtime.
 inline ConvertResult to_opset(const Model& model, const ConvertOptions& options) {
+  if (options.opset == 0 && !options.target.is_default()) return {model, {}};
   const StandardDomain* standard = find_standard_domain(canonical_domain(options.domain));
   if (standard == nullptr)
     fail(ErrorCode::UnknownOperator, {"cannot convert ", quote(options.domain), ": it is not a standard domain"});
   require_known(*standard, options.opset, "to");
-  const Model result = convert_checked(model, {*standard, options.opset, options.operators});
-  return {result, notes_on_ir_version(model.data(), result.data())};
+  ConvertResult result{convert_checked(model, {*standard, options.opset, options.operators}), {}};
+  result.notes = notes_on_ir_version(model.data(), result.model.data());
+  if (options.target.is_default()) keep_runtime_right(model, result, options.operators);
+  return result;
 }
 
 }  // namespace converting

@@ -30,14 +30,20 @@ ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& ope
 /// The model of `analyze`, after the `repair` of imports and names. The first finding that is an error is thrown.
 ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators = {}, const InferOptions& options = {});
 
-/// The findings of `analyze`, and what is wrong only with how a loaded file stores its tensors.
+/// The findings of `analyze`, what is wrong only with how a loaded file stores its tensors, and a warning for each
+/// node that onnxruntime is known to compute wrongly.
 ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& operators = {});
+
+namespace detail {
+ONNXDET_API std::vector<Finding> check_plain_onnx(const Model& model, const OperatorLibrary& operators);
+}  // namespace detail
 
 /// The same for one runtime: a finding is an error if that would not load the model, would fail on it or is known to
 /// compute it wrongly. The runtime is taken to have kernels for `operators`.
 template <std::same_as<Target> T>  // A template, so that `check(model, {})` has one meaning.
 std::vector<Finding> check(const Model& model, const T& target, const OperatorLibrary& operators = {}) {
-  return target ? target.rules().check(model, operators) : check(model, operators);
+  if (target) return target.rules().check(model, operators);
+  return target.is_default() ? check(model, operators) : detail::check_plain_onnx(model, operators);
 }
 
 namespace detail {

@@ -4,12 +4,14 @@
 
 #include "onnxdet/analysis/external_sizes.hpp"
 #include "onnxdet/analysis/name_faults.hpp"
+#include "onnxdet/faults/defaults.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "onnxdet/transform/outer_values.hpp"
 #include "onnxdet/transform/repair.hpp"
+#include "onnxdet/transform/survey.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -83,10 +85,25 @@ ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators, co
   return analysis.model;
 }
 
-ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& operators) {
-  std::vector<Finding> findings = analyze(model, operators).findings;
-  for (Finding& finding : detail::find_external_sizes(model.data())) findings.push_back(std::move(finding));
+namespace detail::checking {
+
+inline std::vector<Finding> findings_of(const Model& model, const OperatorLibrary& operators, const Judge* judge) {
+  ModelEditor editor(model.data());
+  std::vector<Finding> findings =
+      analyze_in_place(editor, judge != nullptr ? judging_by(*judge, editor, operators) : InferenceSettings{operators});
+  for (Finding& finding : find_external_sizes(model.data())) findings.push_back(std::move(finding));
   return findings;
+}
+
+}  // namespace detail::checking
+
+ONNXDET_API std::vector<Finding> detail::check_plain_onnx(const Model& model, const OperatorLibrary& operators) {
+  return checking::findings_of(model, operators, nullptr);
+}
+
+ONNXDET_API std::vector<Finding> check(const Model& model, const OperatorLibrary& operators) {
+  const detail::DefaultJudge judge(detail::DefaultJudge::WrongResults);
+  return detail::checking::findings_of(model, operators, &judge);
 }
 
 }  // namespace onnxdet::inline v1

@@ -44,8 +44,8 @@ struct Conversion {
   std::function<const InferredModel&()> inferred{};
   /// Whether every call of the enclosing function gives this attribute a value.
   std::function<bool(std::string_view)> is_always_given{};
-  /// With a target just the nodes in `only` are replaced, each by its way around if it has one.
-  const TargetRules* target = nullptr;
+  /// With a judge just the nodes in `only` are replaced, each by its workaround if it has one.
+  const Judge* judge = nullptr;
   const HashSet<NodeId>* only = nullptr;
 };
 
@@ -57,7 +57,7 @@ class NodeConverter final : private Emitter {
   ONNXDET_API std::vector<NodeId> convert(GraphId graph, std::vector<NodeId> nodes);
   /// Once all is converted: erases what only the old forms read.
   ONNXDET_API void drop_leftovers();
-  /// The old nodes for which the target had a way around.
+  /// The old nodes for which the judge had a workaround.
   const HashSet<NodeId>& worked_around() const { return worked_around_; }
 
  private:
@@ -67,6 +67,8 @@ class NodeConverter final : private Emitter {
     NodeId node;
   };
 
+  ONNXDET_API InputFacts facts_of(ValueId value) override;
+  Producer producer(ValueId value) override { return producer_in(model_, value); }
   ONNXDET_API int opset(std::string_view domain) override;
   ONNXDET_API const Type* type(ValueId value) override;
   ONNXDET_API const Tensor* constant(ValueId value) override;
@@ -107,7 +109,7 @@ class NodeConverter final : private Emitter {
   std::vector<NodeId> emitted_;
   std::string stem_;            ///< Of the new values' names.
   bool is_typed_ = false;       ///< Whether the model declares its type, and so should those of the new values.
-  bool is_first_emit_ = false;  ///< With a target, that one is the node itself.
+  bool is_first_emit_ = false;  ///< With a judge, that one is the node itself.
 };
 
 }  // namespace onnxdet::inline v1::detail

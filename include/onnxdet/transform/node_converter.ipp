@@ -10,6 +10,7 @@
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/opset/adapt.hpp"
 #include "onnxdet/opset/predict.hpp"
+#include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/node_converter.hpp"
 
@@ -24,6 +25,14 @@ inline bool is_optional(std::span<const Parameter> parameters, std::size_t index
 inline const OperatorDefinition* given_operator(const Conversion& conversion, std::string_view name) {
   const SharedDefinition* given = conversion.operators.find(conversion.domain, name);
   return given != nullptr && (*given)->signature_at(conversion.from) != nullptr ? given->get() : nullptr;
+}
+
+/// For a runtime's operator that ONNX has adopted with the signature `standard`.
+inline bool has_no_effect(const Attribute& attribute, const OperatorDefinition& adopted, int from,
+                          const Signature& standard) {
+  const AttributeSpec* spec = adopted.signature_at(from)->attribute(attribute.name());
+  if (spec == nullptr) return adopted.traits.ignores_other_attributes;
+  return standard.attribute(attribute.name()) == nullptr && is_default(attribute, *spec);
 }
 
 }  // namespace converting
@@ -106,8 +115,8 @@ ONNXDET_API void NodeConverter::replace(NodeId node) {
   }
   Call call{name, {model_.inputs_of(node).begin(), model_.inputs_of(node).end()}, {}, outputs.size()};
   for (const Attribute& attribute : model_.attributes_of(node)) {
-    const bool had_no_effect = adopted != nullptr && adopted->traits.ignores_other_attributes &&
-                               adopted->signature_at(conversion_.from)->attribute(attribute.name()) == nullptr;
+    const bool had_no_effect =
+        adopted != nullptr && converting::has_no_effect(attribute, *adopted, conversion_.from, signature);
     if (!is_left_out(attribute) && !had_no_effect) call.attributes.push_back(attribute);
   }
   old_inputs_.insert(old_inputs_.end(), call.inputs.begin(), call.inputs.end());
@@ -233,6 +242,12 @@ ONNXDET_API InputFacts NodeConverter::inferred(ValueId value) const {
   return source.values.size() > 0 ? source.values[value].facts(source.types) : InputFacts{};
 }
 
+ONNXDET_API InputFacts NodeConverter::facts_of(ValueId value) {
+  const InputFacts known = inferred(value);
+  return {type(value), known.constant != nullptr ? known.constant : constant(value), known.elements,
+          type(value) == nullptr};
+}
+
 ONNXDET_API const Tensor* NodeConverter::known(ValueId value) {
   if (const Tensor* held = constant(value)) return held;
   last_known_ = known_tensor(inferred(value));
@@ -286,8 +301,8 @@ ONNXDET_API std::vector<ValueId> NodeConverter::emit(std::string_view name, std:
   }
   const Signature& signature = require_signature(name, opset(versions_of(name).front().domain));
   const Call call{name, {inputs.begin(), inputs.end()}, {attributes.begin(), attributes.end()}, output_count};
-  if (conversion_.target != nullptr) {
-    if (auto results = conversion_.target->work_around(*this, call, std::exchange(is_first_emit_, false))) {
+  if (conversion_.judge != nullptr) {
+    if (auto results = conversion_.judge->work_around(*this, call, std::exchange(is_first_emit_, false))) {
       worked_around_.insert(old_node_);
       return std::move(*results);
     }

@@ -3,7 +3,8 @@
 // "converted" or "built" also writes there what `convert` makes of the model, or what a builder at "opset" makes of a
 // typed call for each of its nodes; a refusal is printed under that key.
 //
-// With "kernels" in place of "release", the target has just those operators. With "pad_same" a job only builds that.
+// With "kernels" in place of "release", the target has just those operators. With neither there is no target: then
+// `convert` goes to "opset", and the job may ask for "simplified" too. With "pad_same" a job only builds that.
 #include <fstream>
 #include <iostream>
 #include <map>
@@ -15,6 +16,7 @@
 
 #include "onnxdet/onnxruntime.hpp"
 #include "onnxdet/proto/load.hpp"
+#include "onnxdet/simplify.hpp"
 #include "onnxdet/targeting.hpp"
 
 namespace {
@@ -23,7 +25,7 @@ using namespace onnxdet;
 
 Model rebuild(const Model& source, const BuilderOptions& options) {
   // A typed call has the form of its operator's newest version.
-  const Model newest = convert_opset(source, limits::newest_opset);
+  const Model newest = convert(source, {.opset = limits::newest_opset, .target = plain_onnx()}).model;
   GraphBuilder g("rebuilt", options);
   if (const std::optional<int> ml = source.opset("ai.onnx.ml")) g.import_domain("ai.onnx.ml", *ml);
   std::map<std::string, Value, std::less<>> values;
@@ -59,16 +61,25 @@ Model padding(const nlohmann::json& setting) {
   return g.finish();
 }
 
+Target target_of(const nlohmann::json& job) {
+  if (job.contains("release")) return onnxruntime_cpu(job["release"].get<std::string>());
+  if (!job.contains("kernels")) return {};
+  return make_target(
+      {.name = "the chip", .opset = limits::newest_opset, .kernels = {{job["kernels"].get<std::string>()}}});
+}
+
+Model make(std::string_view how, const Model& model, const Target& target, int opset) {
+  if (how == "built") return rebuild(model, {.opset = opset, .target = target});
+  if (how == "simplified") return simplify(model, {.target = target}).model;
+  return convert(model, {.opset = target ? 0 : opset, .target = target}).model;
+}
+
 nlohmann::json carry_out(const nlohmann::json& job) {
   if (job.contains("pad_same")) {
     padding(job["pad_same"]).save(job["built"].get<std::string>());
     return nullptr;
   }
-  const Target target =
-      job.contains("release")
-          ? onnxruntime_cpu(job["release"].get<std::string>())
-          : make_target(
-                {.name = "the chip", .opset = limits::newest_opset, .kernels = {{job["kernels"].get<std::string>()}}});
+  const Target target = target_of(job);
   const Model model = load(job["in"].get<std::string>());
   nlohmann::json answer{{"errors", nlohmann::json::array()}, {"doubts", nlohmann::json::array()}};
   for (const Finding& finding : check(model, target)) {
@@ -76,11 +87,11 @@ nlohmann::json carry_out(const nlohmann::json& job) {
     if (is_error || finding.code == ErrorCode::UnsupportedByTarget)
       answer[is_error ? "errors" : "doubts"].push_back(to_string(finding));
   }
-  for (const std::string key : {"converted", "built"}) {
+  for (const std::string key : {"converted", "built", "simplified"}) {
     if (!job.contains(key)) continue;
     try {
-      const Model made = key == "built" ? rebuild(model, {.opset = job["opset"], .target = target})
-                                        : convert(model, {.target = target}).model;
+      const Model made = make(key, model, target, job.value("opset", 0));
+      answer["fingerprints"][key] = to_string(fingerprint(made));
       std::ofstream(job[key].get<std::string>(), std::ios::binary) << made.serialize();
     } catch (const Error& error) {
       answer[key] = error.what();

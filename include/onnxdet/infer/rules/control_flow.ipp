@@ -112,6 +112,7 @@ class Repetition {
       if (stable) break;
     }
     find_own_symbols();
+    require_one_size_for_each_symbol();
   }
 
   /// If not, the body returns a value of unknown type, and nothing below may be asked.
@@ -169,6 +170,28 @@ class Repetition {
       for (std::size_t axis = 0; declared.is_ranked() && axis < declared.rank(); ++axis) {
         if (declared[axis].is_symbol() && (!given.is_ranked() || is_own_symbol(declared[axis], given[axis])))
           own_symbols_.insert(declared[axis].expression());
+      }
+    }
+  }
+
+  /// Carried values may share a symbol only if they start at one size and leave each step at one size.
+  void require_one_size_for_each_symbol() const {
+    HashMap<std::string, std::pair<Dim, Dim>> sizes;
+    for (std::size_t k = 0; k < layout_.carried && !own_symbols_.empty(); ++k) {
+      const Shape& declared = innermost(body_.inputs[layout_.first_input + k]).shape();
+      for (std::size_t axis = 0; declared.is_ranked() && axis < declared.rank(); ++axis) {
+        if (!declared[axis].is_symbol() || !own_symbols_.contains(declared[axis].expression())) continue;
+        const auto size_in = [&](const Type& type) {
+          const Shape& shape = innermost(type).shape();
+          return shape.is_ranked() && shape.rank() == declared.rank() ? shape[axis] : Dim::unknown();
+        };
+        const std::pair own{size_in(given_[layout_.first_input + k]), size_in(carried_output(k))};
+        if (sizes.insert(declared[axis].expression(), own)) continue;
+        const auto& [first, next] = *sizes.find(declared[axis].expression());
+        if (proven_equal(first, own.first) && proven_equal(next, own.second)) continue;
+        fail(ErrorCode::ShapeMismatch, {"carried value ", k, " shares the size ", quote(declared[axis].expression()),
+                                        " with another axis, but starts at ", own.first, " and becomes ", own.second,
+                                        ", and not ", first, " and ", next, "; give it a symbol of its own"});
       }
     }
   }

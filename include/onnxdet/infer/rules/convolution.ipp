@@ -267,7 +267,7 @@ inline void causal_conv_with_state(InferenceContext& node) {
 
 ONNXDET_API RuleTable convolution_rules() {
   static constexpr RuleEntry rules[] = {
-      {"AveragePool", convolution::pool},
+      {"AveragePool", convolution::pool, {.assumes_sizes = true}},
       {"CausalConvWithState", convolution::causal_conv_with_state},
       {"Col2Im", convolution::col2im, {.size_inputs = {1, 2}}},
       {"Conv", convolution::conv},
@@ -277,8 +277,8 @@ ONNXDET_API RuleTable convolution_rules() {
       {"GlobalAveragePool", convolution::global_pool},
       {"GlobalLpPool", convolution::global_pool},
       {"GlobalMaxPool", convolution::global_pool},
-      {"LpPool", convolution::pool},
-      {"MaxPool", convolution::pool},
+      {"LpPool", convolution::pool, {.assumes_sizes = true}},
+      {"MaxPool", convolution::pool, {.assumes_sizes = true}},
       {"MaxUnpool", convolution::max_unpool},
       {"QLinearConv", convolution::qlinear_conv},
   };

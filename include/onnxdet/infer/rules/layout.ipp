@@ -313,7 +313,7 @@ inline constexpr RuleEntry rules[] = {
     {"Expand", expand, {.size_inputs = {1}}},
     {"Flatten", flatten},
     {"Pad", pad, {.size_inputs = {1, 3}}},
-    {"Reshape", reshape, {.size_inputs = {1}}},
+    {"Reshape", reshape, {.zero_copies_size = true, .size_inputs = {1}}},
     {"ReverseSequence", reverse_sequence},
     {"SpaceToDepth", space_to_depth},
     {"Squeeze", squeeze, {.size_inputs = {1}}},

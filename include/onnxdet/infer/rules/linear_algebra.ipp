@@ -93,6 +93,12 @@ class Contraction {
     for (const char label : labels) {
       if (label == '.') {
         const auto end = dim + static_cast<std::ptrdiff_t>(shape.rank() - named);
+        if (ranked && std::exchange(ellipsis_rank_, shape.rank() - named).value_or(shape.rank() - named) !=
+                          shape.rank() - named) {
+          fail(ErrorCode::ShapeMismatch,
+               {"the ellipsis of the equation ", quote(equation_), " stands for another number of axes in ",
+                node_.input_name(input), ", which has shape ", shape, ", than before"});
+        }
         batch_ = broadcast(batch_, ranked ? Shape(std::vector<Dim>(dim, end)) : Shape::unranked());
         dim = end;
         continue;
@@ -135,6 +141,7 @@ class Contraction {
   std::vector<Dim> sizes_ = std::vector<Dim>(letters, 1);
   std::size_t uses_[letters] = {};
   Shape batch_{};
+  std::optional<std::size_t> ellipsis_rank_;
 };
 
 inline void einsum(InferenceContext& node) { node.set_shape(0, Contraction(node).result()); }

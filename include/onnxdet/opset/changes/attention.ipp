@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/dims/expression.hpp"
 #include "onnxdet/opset/adapt.hpp"
 #include "onnxdet/opset/changes.hpp"
@@ -34,9 +35,8 @@ inline ValueId scale_queries(Rewrite& node, ValueId queries, ValueId head_size, 
   return node.op("Div", {queries, node.cast_like(root, queries)});
 }
 
-/// What hides a key. It is finite, as in onnxruntime, so that a query that sees no key, as a padding token does, gives
-/// an average and not a NaN that later layers would spread. In float16 it leaves room for the score that it is added
-/// to.
+/// What hides a key. It is finite, so that a query that sees no key makes no NaN on the way, which a gradient would
+/// keep. In float16 it leaves room for the score that it is added to.
 inline Tensor finite_penalty(DataType dtype) {
   if (dtype == DataType::Float16) return Tensor::scalar(-32768);
   const std::uint64_t lowest = element_bits(infinite_float(true).cast(dtype))[0] - 1;
@@ -59,13 +59,26 @@ class Attention {
     const ValueId products = multiply_by_head(queries, node_.op("Transpose", {keys}, {{"perm", {0, 1, 3, 2}}}));
     const ValueId capped = cap(products);
 
-    ValueId weights = add_masks(capped, finite_penalty(node_.dtype(queries)), pads_mask);
+    const ValueId zero = node_.literal_like(Tensor::scalar(0), queries);
+    const auto masked = [&](const Tensor& hidden) {
+      const ValueId bias = join_masks(zero, hidden, pads_mask);
+      return bias == zero ? capped : node_.op("Add", {capped, bias});
+    };
+    ValueId weights = masked(finite_penalty(node_.dtype(queries)));
     if (node_.attribute("softmax_precision") != nullptr) {
       weights = node_.cast(weights, dtype_named(node_, "softmax_precision"));
     }
     weights = node_.cast_like(node_.op("Softmax", {weights}), queries);
 
     ValueId y = multiply_by_head(weights, node_.cast_like(values, queries));
+    if (may_hide_every_key()) {
+      const ValueId endless = node_.literal_like(infinite_float(true), queries);
+      const ValueId highest =
+          node_.op("ReduceMax", {join_masks(zero, infinite_float(true), pads_mask), node_.integers({-1})});
+      const ValueId sees_nothing = node_.op("Equal", {highest, endless});
+      y = node_.op("Where", {sees_nothing, zero, y});
+      weights = node_.op("Where", {sees_nothing, zero, weights});
+    }
     if (is_packed()) {
       const ValueId width = compute(node_, "Mul", {heads(Query), size_of_head(Value)});
       y = node_.op("Reshape", {swap_heads_and_length(node_, y), list_of(node_, {0, 0, width})});
@@ -74,9 +87,7 @@ class Attention {
       return all == node_.input(given) ? node_.op("Identity", {all}) : all;
     };
     const std::int64_t stage = node_.int_attribute("qk_matmul_output_mode");
-    const ValueId shown = stage == 2   ? add_masks(capped, infinite_float(true), pads_mask)
-                          : stage == 3 ? weights
-                                       : capped;
+    const ValueId shown = stage == 2 ? masked(infinite_float(true)) : stage == 3 ? weights : capped;
     node_.replace({y, present(keys, Key), present(values, Value), stage == 0 ? products : shown});
   }
 
@@ -143,29 +154,49 @@ class Attention {
     return node_.op("Mul", {node_.op("Tanh", {node_.op("Div", {scores, limit})}), limit});
   }
 
-  /// The masks are joined first, as they seldom have an axis for the heads. `hidden` is what false stands for.
-  ValueId add_masks(ValueId scores, const Tensor& hidden, bool pads_mask) {
-    const ValueId zero = node_.literal_like(Tensor::scalar(0), scores);
+  /// Such a query, as a padding token is, gives zeros. A causal mask alone leaves each query the first key.
+  bool may_hide_every_key() const {
+    if (!node_.has_input(Mask) || node_.has_input(Lengths)) return node_.has_input(Lengths);
+    const Tensor* mask = node_.constant(Mask);
+    if (mask == nullptr || mask->shape().rank() == 0 || mask->element_count() == 0) return true;
+    if (mask->dtype() != DataType::Bool && !is_floating(mask->dtype())) return false;
+    const std::uint64_t hidden =
+        mask->dtype() == DataType::Bool ? 0 : element_bits(infinite_float(true).cast(mask->dtype()))[0];
+    const std::vector<std::uint64_t> bits = element_bits(*mask);
+    const auto width = static_cast<std::size_t>(mask->shape()[-1].size());
+    for (std::size_t start = 0; start < bits.size(); start += width) {
+      const auto row = std::span(bits).subspan(start, node_.flag("is_causal") ? 1 : width);
+      if (all_of(row, [&](std::uint64_t item) { return item == hidden; })) return true;
+    }
+    return false;
+  }
+
+  /// The masks are joined before they meet the scores, as they seldom have an axis for the heads. `hidden` is what
+  /// false stands for. Without a mask the result is `zero`.
+  ValueId join_masks(ValueId zero, const Tensor& hidden, bool pads_mask) {
     ValueId bias = zero;
     if (node_.has_input(Mask)) {
       const ValueId mask = node_.input(Mask);
-      bias = node_.dtype(mask) == DataType::Bool ? node_.op("Where", {mask, zero, node_.literal_like(hidden, scores)})
-                                                 : node_.cast_like(mask, scores);
+      bias = node_.dtype(mask) == DataType::Bool ? node_.op("Where", {mask, zero, node_.literal_like(hidden, zero)})
+                                                 : node_.cast_like(mask, zero);
       if (pads_mask && !mask_covers_keys()) bias = pad_to_keys(bias);
     }
     const bool is_causal = node_.flag("is_causal");
     const ValueId places = is_causal || node_.has_input(Lengths) ? count_to(node_, key_count()) : ValueId::none;
+    ValueId ends = ValueId::none;
     if (node_.has_input(Lengths)) {
-      const ValueId ends = node_.op("Unsqueeze", {node_.input(Lengths), node_.integers({1, 2, 3})});
-      bias = node_.op("Where", {node_.op("Less", {places, ends}), bias, node_.literal_like(hidden, scores)});
+      ends = node_.op("Unsqueeze", {node_.input(Lengths), node_.integers({1, 2, 3})});
+      bias = node_.op("Where", {node_.op("Less", {places, ends}), bias, node_.literal_like(hidden, zero)});
     }
     if (is_causal) {
       ValueId own = node_.op("Unsqueeze", {count_to(node_, length(Query)), node_.integers({1})});
       if (node_.has_input(PastKey)) own = node_.op("Add", {own, past_count()});
-      bias = node_.op("Where",
-                      {node_.op("Greater", {places, own}), node_.literal_like(infinite_float(true), scores), bias});
+      // In a cache of fixed size the last query is for the last key that counts.
+      if (ends != ValueId::none) own = node_.op("Add", {own, node_.op("Sub", {ends, length(Query)})});
+      bias =
+          node_.op("Where", {node_.op("Greater", {places, own}), node_.literal_like(infinite_float(true), zero), bias});
     }
-    return bias == zero ? scores : node_.op("Add", {scores, bias});
+    return bias;
   }
 
   Rewrite& node_;

@@ -98,6 +98,14 @@ inline void state_new_dft_axis(Rewrite& node) {
   if (!node.has_input(2)) node.set({"axis", static_cast<std::int64_t>(node.rank(node.input(0))) - 2});
 }
 
+/// The reduction of no elements gives the lowest or the highest integer, whose sign tells the right answer too.
+inline void reduce_bool_as_integer(Rewrite& node) {
+  if (node.known_dtype(node.input(0)) != DataType::Bool) return;
+  node.set_input(0, node.cast(node.input(0), DataType::Int32));
+  const ValueId reduced = node.op(node.call.name, node.call.inputs, node.call.attributes);
+  node.replace({node.op("Greater", {reduced, node.literal_like(Tensor::scalar(0), reduced)})});
+}
+
 inline constexpr Change changes[] = {
     {10, "Slice", drop_unit_steps},
     {11,
@@ -111,6 +119,7 @@ inline constexpr Change changes[] = {
     {18, "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSumSquare",
      reduce_nothing},
     {20, "DFT", state_new_dft_axis, state_dft_axis},
+    {20, "ReduceMax ReduceMin", reduce_bool_as_integer},
 };
 
 }  // namespace axis_adapters

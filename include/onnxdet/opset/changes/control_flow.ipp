@@ -19,7 +19,8 @@ inline void require_equal_branches(Rewrite& node) {
     const Shape* a = node.known_shape(then_results[i]);
     const Shape* b = node.known_shape(else_results[i]);
     if (a == nullptr || b == nullptr) continue;
-    const auto may_agree = [](const Dim& x, const Dim& y) { return !x.is_static() || !y.is_static() || x == y; };
+    // A runtime takes a fixed size of either branch for that of both.
+    const auto may_agree = [](const Dim& x, const Dim& y) { return x == y || (!x.is_static() && !y.is_static()); };
     if (!std::equal(a->begin(), a->end(), b->begin(), b->end(), may_agree)) {
       node.refuse({"whose branches give ", *a, " and ", *b});
     }

@@ -23,7 +23,7 @@ inline constexpr Change changes[] = {
     {16, "GreaterOrEqual Identity If LeakyRelu LessOrEqual Loop PRelu Scan Where"},
     {18, "OptionalGetElement"},
     {19, "Constant DequantizeLinear Equal Identity If Loop Reshape Scan Shape Size"},
-    {20, "ConstantOfShape IsInf IsNaN ReduceMax ReduceMin"},
+    {20, "ConstantOfShape IsInf IsNaN"},
     {21,
      "Cast CastLike Constant ConstantOfShape Flatten Identity If Loop Pad QLinearMatMul Reshape Scan Shape Size "
      "Squeeze Transpose Unsqueeze"},

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "onnxdet/onnxruntime/faults.hpp"
+#include "onnxdet/faults/known_fault.hpp"
+#include "onnxdet/infer/known_tensor.hpp"
 #include "onnxdet/opset/common.hpp"
 
-namespace onnxdet::inline v1::detail {
-namespace ort_window_faults {
+namespace onnxdet::inline v1::detail::window_faults {
 
 /// One spatial axis. The numbers are Dims because they may be unknown, and their arithmetic cannot overflow.
 struct Axis {
@@ -126,21 +126,84 @@ inline void state_padding(Rewrite& node) {
   node.set({"pads", pads});
 }
 
+// The optimizer makes a Pad of zeros part of a pool's own padding.
+
+/// The amounts before each axis and then after each. Empty if the pool has no such Pad, and unknown where the runtime
+/// may fold what inference does not follow.
+inline std::vector<Dim> absorbed_padding(const JudgedNode& node) {
+  if (node.string_attribute("auto_pad") != "NOTSET") return {};
+  Traced pad = node.operand(0);
+  if (pad.is("Cast")) pad = pad.operand(0);
+  if (!pad.is("Pad")) return {};
+  const Attribute* mode = pad.attribute("mode", AttributeKind::String);
+  const Attribute* value = pad.attribute("value", AttributeKind::Float);
+  if ((mode != nullptr && mode->as_string() != "constant") ||
+      (value != nullptr && AttributeAccess::float_bits(*value) != 0) ||
+      (pad.input(2) && !pad.input(2).may_fold_to(0)) || (pad.input(1) && !pad.input(1).is_foldable())) {
+    return {};
+  }
+  const std::size_t rank = node.ints_attribute("kernel_shape").size() + 2;
+  const std::optional<Tensor> given = known_tensor(pad.input(1).facts());
+  if (pad.input(1) && (!given || given->dtype() != DataType::Int64)) return std::vector(2 * rank, Dim::unknown());
+  const std::span<const std::int64_t> listed = pad.ints_attribute("pads");
+  const Integers pads = given ? integers_of(*given) : Integers(listed.begin(), listed.end());
+  if (pads.size() != 2 * rank || pads == Integers(2 * rank, 0) ||
+      any_of(pads, [](std::int64_t amount) { return amount < 0; }))
+    return {};
+  if (pads[0] != 0 || pads[1] != 0 || pads[rank] != 0 || pads[rank + 1] != 0) return {};
+  std::vector<Dim> amounts;
+  for (const std::int64_t amount : pads) amounts.push_back(Dim::integer(amount));
+  return amounts;
+}
+
+inline bool absorbs_window_of_padding(const JudgedNode& node) {
+  const std::vector<Dim> added = absorbed_padding(node);
+  const std::span<const std::int64_t> kernel = node.ints_attribute("kernel_shape");
+  const std::span<const std::int64_t> own = node.ints_attribute("pads");
+  for (std::size_t i = 0; i < 2 * kernel.size() && !added.empty(); ++i) {
+    const Dim total = added[i + (i < kernel.size() ? 2 : 4)] + Dim::integer(i < own.size() ? own[i] : 0);
+    if (!is_below(total, kernel[i % kernel.size()])) return true;
+  }
+  return false;
+}
+
+/// A maximum passes over its padding, and no window of `ceil_mode` starts in it.
+inline bool absorbs_zeros_that_count(const JudgedNode& node) {
+  if (absorbed_padding(node).empty()) return false;
+  if (node.int_attribute("ceil_mode") != 0) return true;
+  const Traced padded = node.operand(0).is("Cast") ? node.operand(0).operand(0).operand(0) : node.operand(0).operand(0);
+  const bool is_never_negative =
+      padded.dtype() == DataType::UInt8 || padded.is("Abs Exp HardSigmoid Relu Sigmoid Softplus") ||
+      (padded.is("Clip") && padded.input(1).number() == 0 && padded.input(2).number().value_or(-1) >= 0);
+  return node.operator_name() == "MaxPool" && !is_never_negative;
+}
+
+/// The optimizer leaves a pool with `auto_pad` alone, and VALID costs nothing where it means the same.
+inline void keep_pad_apart(Rewrite& node) {
+  const Attribute* pads = node.attribute("pads");
+  const bool has_padding = pads != nullptr && any_of(pads->as_ints(), [](std::int64_t amount) { return amount != 0; });
+  if (has_padding || (node.attribute("ceil_mode") != nullptr && node.flag("ceil_mode"))) return barrier_before<0>(node);
+  node.drop("pads");
+  node.set({"auto_pad", "VALID"});
+}
+
 inline constexpr std::string_view convolutions = "Conv ConvInteger QLinearConv";
 inline constexpr std::string_view pools = "AveragePool LpPool MaxPool";
 inline constexpr std::string_view misplaces =
     "misplaces the windows of SAME padding where the stride is longer than they are";
 
-inline constexpr KnownFault faults[] = {
-    {convolutions, every_release, "fails on SAME padding with dilations", is_same_and_dilated, state_padding},
-    {convolutions, up_to(19), misplaces, is_same_and_shifted<-1>, state_padding},
-    {convolutions, since(20), misplaces, is_same_and_shifted<-2>, state_padding},
-    {pools, every_release, "pads for SAME as if there were no dilations", is_same_and_spread, state_padding},
-    {pools, every_release, misplaces, is_same_and_shifted<-1>, state_padding},
+using enum Harm;
+
+inline constexpr KnownFault rows[] = {
+    {convolutions, every_release, Fails, "fails on SAME padding with dilations", is_same_and_dilated, state_padding},
+    {convolutions, up_to(19), Wrong, misplaces, is_same_and_shifted<-1>, state_padding},
+    {convolutions, since(20), Wrong, misplaces, is_same_and_shifted<-2>, state_padding},
+    {pools, every_release, Wrong, "pads for SAME as if there were no dilations", is_same_and_spread, state_padding},
+    {pools, every_release, Wrong, misplaces, is_same_and_shifted<-1>, state_padding},
+    {"AveragePool MaxPool", every_release, WrongIfOptimized, "takes the zeros of the Pad before it for its own padding",
+     absorbs_zeros_that_count, keep_pad_apart},
+    {"AveragePool MaxPool", every_release, FailsIfOptimized,
+     "fuses the Pad before it, and refuses padding as wide as a window", absorbs_window_of_padding, keep_pad_apart},
 };
 
-}  // namespace ort_window_faults
-
-ONNXDET_API FaultTable window_faults() { return ort_window_faults::faults; }
-
-}  // namespace onnxdet::inline v1::detail
+}  // namespace onnxdet::inline v1::detail::window_faults

@@ -8,25 +8,65 @@
 #include <utility>
 #include <vector>
 
-#include "onnxdet/onnxruntime/faults.hpp"
+#include "onnxdet/faults/known_fault.hpp"
 #include "onnxdet/opset/common.hpp"
 
-namespace onnxdet::inline v1::detail {
-namespace ort_tensor_faults {
+namespace onnxdet::inline v1::detail::tensor_faults {
+
+/// What an int64 is known to be, from best to worst.
+enum class Magnitude : std::uint8_t {
+  Size,   ///< Computed from sizes, positions and small constants.
+  Small,  ///< It fits in 32 bits, but a sum or product may not.
+  Any,
+};
+
+inline Magnitude magnitude_of(const Traced& value, int& budget) {
+  using enum Magnitude;
+  if (!value || value.is("ArgMax ArgMin NonZero Shape Size")) return Size;
+  // The largest and the smallest int64 stand for "no bound", and share their upper half with no size.
+  const auto is_harmless = [](std::int64_t number) {
+    return std::in_range<std::int32_t>(number) || number == INT64_MAX || number == INT64_MIN;
+  };
+  const InputFacts known = value.facts();
+  if (known.constant != nullptr && value.dtype() == DataType::Int64)
+    return all_of(integers_of(*known.constant), is_harmless) ? Size : Any;
+  if (known.elements != nullptr && !any_of(*known.elements, [](const Dim& number) { return number.is_unknown(); }))
+    return all_of(*known.elements, [&](const Dim& number) { return !number.is_static() || is_harmless(number.size()); })
+               ? Size
+               : Any;
+  if (--budget < 0) return Any;
+  if (value.is("Cast CastLike") && value.input(0).dtype() != DataType::Int64) {
+    const DataType from = value.input(0).dtype().value_or(DataType::Double);
+    const bool is_narrow =
+        from == DataType::Bool || from == DataType::Int32 || (is_integer(from) && facts_of(from).bits < 32);
+    if (is_narrow) return from == DataType::Int32 ? Small : Size;
+  }
+  const bool is_arithmetic = value.is("Abs Add Ceil Floor Mul Neg Sub");
+  const bool reads_all = is_arithmetic || value.is("Clip Concat Div Max Min Mod Range Where");
+  if (!reads_all && !value.is("Cast CastLike Expand Flatten Gather GatherElements Identity ReduceMax ReduceMin Reshape "
+                              "Slice Split Squeeze Tile Transpose Unsqueeze")) {
+    return Any;
+  }
+  Magnitude worst = Size;
+  for (std::size_t i = value.is("Where") ? 1 : 0; i < (reads_all ? value.input_count() : 1) && worst != Any; ++i)
+    worst = std::max(worst, magnitude_of(value.input(i), budget));
+  return is_arithmetic && worst != Size ? Any : worst;
+}
 
 /// Two numbers with the same upper half are compared as if their lower halves had a sign. Sizes are too small for that.
 inline bool may_hold_large_int64(const JudgedNode& node) {
   if (node.dtype(0) != DataType::Int64) return false;
-  const auto is_small = [](const Dim& number) {
-    return number.is_symbolic() || (number.is_static() && std::in_range<std::int32_t>(number.size()));
-  };
-  const std::size_t operands = node.operator_name().starts_with("Reduce") ? 1 : node.input_count();
-  for (std::size_t i = 0; i < operands; ++i) {
+  const bool is_pairwise = is_among(node.operator_name(), "Clip Max Min");
+  bool is_large = false;
+  bool compares = !is_pairwise;
+  for (std::size_t i = 0; i < (is_pairwise ? node.input_count() : 1); ++i) {
     if (!node.has_input(i)) continue;
-    const std::optional<std::vector<Dim>> elements = node.elements(i);
-    if (!elements || !std::ranges::all_of(*elements, is_small)) return true;
+    const Traced operand = node.input(i);
+    int budget = most_traced_nodes;
+    is_large |= !operand || magnitude_of(operand, budget) == Magnitude::Any;
+    compares |= !operand || operand.id() != node.input(0).id();
   }
-  return false;
+  return is_large && compares;
 }
 
 inline void sign_by_comparing(Rewrite& node) {
@@ -116,28 +156,27 @@ inline constexpr std::string_view reductions =
 inline constexpr std::string_view misorders = "may misorder int64 numbers that do not fit in 32 bits";
 inline constexpr std::string_view no_reduction = "has no such reduction for this element type";
 
-inline constexpr KnownFault faults[] = {
-    {reductions, since(17), "passes over a negative axis of an empty input", counts_empty_from_back,
+using enum Harm;
+
+inline constexpr KnownFault rows[] = {
+    {reductions, since(17), Wrong, "passes over a negative axis of an empty input", counts_empty_from_back,
      count_all_from_front},
-    {"TopK", every_release, "crashes on an empty batch", is_empty},
-    {"ScatterElements ScatterND", every_release, no_reduction, lacks_reduction},
-    {"ScatterElements", up_to(17), no_reduction, is_float16_reduction},
-    {"TensorScatter", every_release, "crashes on strings",
+    {"TopK", every_release, Fails, "crashes on an empty batch", is_empty},
+    {"ScatterElements ScatterND", every_release, Fails, no_reduction, lacks_reduction},
+    {"ScatterElements", up_to(17), Fails, no_reduction, is_float16_reduction},
+    {"TensorScatter", every_release, Fails, "crashes on strings",
      [](const JudgedNode& node) { return node.dtype(0) == DataType::String; }},
-    {"Bernoulli", every_release, "gives 1 with the chance that should give 0",
-     [](const JudgedNode& /*node*/) { return true; }},
-    {"Clip Max Min", since(21), misorders, may_hold_large_int64, nullptr, "", Severity::Warning},
-    {"ReduceMax ReduceMin", since(21), misorders, may_hold_large_int64, extreme_by_position, "", Severity::Warning},
-    {"Sign", since(21), misorders, may_hold_large_int64, sign_by_comparing, "", Severity::Warning},
-    {"LabelEncoder", since(26), "refuses a tensor of one string as an attribute when it optimizes",
+    {"Bernoulli", every_release, Wrong, "gives 1 with the chance that should give 0", always, as_before_it_came},
+    {"Clip Max Min", since(21), Wrong, misorders, may_hold_large_int64, as_before<12>, "", Severity::Warning},
+    {"ReduceMax ReduceMin", since(21), Wrong, misorders, may_hold_large_int64, extreme_by_position, "",
+     Severity::Warning},
+    {"Sign", since(21), Wrong, misorders, may_hold_large_int64, sign_by_comparing, "", Severity::Warning},
+    {"LabelEncoder", since(26), FailsIfOptimized, "refuses a tensor of one string as an attribute when it optimizes",
      [](const JudgedNode& node) { return std::ranges::any_of(node.facts().attributes, is_one_string); },
      strings_without_tensors, "ai.onnx.ml"},
-    {"Binarizer", every_release, "fails on NaN", [](const JudgedNode& node) { return is_floating(node.dtype(0)); },
-     binarize_by_comparing, "ai.onnx.ml", Severity::Warning},
+    {"Binarizer", every_release, Fails, "fails on NaN",
+     [](const JudgedNode& node) { return is_floating(node.dtype(0)); }, binarize_by_comparing, "ai.onnx.ml",
+     Severity::Warning},
 };
 
-}  // namespace ort_tensor_faults
-
-ONNXDET_API FaultTable tensor_faults() { return ort_tensor_faults::faults; }
-
-}  // namespace onnxdet::inline v1::detail
+}  // namespace onnxdet::inline v1::detail::tensor_faults

@@ -1,4 +1,4 @@
-// onnxruntime's faults in the tree operators. The one way around is to write the trees anew: see opset/trees/.
+// onnxruntime's faults in the tree operators. The one workaround is to write the trees anew: see opset/trees/.
 #pragma once
 
 #include <algorithm>
@@ -11,15 +11,12 @@
 
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/base/ranges.hpp"
-#include "onnxdet/onnxruntime/faults.hpp"
+#include "onnxdet/faults/known_fault.hpp"
 #include "onnxdet/opset/trees/adapter.hpp"
 #include "onnxdet/opset/trees/reader.hpp"
 #include "onnxdet/opset/trees/settle.hpp"
 
-namespace onnxdet::inline v1::detail {
-namespace trees::faults {
-
-inline Ensemble read(const JudgedNode& node) { return read_ensemble(node.facts().attributes); }
+namespace onnxdet::inline v1::detail::trees::faults {
 
 inline bool has_foreign_tensor(const JudgedNode& node) {
   const DataType own = node.dtype(0) == DataType::Double ? DataType::Double : DataType::Float;
@@ -31,7 +28,7 @@ inline bool has_foreign_tensor(const JudgedNode& node) {
 
 /// It takes the first node of each run of one tree id for a root, and holds ids in 32 bits.
 inline bool has_unusual_layout(const JudgedNode& node) {
-  const Ensemble ensemble = read(node);
+  const Ensemble& ensemble = node.ensemble();
   const std::span<const std::int64_t> tree_ids = node.ints_attribute("nodes_treeids");
   std::size_t runs = 0;
   for (std::size_t i = 0; i < tree_ids.size(); ++i) {
@@ -85,8 +82,8 @@ inline Layout layout_of(const Ensemble& ensemble) {
   return layout;
 }
 
-inline bool shares_false_branch(const JudgedNode& node) { return layout_of(read(node)).shares_false_branch; }
-inline bool is_too_deep(const JudgedNode& node) { return layout_of(read(node)).depth > 10'000; }
+inline bool shares_false_branch(const JudgedNode& node) { return layout_of(node.ensemble()).shares_false_branch; }
+inline bool is_too_deep(const JudgedNode& node) { return layout_of(node.ensemble()).depth > 10'000; }
 
 template <class Predicate>
 bool any_node(const Ensemble& ensemble, Predicate holds) {
@@ -95,14 +92,14 @@ bool any_node(const Ensemble& ensemble, Predicate holds) {
 
 /// A leaf without a weight gives its threshold instead.
 inline bool lacks_single_weight(const JudgedNode& node) {
-  return node.int_attribute("n_targets") == 1 && any_node(read(node), [](const Node& each) {
+  return node.int_attribute("n_targets") == 1 && any_node(node.ensemble(), [](const Node& each) {
            return each.is_leaf() && (each.count > 1 || (each.count == 0 && !is_zero(each.threshold)));
          });
 }
 
 inline bool transforms_one_target(const JudgedNode& node) {
   if (node.int_attribute("n_targets") != 1 || node.attribute("post_transform") == nullptr) return false;
-  const Transform transform = read(node).transform;
+  const Transform transform = node.ensemble().transform;
   return transform != Transform::None && transform != Transform::Probit;
 }
 
@@ -130,7 +127,7 @@ inline HashSet<std::int64_t> sure_scores(const JudgedNode& node, const Pool& poo
 
 inline bool may_lose_base_value(const JudgedNode& node) {
   if (node.attribute("base_values") == nullptr && node.attribute("base_values_as_tensor") == nullptr) return false;
-  const Ensemble ensemble = read(node);
+  const Ensemble& ensemble = node.ensemble();
   const HashSet<std::int64_t> sure = sure_scores(node, ensemble.pool);
   std::int64_t score = 0;
   for (const Bits base : ensemble.scoring.base) {
@@ -141,7 +138,7 @@ inline bool may_lose_base_value(const JudgedNode& node) {
 
 /// A class without a vote has the score 0, which may be the highest unless every leaf gives some class more.
 inline bool may_pass_over_class(const JudgedNode& node) {
-  const Ensemble ensemble = read(node);
+  const Ensemble& ensemble = node.ensemble();
   const Pool& pool = ensemble.pool;
   if (ensemble.scoring.targets <= 2 || !ensemble.scoring.base.empty()) return false;
   const auto is_idle = [&](const Node& leaf) {
@@ -154,7 +151,7 @@ inline bool may_pass_over_class(const JudgedNode& node) {
 }
 
 inline bool has_unusual_two_classes(const JudgedNode& node) {
-  const Ensemble ensemble = read(node);
+  const Ensemble& ensemble = node.ensemble();
   return ensemble.scoring.targets <= 2 &&
          (!has_one_score(ensemble) || ensemble.scoring.base.size() > 1 ||
           (ensemble.transform != Transform::None && ensemble.transform != Transform::Logistic));
@@ -162,21 +159,22 @@ inline bool has_unusual_two_classes(const JudgedNode& node) {
 
 template <Transform Kind>
 bool has_one_positive_score(const JudgedNode& node) {
-  const Ensemble ensemble = read(node);
+  const Ensemble& ensemble = node.ensemble();
   return ensemble.transform == Kind && has_one_score(ensemble) && !has_negative_weight(ensemble);
 }
 
 inline bool misdirects_nan(const JudgedNode& node) {
   const std::span<const std::int64_t> flags = node.ints_attribute("nodes_missing_value_tracks_true");
   return any_of(flags, [](std::int64_t flag) { return flag != 0 && flag != 1; }) ||
-         any_node(read(node), [](const Node& each) { return each.test == Test::NotEqual && !each.missing_is_true; });
+         any_node(node.ensemble(),
+                  [](const Node& each) { return each.test == Test::NotEqual && !each.missing_is_true; });
 }
 
 inline bool is_equality(const Node& node) { return node.test == Test::Equal || node.test == Test::Member; }
 
 /// It merges two equalities whose true branches have the same tests and first weights, whatever else differs.
 inline bool may_merge_equalities(const JudgedNode& node) {
-  const Ensemble ensemble = read(node);
+  const Ensemble& ensemble = node.ensemble();
   const Pool& pool = ensemble.pool;
   return any_node(ensemble, [&](const Node& first) {
     const Node& second = pool.nodes[first.if_false];
@@ -198,7 +196,7 @@ inline bool may_merge_equalities(const JudgedNode& node) {
 
 /// It tests the integers from 1 to 32 in another way than other numbers, but gives all nodes the way of the root.
 inline bool has_only_equalities(const JudgedNode& node) {
-  const Ensemble ensemble = read(node);
+  const Ensemble& ensemble = node.ensemble();
   if (any_node(ensemble, [](const Node& each) { return !each.is_leaf() && !is_equality(each); })) return false;
   const std::uint64_t highest = node.dtype(0) == DataType::Double ? 64 : 32;
   std::size_t in_range = 0;
@@ -210,7 +208,7 @@ inline bool has_only_equalities(const JudgedNode& node) {
 }
 
 inline bool has_large_set_of_fractions(const JudgedNode& node) {
-  const Ensemble ensemble = read(node);
+  const Ensemble& ensemble = node.ensemble();
   return any_node(ensemble, [&](const Node& each) {
     if (each.test != Test::Member) return false;
     const std::span<const Bits> members = std::span(ensemble.pool.members).subspan(each.first, each.count);
@@ -222,7 +220,7 @@ inline bool has_large_set_of_fractions(const JudgedNode& node) {
 
 /// It looks for the leaf at the position of the root.
 inline bool has_root_with_one_leaf(const JudgedNode& node) {
-  const Ensemble ensemble = read(node);
+  const Ensemble& ensemble = node.ensemble();
   return any_of(ensemble.roots, [&](const Root& root) {
     const Node& split = ensemble.pool.nodes[root.position];
     const Node& child = ensemble.pool.nodes[split.if_true];
@@ -244,9 +242,9 @@ inline bool has_swapped_transform(const JudgedNode& node) {
   return transform == Transform::Softmax || transform == Transform::Logistic;
 }
 
-constexpr KnownFault row(std::string_view operators, FaultyReleases releases, std::string_view what,
-                         bool (*applies)(const JudgedNode&), Adapter way_around = rewrite_ensemble) {
-  return {operators, releases, what, applies, way_around, "ai.onnx.ml"};
+constexpr KnownFault row(std::string_view operators, FaultyReleases releases, Harm harm, std::string_view what,
+                         bool (*applies)(const JudgedNode&), Adapter workaround = rewrite_ensemble) {
+  return {operators, releases, harm, what, applies, workaround, "ai.onnx.ml"};
 }
 
 inline constexpr std::string_view all = "TreeEnsemble TreeEnsembleClassifier TreeEnsembleRegressor";
@@ -254,41 +252,44 @@ inline constexpr std::string_view older = "TreeEnsembleClassifier TreeEnsembleRe
 inline constexpr std::string_view classifier = "TreeEnsembleClassifier";
 inline constexpr std::string_view regressor = "TreeEnsembleRegressor";
 
+using enum Harm;
+
 inline constexpr KnownFault rows[] = {
-    row(all, every_release, "may overflow its stack on a tree more than 10,000 levels deep", is_too_deep, nullptr),
-    row(older, every_release, "does not load trees whose tensors have another type than their rows",
+    row(all, every_release, Fails, "may overflow its stack on a tree more than 10,000 levels deep", is_too_deep,
+        nullptr),
+    row(older, every_release, Fails, "does not load trees whose tensors have another type than their rows",
         has_foreign_tensor),
-    row(older, every_release, "misreads trees unless each is listed in one run, from its root, with small ids",
+    row(older, every_release, Wrong, "misreads trees unless each is listed in one run, from its root, with small ids",
         has_unusual_layout),
-    row(older, every_release, "fails on a leaf that names a feature which the rows lack",
+    row(older, every_release, Fails, "fails on a leaf that names a feature which the rows lack",
         has_leaf_with_unknown_feature),
-    row(older, every_release, "does not load trees in which a false branch joins another", shares_false_branch),
-    row(regressor, every_release, "reads just one weight of each leaf when there is one target", lacks_single_weight),
-    row(regressor, every_release, "leaves the base value out of a score that no leaf votes for", may_lose_base_value),
-    row("TreeEnsemble TreeEnsembleRegressor", every_release, "ignores this post_transform when there is one target",
-        transforms_one_target),
-    row(classifier, every_release, "never picks a class that no leaf votes for", may_pass_over_class),
-    row(classifier, every_release, "gives wrong labels or scores for this form of one or two classes",
+    row(older, every_release, Fails, "does not load trees in which a false branch joins another", shares_false_branch),
+    row(regressor, every_release, Wrong, "reads just one weight of each leaf when there is one target",
+        lacks_single_weight),
+    row(regressor, every_release, Wrong, "leaves the base value out of a score that no leaf votes for",
+        may_lose_base_value),
+    row("TreeEnsemble TreeEnsembleRegressor", every_release, Wrong,
+        "ignores this post_transform when there is one target", transforms_one_target),
+    row(classifier, every_release, Wrong, "never picks a class that no leaf votes for", may_pass_over_class),
+    row(classifier, every_release, Wrong, "gives wrong labels or scores for this form of one or two classes",
         has_unusual_two_classes),
-    row(classifier, since(25), "takes the probability of the second of two classes for a margin",
+    row(classifier, since(25), Wrong, "takes the probability of the second of two classes for a margin",
         has_one_positive_score<Transform::None>),
-    row(classifier, up_to(24), "ignores LOGISTIC for two classes when no weight is negative",
+    row(classifier, up_to(24), Wrong, "ignores LOGISTIC for two classes when no weight is negative",
         has_one_positive_score<Transform::Logistic>),
-    row(all, every_release, "sends a NaN down the wrong branch of BRANCH_NEQ, or under a flag other than 0 and 1",
-        misdirects_nan),
-    row(all, since(21), "merges successive equalities whose true branches only look alike", may_merge_equalities),
-    row(all, {21, 22}, "misreads trees whose splits are all equalities", has_only_equalities),
-    row("TreeEnsemble", since(23), "does not load a set that has both fractions and numbers outside 0 to 30",
+    row(all, every_release, Wrong,
+        "sends a NaN down the wrong branch of BRANCH_NEQ, or under a flag other than 0 and 1", misdirects_nan),
+    row(all, since(21), Wrong, "merges successive equalities whose true branches only look alike",
+        may_merge_equalities),
+    row(all, {21, 22}, Wrong, "misreads trees whose splits are all equalities", has_only_equalities),
+    row("TreeEnsemble", since(23), Fails, "does not load a set that has both fractions and numbers outside 0 to 30",
         has_large_set_of_fractions),
-    row("TreeEnsemble", every_release, "reads the wrong leaf where both branches of a root lead to one",
+    row("TreeEnsemble", every_release, Wrong, "reads the wrong leaf where both branches of a root lead to one",
         has_root_with_one_leaf),
-    row("TreeEnsemble", up_to(22), "takes a root for a leaf where its two branches hold the same number",
+    row("TreeEnsemble", up_to(22), Wrong, "takes a root for a leaf where its two branches hold the same number",
         has_root_like_leaf),
-    row("TreeEnsemble", every_release, "takes SOFTMAX for LOGISTIC, and LOGISTIC for SOFTMAX", has_swapped_transform),
+    row("TreeEnsemble", every_release, Wrong, "takes SOFTMAX for LOGISTIC, and LOGISTIC for SOFTMAX",
+        has_swapped_transform),
 };
 
-}  // namespace trees::faults
-
-ONNXDET_API FaultTable tree_faults() { return trees::faults::rows; }
-
-}  // namespace onnxdet::inline v1::detail
+}  // namespace onnxdet::inline v1::detail::trees::faults

@@ -1,0 +1,36 @@
+// Replaces the nodes of a model that a runtime would get wrong by their workarounds.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "onnxdet/model/model.hpp"
+#include "onnxdet/target/target.hpp"
+
+namespace onnxdet::inline v1::detail {
+
+struct Mending {
+  const Judge& judge;
+  OperatorLibrary operators;
+  /// Chooses among the nodes that the judge finds fault with, by the name of their first output. Without it, all are
+  /// mended.
+  std::function<bool(std::string_view output, const Obstacle&)> is_wanted{};
+  /// The version of the default domain, for a model that does not import it yet.
+  int added_opset = oldest_opset;
+};
+
+/// Returns nothing if no node is replaced. A node without a workaround stays. It adds a note for each kind of fault.
+ONNXDET_API std::optional<Model> mend(const Model& model, const Mending& mending, std::vector<std::string>& notes);
+
+/// The same for just the patterns that the optimizer of the target's runtime, or by default of onnxruntime, gets wrong.
+/// Any transform can bring such a pattern about, by removing a node or by making a value constant.
+ONNXDET_API std::optional<Model> mend_for_optimizer(const Model& model, const Target& target,
+                                                    const OperatorLibrary& operators, std::vector<std::string>& notes);
+
+}  // namespace onnxdet::inline v1::detail
+
+#if ONNXDET_WITH_BODIES
+#include "onnxdet/transform/mend.ipp"
+#endif
