@@ -20,7 +20,7 @@ command_lint() {
   say "clang-format"
   cpp_sources | xargs clang-format-19 --dry-run --Werror || failed+=(clang-format)
   say "shellcheck"
-  shellcheck --external-sources --check-sourced tools/dev .ci/run tests/*/*.sh || failed+=(shellcheck)
+  sources 'tests/*.sh' | xargs shellcheck --external-sources --check-sourced tools/dev .ci/run || failed+=(shellcheck)
   say "ruff"
   "$oracle/bin/ruff" format --check || failed+=("ruff format")
   "$oracle/bin/ruff" check || failed+=("ruff check")
