@@ -118,8 +118,10 @@ Forest read(const std::filesystem::path& path) {
     std::ifstream file(path, std::ios::binary);
     if (!file) throw std::runtime_error("cannot be opened");
     return read_forest(Field(nlohmann::json::parse(file)));
+  } catch (const nlohmann::json::exception& error) {
+    throw std::runtime_error(onnxdet::escape_text(path.string() + ": " + error.what()));
   } catch (const std::exception& error) {
-    throw std::runtime_error(path.string() + ": " + error.what());
+    throw std::runtime_error(onnxdet::escape_text(path.string()) + ": " + error.what());
   }
 }
 

@@ -29,7 +29,7 @@ class Field {
     require(value_->is_object(), "an object");
     for (const auto& member : value_->items()) {
       if (std::ranges::find(keys, member.key()) != keys.end()) continue;
-      throw std::runtime_error("unknown key " + nlohmann::json(place_of(member.key())).dump());
+      throw std::runtime_error("unknown key " + in_ascii(place_of(member.key())));
     }
   }
 
@@ -91,11 +91,14 @@ class Field {
   }
 
  private:
+  // Text from a file could otherwise steer the terminal.
+  static std::string in_ascii(const nlohmann::json& value) { return value.dump(-1, ' ', /*ensure_ascii=*/true); }
+
   std::string place_of(const std::string& key) const { return place_.empty() ? key : place_ + "." + key; }
 
   std::string shown() const {
     if (value_->is_array()) return "a list of " + std::to_string(value_->size());
-    return value_->is_object() ? "an object" : value_->dump();
+    return value_->is_object() ? "an object" : in_ascii(*value_);
   }
 
   const nlohmann::json* value_;

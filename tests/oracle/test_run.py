@@ -124,3 +124,13 @@ def test_wrong_usage(onnxdet, tmp_path):
         ("diff --run a a --strict", "cannot go with --run"),
     ]:
         assert cause in onnxdet(*words.split(), status=2).stderr
+
+
+def test_narrow_results_are_shown_as_numbers(onnxdet, tmp_path):
+    text = """<ir_version: 10, opset_import: ["" : 21]>
+    g () => (float16[9] half, bfloat16[9] brain, float8e4m3fn[9] eight, int4[9] four)
+    <float[9] x = {1, -2, 3, 4, 5, 6, 7, 0, 1}>
+    { half = Cast<to = 10>(x)  brain = Cast<to = 16>(x)  eight = Cast<to = 17>(x)  four = Cast<to = 22>(x) }"""
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "narrow.onnx")
+    shown = [line.split(" ", 2)[2] for line in onnxdet("run", "narrow.onnx").stdout.splitlines()]
+    assert shown == ["{1.0, -2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 0.0, ...}"] * 3 + ["{1, -2, 3, 4, 5, 6, 7, 0, ...}"]

@@ -1,6 +1,7 @@
 // The `onnxdet` command: parses the arguments that the verbs declare, and turns failures into exit statuses.
 #include <CLI/CLI.hpp>
 #include <exception>
+#include <filesystem>
 #include <iostream>
 #include <map>
 #include <new>
@@ -34,6 +35,10 @@ Status parse_and_run(int argc, char** argv) {
   CLI::App app("Checks, compares and transforms ONNX models.", "onnxdet");
   app.set_version_flag("--version", "onnxdet " ONNXDET_PROJECT_VERSION);
   app.require_subcommand(0, 1);
+  // The parser's messages repeat the arguments, which a script may have taken from a model or a folder.
+  app.failure_message([](const CLI::App* /*command*/, const CLI::Error& error) {
+    return escape_text(error.what()) + "\nRun with --help for more information.\n";
+  });
 
   std::map<std::string, const Listing*> listings;  // By name, so that the order of linking does not reach --help.
   for (const Listing* listing = Listing::first; listing != nullptr; listing = listing->next) {
@@ -79,6 +84,8 @@ int main(int argc, char** argv) {
     return cli::complain(error.what(), error.code() == ErrorCode::Io ? cli::Status::Unusable : cli::Status::Found);
   } catch (const std::bad_alloc&) {
     return cli::complain("out of memory", cli::Status::Unusable);
+  } catch (const std::filesystem::filesystem_error& error) {
+    return cli::complain(escape_text(error.what()).c_str(), cli::Status::Unusable);
   } catch (const std::exception& error) {
     return cli::complain(error.what(), cli::Status::Unusable);
   }

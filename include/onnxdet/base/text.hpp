@@ -25,8 +25,11 @@ inline Quoted quote(std::string_view text) { return {text}; }
 
 ONNXDET_API bool is_utf8(std::string_view text);
 
-/// Escapes backslashes, `delimiter`, control characters and bytes that are not UTF-8.
-ONNXDET_API void append_escaped(std::string& out, std::string_view text, char delimiter);
+/// Escapes backslashes, `delimiter`, control characters, invisible characters and bytes that are not UTF-8.
+///
+/// `is_data` is for text that a parser is to read back. It keeps newlines, tabs and those invisible characters that
+/// cannot reorder a line, such as the joiners within Persian words and emoji.
+ONNXDET_API void append_escaped(std::string& out, std::string_view text, char delimiter, bool is_data = false);
 ONNXDET_API void append_text(std::string& out, Quoted quoted);
 inline void append_text(std::string& out, std::string_view text) { out += text; }
 
@@ -114,8 +117,8 @@ class NearestWord {
 
 namespace onnxdet::inline v1 {
 
-/// A name from a model or a user, made safe to print on one line: backslashes are doubled, and control characters and
-/// bytes that are not UTF-8 become `\n` or `\x1b`.
+/// A name from a model or a user, made safe to print on one line: backslashes are doubled, and control characters,
+/// invisible characters such as U+202E, and bytes that are not UTF-8 become `\n` or `\x1b`, byte by byte.
 ONNXDET_API std::string escape_text(std::string_view text);
 
 /// The text of anything that the library can print: a type, a shape, a tensor, a value, a view, a finding.

@@ -31,11 +31,33 @@ inline Character first_character(std::string_view text) {
   return overlong || surrogate || code > 0x10FFFF ? Character{} : Character{length, code};
 }
 
-/// The length of the printable UTF-8 character that starts `text`; 0 if there is none.
-inline std::size_t printable_length(std::string_view text) {
+/// Unicode's Bidi_Control: these change the order in which the rest of a line is shown.
+constexpr bool is_bidi_control(unsigned code) {
+  return code == 0x61C || code == 0x200E || code == 0x200F || (code >= 0x202A && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+/// Unicode's format characters, line and paragraph separators, and Default_Ignorable_Code_Point. They can make two
+/// different names look the same.
+constexpr bool is_invisible(unsigned code) {
+  constexpr unsigned ranges[][2] = {
+      {0xAD, 0xAD},       {0x34F, 0x34F},     {0x600, 0x605},     {0x61C, 0x61C},     {0x6DD, 0x6DD},
+      {0x70F, 0x70F},     {0x890, 0x891},     {0x8E2, 0x8E2},     {0x115F, 0x1160},   {0x17B4, 0x17B5},
+      {0x180B, 0x180F},   {0x200B, 0x200F},   {0x2028, 0x202E},   {0x2060, 0x206F},   {0x3164, 0x3164},
+      {0xFE00, 0xFE0F},   {0xFEFF, 0xFEFF},   {0xFFA0, 0xFFA0},   {0xFFF0, 0xFFFB},   {0x110BD, 0x110BD},
+      {0x110CD, 0x110CD}, {0x13430, 0x1343F}, {0x1BCA0, 0x1BCA3}, {0x1D173, 0x1D17A}, {0xE0000, 0xE0FFF}};
+  for (const auto& [first, last] : ranges) {
+    if (code <= last) return code >= first;
+  }
+  return false;
+}
+
+/// The length of the UTF-8 character that starts `text`; 0 if there is none, or if it must be escaped.
+inline std::size_t printable_length(std::string_view text, bool is_data) {
   const auto [length, code] = first_character(text);
-  const bool is_control = code < 0x20 || (code >= 0x7F && code < 0xA0);
-  return is_control ? 0 : length;
+  if (code < 0x20) return is_data && (code == '\n' || code == '\t') ? 1 : 0;
+  if (code < 0xA0) return code < 0x7F ? 1 : 0;
+  return (is_data ? is_bidi_control(code) : is_invisible(code)) ? 0 : length;
 }
 
 inline char lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
@@ -78,11 +100,11 @@ ONNXDET_API bool is_utf8(std::string_view text) {
   return true;
 }
 
-ONNXDET_API void append_escaped(std::string& out, std::string_view text, char delimiter) {
+ONNXDET_API void append_escaped(std::string& out, std::string_view text, char delimiter, bool is_data) {
   while (!text.empty()) {
     const char c = text.front();
-    const std::size_t length = texts::printable_length(text);
-    if (c == '\n') {
+    const std::size_t length = texts::printable_length(text, is_data);
+    if (length == 0 && c == '\n') {
       out += "\\n";
     } else if (length == 0) {
       const auto byte = static_cast<unsigned char>(c);

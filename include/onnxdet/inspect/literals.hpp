@@ -13,7 +13,8 @@ struct LiteralStyle {
   std::uint64_t tensor_elements;  ///< A tensor with more is shown as its hash.
   std::size_t list_items;         ///< A longer list is cut short.
   std::string_view line_break{};  ///< What breaks a long list into lines; empty for one line.
-  bool raw_whitespace = false;    ///< Keeps newlines and tabs in strings, since onnx's parser has no escape for them.
+  bool exact_strings = false;     ///< Escapes as little as is safe in string data: onnx's parser has no escapes.
+  bool stored_bits = false;       ///< Narrow types as the syntax has them: floats as bits, and 4-bit types as bytes.
 };
 
 /// For messages and drawings.
@@ -24,13 +25,13 @@ ONNXDET_API bool is_plain_name(std::string_view name);
 ONNXDET_API void append_name(std::string& out, std::string_view name);
 /// For the places where a keyword needs no quotes.
 ONNXDET_API void append_identifier(std::string& out, std::string_view text);
-ONNXDET_API void append_string(std::string& out, std::string_view text, bool raw_whitespace = false);
+ONNXDET_API void append_string(std::string& out, std::string_view text, bool is_data = false);
 /// `domain.Name:overload`
 ONNXDET_API void append_operator(std::string& out, std::string_view domain, std::string_view name,
                                  std::string_view overload);
 /// Unlike `append_text`, a scalar is `float` and an unknown rank `float[]`.
 ONNXDET_API void append_type(std::string& out, const Type& type);
-/// The shortest text that reads back as the same float or double.
+/// The shortest text that reads back as the same double, or for any narrower type as the same float.
 ONNXDET_API void append_float(std::string& out, DataType dtype, std::uint64_t bits);
 
 /// What follows a tensor's type and name: `{1, 2}` or `["xxh128": "..."]`.

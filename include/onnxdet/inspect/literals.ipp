@@ -22,6 +22,17 @@ inline bool is_list(AttributeKind kind) {
          kind == AttributeKind::Types;
 }
 
+/// onnx's parser would read `\x0d` as three letters, and the model would compute something else. So string data that
+/// needs such an escape is written as `b"..."`, which that parser refuses.
+inline void append_string_data(std::string& out, std::string_view text, const LiteralStyle& style) {
+  const std::size_t start = out.size();
+  append_string(out, text, style.exact_strings);
+  if (!style.exact_strings) return;
+  std::size_t escape = out.find('\\', start);
+  while (escape != std::string::npos && out[escape + 1] != 'x') escape = out.find('\\', escape + 2);
+  if (escape != std::string::npos) out.insert(start, 1, 'b');
+}
+
 }  // namespace literals
 
 ONNXDET_API bool is_plain_name(std::string_view name) {
@@ -43,14 +54,9 @@ ONNXDET_API void append_identifier(std::string& out, std::string_view text) {
   is_identifier(text) ? append_text(out, text) : append_string(out, text);
 }
 
-ONNXDET_API void append_string(std::string& out, std::string_view text, bool raw_whitespace) {
+ONNXDET_API void append_string(std::string& out, std::string_view text, bool is_data) {
   out += '"';
-  for (std::size_t end = 0; raw_whitespace && (end = text.find_first_of("\n\t")) != std::string_view::npos;) {
-    append_escaped(out, text.substr(0, end), '"');
-    out += text[end];
-    text.remove_prefix(end + 1);
-  }
-  append_escaped(out, text, '"');
+  append_escaped(out, text, '"', is_data);
   out += '"';
 }
 
@@ -130,17 +136,20 @@ ONNXDET_API void append_data(std::string& out, const Tensor& tensor, const Liter
   if (tensor.dtype() == DataType::String) {
     for (const std::string& element : tensor.strings()) {
       literals::separate(out, written++, style);
-      append_string(out, element, style.raw_whitespace);
+      literals::append_string_data(out, element, style);
     }
   } else {
-    // The syntax follows TensorProto's fields: short floats are bit patterns, and sub-byte types are packed bytes.
-    const DataType dtype = bit_width(tensor.dtype()) < 8 ? DataType::UInt8 : part_type(tensor.dtype());
+    const bool is_packed = bit_width(tensor.dtype()) < 8;
+    const DataType dtype = is_packed && style.stored_bits ? DataType::UInt8 : part_type(tensor.dtype());
     const auto width = static_cast<unsigned>(bit_width(dtype));
+    const bool as_floats = is_floating(dtype) && (width >= 32 || !style.stored_bits);
+    // The last byte of a packed tensor may end in padding.
+    const std::uint64_t most = width < 8 ? tensor.element_count() : UINT64_MAX;
     tensor.read([&](std::string_view piece) {
-      for (std::size_t i = 0; i < piece.size() / (width / 8); ++i) {
+      for (std::uint64_t i = 0; i < std::uint64_t{piece.size()} * 8 / width && written < most; ++i) {
         literals::separate(out, written++, style);
         const std::uint64_t bits = packed_bits(piece, i, width);
-        is_floating(dtype) && width >= 32 ? append_float(out, dtype, bits) : append_integer(out, dtype, bits);
+        as_floats ? append_float(out, dtype, bits) : append_integer(out, dtype, bits);
       }
     });
   }
@@ -168,7 +177,7 @@ ONNXDET_API void append_item(std::string& out, const Attribute& attribute, std::
     case AttributeKind::Float: return append_float(out, DataType::Float, AttributeAccess::float_bits(attribute));
     case AttributeKind::Floats: return append_float(out, DataType::Float, bits_of(attribute.as_floats()[index]));
     case AttributeKind::String:
-    case AttributeKind::Strings: return append_string(out, attribute.as_strings()[index], style.raw_whitespace);
+    case AttributeKind::Strings: return literals::append_string_data(out, attribute.as_strings()[index], style);
     case AttributeKind::Type:
     case AttributeKind::Types: return append_type(out, attribute.as_types()[index]);
     case AttributeKind::Graph:

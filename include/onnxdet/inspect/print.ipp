@@ -68,7 +68,11 @@ class Printer {
 
   LiteralStyle style() {
     continuation_ = line_break_ + "    ";
-    return {full_ ? ~std::uint64_t{0} : 16, short_lists_ ? 16 : ~std::size_t{0}, continuation_, full_};
+    return {.tensor_elements = full_ ? ~std::uint64_t{0} : 16,
+            .list_items = short_lists_ ? 16 : ~std::size_t{0},
+            .line_break = continuation_,
+            .exact_strings = full_,
+            .stored_bits = true};
   }
 
   void field(std::string_view name) {
