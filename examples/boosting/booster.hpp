@@ -2,11 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <onnxdet/forest.hpp>
 #include <optional>
-#include <set>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "../json/field.hpp"
 
@@ -18,16 +19,27 @@ using onnxdet::Forest;
 // LightGBM takes any number up to this size for 0.
 inline constexpr double lightgbm_zero = 1e-35F;
 
+// What a split does to its feature before it looks. Two splits on one feature can differ in this.
+enum class Reading : std::uint8_t {
+  Floor,          // a category, as XGBoost has it
+  Truncate,       // a category, as LightGBM has it: -0.5 is category 0
+  ZeroAsMissing,  // 0 counts as NaN
+};
+
 struct Booster {
   Forest forest{};
   std::int64_t features = 0;
   bool is_classifier = false;
   std::optional<onnxdet::Tensor> labels{};  // by default 0, 1, 2 ...
-
   bool rounds_to_float = false;
-  std::set<std::int64_t> categorical{};  // features whose fractions are dropped,
-  bool drops_toward_zero = false;        // so that -0.5 is category 0, or else downward
-  std::set<std::int64_t> zero_is_missing{};
+
+  // The trees see the features as they are, followed by these columns. Each has its position among them.
+  std::map<std::pair<std::int64_t, Reading>, std::int64_t> derived{};
+
+  // Lets the split test its feature as read in that way.
+  void read_as(Reading reading, Forest::Split& split) {
+    split.feature = features + derived.try_emplace({split.feature, reading}, std::ssize(derived)).first->second;
+  }
 };
 
 inline constexpr std::int64_t most_features = 1 << 24;

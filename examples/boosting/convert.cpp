@@ -1,6 +1,7 @@
 // Turns a booster into ONNX. The trees are one call; the rest prepares the rows as the booster's library does.
 #include <cstddef>
 #include <limits>
+#include <map>
 #include <vector>
 
 #include "booster.hpp"
@@ -12,26 +13,30 @@ using namespace onnxdet;
 
 Value cast(Value x, DataType to) { return x.dtype() == to ? x : op::Cast(x, to); }
 
-// `changed` in the given columns, and `rows` in the others.
-Value in_columns(const std::set<std::int64_t>& columns, Value changed, Value rows) {
-  std::vector<bool> mask(static_cast<std::size_t>(rows.shape()[1].size()));
-  for (const std::int64_t column : columns) mask.at(static_cast<std::size_t>(column)) = true;
-  return op::Where(Tensor::of(mask), changed, rows);
+Value read(Value x, Reading reading) {
+  if (reading == Reading::Floor) return op::Floor(x);
+  if (reading == Reading::Truncate) return op::Sign(x) * op::Floor(op::Abs(x));
+  return op::Where(op::LessOrEqual(op::Abs(x), lightgbm_zero), std::numeric_limits<double>::quiet_NaN(), x);
 }
 
 Value prepare(Value rows, const Booster& booster) {
   auto scope = rows.builder().scope("rows");
   if (booster.rounds_to_float) rows = cast(cast(rows, DataType::Float), rows.dtype());
-  if (!booster.categorical.empty()) {
-    const Value whole = booster.drops_toward_zero ? op::Sign(rows) * op::Floor(op::Abs(rows)) : op::Floor(rows);
-    rows = in_columns(booster.categorical, whole, rows);
+  if (booster.derived.empty()) return rows;
+
+  std::vector<std::int64_t> sources(booster.derived.size());
+  std::map<Reading, std::vector<bool>> masks;
+  for (const auto& [column, position] : booster.derived) {
+    const auto& [feature, reading] = column;
+    sources[static_cast<std::size_t>(position)] = feature;
+    masks.try_emplace(reading, sources.size()).first->second[static_cast<std::size_t>(position)] = true;
   }
-  if (!booster.zero_is_missing.empty()) {
-    const Value is_zero = op::LessOrEqual(op::Abs(rows), lightgbm_zero);
-    rows =
-        in_columns(booster.zero_is_missing, op::Where(is_zero, std::numeric_limits<double>::quiet_NaN(), rows), rows);
+  Value derived = op::Gather(rows, Tensor::of(sources), {.axis = 1});
+  for (const auto& [reading, mask] : masks) {
+    const Value changed = read(derived, reading);
+    derived = masks.size() == 1 ? changed : op::Where(Tensor::of(mask), changed, derived);
   }
-  return rows;
+  return op::Concat({rows, derived}, 1);
 }
 
 }  // namespace

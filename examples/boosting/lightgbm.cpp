@@ -55,7 +55,7 @@ void read_categories(const Field& node, Forest::Split& split, Booster& booster) 
     split.categories.push_back(static_cast<double>(category));
   }
   node["threshold"].require(list.eof(), "a list of categories");
-  booster.categorical.insert(split.feature);
+  booster.read_as(Reading::Truncate, split);
 }
 
 void read_threshold(const Field& node, Forest::Split& split, Booster& booster) {
@@ -68,7 +68,7 @@ void read_threshold(const Field& node, Forest::Split& split, Booster& booster) {
   }
   const std::string missing = node["missing_type"].text();
   if (missing != "None" && missing != "Zero" && missing != "NaN") unsupported("the missing type " + missing);
-  if (missing == "Zero") booster.zero_is_missing.insert(split.feature);
+  if (missing == "Zero") booster.read_as(Reading::ZeroAsMissing, split);
   // A feature that had no missing values in training takes one for 0.
   split.missing_is_true = missing == "None" ? 0 <= split.threshold : node["default_left"].flag();
 }
@@ -100,7 +100,7 @@ Forest::Tree read_nested_tree(const Field& root, double factor, Booster& booster
 
 Booster read_lightgbm(const Field& file) {
   if (!file.has("objective")) unsupported("a custom objective");
-  Booster booster{.features = file["max_feature_idx"].integer(0, most_features) + 1, .drops_toward_zero = true};
+  Booster booster{.features = file["max_feature_idx"].integer(0, most_features) + 1};
   const double factor = read_objective(file["objective"], booster);
   Forest& forest = booster.forest;
   forest.outputs = file["num_tree_per_iteration"].integer(1, most_outputs);

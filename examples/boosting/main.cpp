@@ -44,6 +44,9 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return run(argc, argv);
+  } catch (const nlohmann::json::exception& error) {
+    std::cerr << "error: " << onnxdet::escape_text(error.what()) << '\n';
+    return 2;
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';
     return 2;

@@ -68,10 +68,37 @@ def train_xgboost(target: str, categories: bool = True, **settings: Any) -> Trai
     return model.save_raw("json").decode(), lambda rows: results(target, model.predict(matrix(rows)))
 
 
+def train_xgboost_stopping_early() -> Trained:
+    """Each round has six trees. It is validated on other classes than it learns, so the later rounds are worse."""
+    settings: dict[str, Any] = {"max_depth": 3, "num_parallel_tree": 2, "n_jobs": 1, "early_stopping_rounds": 2}
+    model = xgboost.XGBClassifier(n_estimators=20, **settings)
+    noisy = np.where(np.arange(len(ROWS)) % 2, TARGETS["classes"], np.roll(TARGETS["classes"], 1))
+    model.fit(ROWS, TARGETS["classes"], eval_set=[(ROWS, noisy)], verbose=False)
+    assert model.best_iteration + 1 < model.get_booster().num_boosted_rounds()
+    return model.get_booster().save_raw("json").decode(), lambda rows: as_classes(model.predict_proba(rows))
+
+
 def train_lightgbm(target: str, **settings: Any) -> Trained:
     settings = {"num_leaves": 12, "num_threads": 1, "verbose": -1, "min_data_per_group": 10} | settings
     model = lightgbm.train(settings, lightgbm.Dataset(ROWS, TARGETS[target], categorical_feature=CATEGORICAL), ROUNDS)
     return json.dumps(model.dump_model()), lambda rows: results(target, model.predict(rows, num_threads=1))
+
+
+def train_lightgbm_in_stages() -> Trained:
+    """Each stage goes on from the last with other settings, so the splits on one feature read it in different ways."""
+    stages: list[tuple[dict[str, Any], list[int]]] = [
+        ({"zero_as_missing": True}, []),
+        ({}, CATEGORICAL),
+        ({"use_missing": False}, []),
+    ]
+    model = None
+    for settings, categorical in stages:
+        data = lightgbm.Dataset(ROWS, TARGETS["real"], categorical_feature=categorical)
+        model = lightgbm.train(
+            {"num_leaves": 12, "num_threads": 1, "verbose": -1} | settings, data, ROUNDS, init_model=model
+        )
+    assert model is not None
+    return json.dumps(model.dump_model()), lambda rows: results("real", model.predict(rows, num_threads=1))
 
 
 def train_catboost(target: str, labels: list[Any] | None = None, rows: Any = ROWS, **settings: Any) -> Trained:
@@ -107,6 +134,7 @@ def supported() -> dict[str, Trained]:
         "xgboost_vector_leaves": train_xgboost(
             "classes", False, objective="multi:softprob", multi_strategy="multi_output_tree", **classes
         ),
+        "xgboost_early_stopping": train_xgboost_stopping_early(),
         "lightgbm_regression": train_lightgbm("real"),
         "lightgbm_binary": train_lightgbm("binary", objective="binary", sigmoid=0.7),
         "lightgbm_multiclass": train_lightgbm("classes", objective="multiclass", **classes),
@@ -115,6 +143,7 @@ def supported() -> dict[str, Trained]:
         "lightgbm_zero_as_missing": train_lightgbm("real", zero_as_missing=True),
         "lightgbm_random_forest": train_lightgbm("classes", objective="multiclass", **bagging, **classes),
         "lightgbm_no_splits": train_lightgbm("real", min_gain_to_split=1e9),
+        "lightgbm_continued": train_lightgbm_in_stages(),
         "catboost_regression": train_catboost("real"),
         "catboost_binary": train_catboost("binary", [10, 20], nan_mode="Max"),
         "catboost_multiclass": train_catboost("classes", ["low", "middle", "high"]),

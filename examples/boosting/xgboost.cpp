@@ -105,13 +105,24 @@ Forest::Tree read_tree(const Field& given, double weight, Booster& booster) {
     if (sets.contains(id)) {
       split.comparison = Forest::Comparison::OneOf;
       split.categories = sets.at(id);
-      booster.categorical.insert(split.feature);
+      booster.read_as(Reading::Floor, split);
     } else {
       split.threshold = real(conditions[i]);
     }
     tree.splits.push_back(split);
   }
   return tree;
+}
+
+// After early stopping the file still holds the rounds past the best one, and XGBoost's estimators leave those out.
+std::size_t trees_in_use(const Field& learner, std::int64_t trees) {
+  if (!learner.has("attributes") || !learner["attributes"].has("best_iteration"))
+    return static_cast<std::size_t>(trees);
+  const Field model = learner["gradient_booster"]["model"];
+  if (!model.has("iteration_indptr")) unsupported("best_iteration in a file from before XGBoost 2.0");
+  const std::vector<Field> starts = model["iteration_indptr"].list();
+  const std::int64_t best = count(learner["attributes"], "best_iteration", std::ssize(starts) - 2);
+  return static_cast<std::size_t>(starts[static_cast<std::size_t>(best) + 1].integer(0, trees));
 }
 
 }  // namespace
@@ -133,7 +144,7 @@ Booster read_xgboost(const Field& file) {
   const std::vector<Field> trees = model["trees"].list(), outputs = model["tree_info"].list(trees.size());
   const std::vector<double> weights =
       model.has("weight_drop") ? model["weight_drop"].numbers(trees.size()) : std::vector(trees.size(), 1.0);
-  for (std::size_t i = 0; i < trees.size(); ++i) {
+  for (std::size_t i = 0, used = trees_in_use(learner, std::ssize(trees)); i < used; ++i) {
     forest.trees.push_back(read_tree(trees[i], weights[i], booster));
     forest.trees.back().first_output = outputs[i].integer();
   }

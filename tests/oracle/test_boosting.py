@@ -64,6 +64,20 @@ def test_a_damaged_tree_is_refused_by_its_place(convert, key, value, cause):
     assert cause in convert(json.dumps(model).encode(), status=2).stderr
 
 
+def test_a_best_iteration_past_the_last_round_is_refused(convert):
+    model = json.loads(ARCHIVE.read("xgboost_regression.json"))
+    model["learner"]["attributes"] = {"best_iteration": "1000"}
+    assert "best_iteration must be from 0 to" in convert(json.dumps(model).encode(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "text", ['{"learner": "\u202e', '{"tree_info": [], "objective": 1, "max_feature_idx": "\u202e"}']
+)
+def test_a_message_shows_no_bidirectional_control(convert, text):
+    message = convert(text.encode(), status=2).stderr
+    assert message.isascii() and ("\\u202e" in message or "\\xe2\\x80\\xae" in message)
+
+
 def test_another_file_is_refused(convert):
     assert "not from XGBoost" in convert(b'[{"nodeid": 0}]', status=2).stderr
     assert "parse error at line 1" in convert(b"tree\nversion=v4\n", status=2).stderr
