@@ -158,6 +158,7 @@ void layer(const Config& config, const Module& module, Stream& stream, const Att
 Model build_decoder(const Config& config, Checkpoint checkpoint, const Storage& storage, int opset) {
   GraphBuilder g("llama", {.opset = opset});
   Weights weights{g, std::move(checkpoint), storage};
+  const bool is_tied = config.tied_head && weights.tie("model.embed_tokens.weight", "lm_head.weight");
 
   const Dim batch = "batch";
   const Dim sequence = "sequence";
@@ -181,9 +182,8 @@ Model build_decoder(const Config& config, Checkpoint checkpoint, const Storage& 
   }
   const Value x = norm(config, {weights, "model.norm"}, stream);
 
-  if (config.tied_head) weights.unused.erase("lm_head.weight");  // Some checkpoints store the shared matrix twice.
-  g.add_output("logits", config.tied_head ? op::MatMul(x, op::Transpose(embedding))
-                                          : linear({weights, "lm_head"}, x, config.vocabulary));
+  g.add_output("logits",
+               is_tied ? op::MatMul(x, op::Transpose(embedding)) : linear({weights, "lm_head"}, x, config.vocabulary));
   for (std::size_t i = 0; i < caches.size(); ++i) {
     g.add_output("present." + std::to_string(i) + ".key", caches[i].key);
     g.add_output("present." + std::to_string(i) + ".value", caches[i].value);

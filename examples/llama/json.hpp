@@ -6,6 +6,7 @@
 #include <fstream>
 #include <iterator>
 #include <nlohmann/json.hpp>
+#include <onnxdet/onnxdet.hpp>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -15,13 +16,11 @@ namespace llama {
 using nlohmann::json;
 
 /// Text from a file, quoted and escaped for a message.
-inline std::string quote(const std::string& text) {
-  return json(text).dump(-1, ' ', false, json::error_handler_t::replace);
-}
+inline std::string quote(const std::string& text) { return '"' + onnxdet::escape_text(text) + '"'; }
 
 /// A value for a message. Printing a container would recurse as deep as the file nests.
 inline std::string describe(const json& value) {
-  return value.is_structured() ? std::string("an ") + value.type_name() : value.dump();
+  return value.is_structured() ? std::string("an ") + value.type_name() : value.dump(-1, ' ', /*ensure_ascii=*/true);
 }
 
 inline json parse_object(std::string_view text, const std::string& what) {

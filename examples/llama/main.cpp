@@ -44,6 +44,8 @@ int main(int argc, char** argv) {
 
   try {
     if (int4 && !fused && opset < 21) throw std::runtime_error("--int4 needs --opset 21 or later, or --fused");
+    // onnxruntime loads MatMulNBits with a larger block, and computes NaN.
+    if (fused && block > 256) throw std::runtime_error("--fused takes a --block of at most 256");
     const llama::Storage storage{float16 ? onnxdet::DataType::Float16 : onnxdet::DataType::Float,
                                  int4 ? std::optional(block) : std::nullopt, fused, int8_activations};
     const llama::Config config = llama::read_config(folder / "config.json");
@@ -53,8 +55,8 @@ int main(int argc, char** argv) {
       if (progress) std::cerr << '\r' << written * 100 / total << (written == total ? "%\n" : "%");
     };
     model.save(output, {.external_data = output.filename().string() + ".data", .progress = report});
-    std::cout << "wrote " << output.string() << ": " << config.layers << " layers, " << model.node_count()
-              << " nodes\n";
+    std::cout << "wrote " << onnxdet::escape_text(output.string()) << ": " << config.layers << " layers, "
+              << model.node_count() << " nodes\n";
     return 0;
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';

@@ -1,5 +1,6 @@
 #include "weights.hpp"
 
+#include <algorithm>
 #include <onnxdet/onnxruntime.hpp>
 #include <stdexcept>
 
@@ -9,6 +10,33 @@
 namespace llama {
 
 using namespace onnxdet;
+
+namespace {
+
+/// Compares a few rows at a time, since an embedding can take gigabytes.
+bool are_equal_matrices(const Tensor& a, const Tensor& b) {
+  if (a.shape() != b.shape() || a.shape().rank() != 2) return false;
+  constexpr std::int64_t step = 1024;
+  const std::int64_t rows = a.shape()[0].size();
+  for (std::int64_t row = 0; row < rows; row += step) {
+    const auto part = [&](const Tensor& whole) {
+      return whole.slice(0, row, std::min(row + step, rows)).cast(DataType::Float);
+    };
+    if (part(a) != part(b)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool Weights::tie(const std::string& kept, const std::string& other) {
+  const auto second = unused.find(other);
+  if (second == unused.end()) return true;
+  const auto [first, was_missing] = unused.emplace(kept, second->second);
+  if (!was_missing && !are_equal_matrices(first->second, second->second)) return false;
+  unused.erase(other);
+  return true;
+}
 
 void Weights::refuse_unused() const {
   for (const auto& [name, tensor] : unused) {

@@ -22,6 +22,9 @@ struct Weights {
   Checkpoint unused;
   Storage storage;
 
+  /// Makes two matrices one, under the name `kept`, as transformers does: the checkpoint may hold either or both.
+  /// Returns false, and changes nothing, if it holds both and they differ.
+  bool tie(const std::string& kept, const std::string& other);
   /// A tensor that the decoder has no place for is an error: the checkpoint is of another architecture.
   void refuse_unused() const;
 };

@@ -99,6 +99,27 @@ def weights(tmp_path):
     return weights
 
 
+def test_a_tied_head_is_read_as_transformers_reads_it(convert, tmp_path):
+    untied = CONFIG | {"vocab_size": 1100}
+    tied, path = untied | {"tie_word_embeddings": True}, tmp_path / "model.onnx"
+    weights = reference.random_weights(tied, "BF16")
+    embedding = weights.pop("model.embed_tokens.weight")
+
+    def converted(matrices):
+        reference.write_checkpoint(tmp_path, tied, weights | matrices)
+        convert()
+        return saved(tmp_path)
+
+    shared = converted({"model.embed_tokens.weight": embedding})
+    assert converted({"lm_head.weight": embedding}) == shared
+    assert converted({"model.embed_tokens.weight": embedding, "lm_head.weight": embedding.astype("f4")}) == shared
+
+    different = {"model.embed_tokens.weight": embedding, "lm_head.weight": embedding.copy()}
+    different["lm_head.weight"][-1] *= -1
+    converted(different)
+    assert worst_error(path, untied, weights | different) < 1e-4
+
+
 def rounded(weights, block):
     matrices = [name for name, array in weights.items() if array.ndim == 2 and "embed" not in name]
     return weights | {name: reference.rounded_to_int4(weights[name], block) for name in matrices}
@@ -165,6 +186,7 @@ def test_what_the_fused_kernels_refuse_is_refused(convert, tmp_path):
     config = CONFIG | {"head_dim": 12}
     reference.write_checkpoint(tmp_path, config, reference.random_weights(config))
     assert "power of 2" in convert("--fused", "--int4", "--block", 24, status=2).stderr
+    assert "at most 256" in convert("--fused", "--int4", "--block", 512, status=2).stderr
     assert "multiple of 8" in convert("--fused", status=2).stderr
 
 
@@ -203,6 +225,8 @@ def test_shards_give_the_same_files(convert, tmp_path, weights):
         ({"sliding_window": 8}, "sliding_window"),
         ({"final_logit_softcapping": 30}, "final_logit_softcapping"),
         ({"hidden_act": "gelu"}, "hidden_act"),
+        ({"hidden_act": "\u202e"}, "\\u202e"),
+        ({"a\u202e": 1}, "a\\xe2\\x80\\xae"),
         ({"model_type": "gemma"}, "model_type"),
         ({"rope_scaling": {"rope_type": "yarn", "factor": 2}}, "yarn"),
         ({"rope_scaling": LLAMA3 | {"beta_fast": 32}}, "rope_scaling.beta_fast"),
