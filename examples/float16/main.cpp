@@ -17,12 +17,15 @@ namespace {
 /// A mask of -3.4e38 must not become infinity: 0 times that is NaN, and so is the softmax of a row that is all masked.
 /// This is a little below float16's largest number, so that a score can still be added to it.
 constexpr float largest = 60000;
+/// An epsilon of 1e-12 must not become 0, or a row of zeros would be divided by it. This is float16's least number.
+constexpr float smallest = 0x1p-24F;
 
 Tensor narrowed(const Tensor& tensor) {
   return Tensor::on_demand(DataType::Float16, tensor.shape(), [tensor] {
     std::vector<float> values = tensor.values<float>();
     for (float& value : values) {
-      if (std::isfinite(value)) value = std::clamp(value, -largest, largest);
+      if (std::isfinite(value) && value != 0)
+        value = std::copysign(std::clamp(std::abs(value), smallest, largest), value);
     }
     return Tensor::of(std::move(values), tensor.shape()).cast(DataType::Float16);
   });
