@@ -107,6 +107,22 @@ def test_the_rare_transforms(describe, version, transform):
     np.testing.assert_allclose(evaluate(model, {"x": rows})[0], expected, rtol=2e-3)
 
 
+def test_softmax_zero_keeps_the_precision_of_doubles(describe):
+    tree = {"splits": [], "leaves": [{"id": 0, "values": [1700000001, 0, 1700000002]}], "first_output": 0}
+    forest = {
+        "trees": [tree],
+        "outputs": 3,
+        "aggregation": trees.SUM,
+        "base_values": [],
+        "transform": trees.SOFTMAX_ZERO,
+    }
+    (model,) = describe([{"forest": forest, "version": 5, "double": True}])
+    check(model)
+    for optimize in (False, True):
+        (scores,) = evaluate(model, {"x": np.zeros((1, trees.FEATURES))}, optimize=optimize)
+        np.testing.assert_allclose(scores, [[1 / (1 + np.e), 0, np.e / (1 + np.e)]], rtol=1e-14)
+
+
 def test_the_order_and_ids_of_nodes_do_not_reach_the_bytes(describe):
     forest = trees.random_forest(random.Random(3), EXACT, least_trees=4)
 

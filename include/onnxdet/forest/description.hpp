@@ -27,7 +27,7 @@ struct Forest {
     None,
     Softmax,
     Logistic,
-    SoftmaxZero,  ///< Softmax, but a score of 0 stays 0. Computed in float.
+    SoftmaxZero,  ///< Softmax, but a score of 0 stays 0.
     Probit,       ///< The standard normal quantile of a probability. Computed in float, and by runtimes only roughly.
     Exp,
   };

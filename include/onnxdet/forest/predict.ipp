@@ -90,6 +90,17 @@ inline ValueId emit_scores(Emitter& emitter, ValueId rows, const Forest& forest)
   return std::move(writer).finish(type.dtype());
 }
 
+/// ONNX has SoftmaxZero only in float, so doubles get its formula.
+inline ValueId emit_described_transform(Emitter& emitter, ValueId scores, std::int64_t columns, const Forest& forest) {
+  const auto transform = static_cast<Transform>(forest.transform);
+  if (transform != Transform::SoftmaxZero || columns == 1 || emitter.type(scores)->dtype() != DataType::Double)
+    return emit_transform(emitter, scores, columns, transform);
+  const Bits lowest = double_sign | double_infinity;
+  const ValueId left_out = emitter.literal(tensor_from_bits(DataType::Double, {}, {&lowest, 1}));
+  const ValueId kept = emit_op(emitter, "Where", {emit_cast(emitter, scores, DataType::Bool), scores, left_out});
+  return emit_transform(emitter, kept, columns, Transform::Softmax);
+}
+
 inline Tensor labels_of(const Forest& forest, const std::optional<Tensor>& given) {
   const bool is_binary = forest.outputs == 1;
   if (is_binary && forest.transform != Forest::Transform::None && forest.transform != Forest::Transform::Logistic) {
@@ -112,8 +123,7 @@ ONNXDET_API Value predict_scores(Value rows, const Forest& forest, SourceLocatio
   return recorder.attempt(location, [&] {
     detail::BuilderEmitter emitter(recorder);
     const detail::ValueId scores = trees::predicting::emit_scores(emitter, recorder.readable(rows), forest);
-    const auto transform = static_cast<trees::Transform>(forest.transform);
-    return recorder.handle(trees::emit_transform(emitter, scores, forest.outputs, transform));
+    return recorder.handle(trees::predicting::emit_described_transform(emitter, scores, forest.outputs, forest));
   });
 }
 
@@ -125,12 +135,12 @@ ONNXDET_API Classification predict_classes(Value rows, const Forest& forest, con
     detail::BuilderEmitter emitter(recorder);
     detail::ValueId scores = trees::predicting::emit_scores(emitter, recorder.readable(rows), forest);
     const Tensor classes = trees::predicting::labels_of(forest, labels);
-    const auto transform = static_cast<trees::Transform>(forest.transform);
-    if (forest.outputs == 1) scores = trees::emit_both_classes(emitter, scores, transform == trees::Transform::None);
+    if (forest.outputs == 1)
+      scores = trees::emit_both_classes(emitter, scores, forest.transform == Forest::Transform::None);
     // The labels come from the scores, which a transform may round to equal probabilities.
-    return Classification{
-        recorder.handle(trees::emit_labels(emitter, scores, classes)),
-        recorder.handle(trees::emit_transform(emitter, scores, classes.shape()[0].size(), transform))};
+    return Classification{recorder.handle(trees::emit_labels(emitter, scores, classes)),
+                          recorder.handle(trees::predicting::emit_described_transform(
+                              emitter, scores, classes.shape()[0].size(), forest))};
   });
 }
 
