@@ -14,14 +14,14 @@ namespace ort_values {
 
 static_assert(std::endian::native == std::endian::little, "a tensor's bytes are handed to onnxruntime as they are");
 
-/// onnxruntime takes ONNX's number for every element type. In what it gives back, the 2-bit types have others.
+/// onnxruntime takes ONNX's number for every element type. In what it gives back, the last three have others.
 inline ONNXTensorElementDataType ort_type(DataType dtype) { return static_cast<ONNXTensorElementDataType>(dtype); }
 
 inline DataType our_type(ONNXTensorElementDataType type) {
-#if ORT_API_VERSION >= 24
-  if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2) return DataType::UInt2;
-  if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2) return DataType::Int2;
-#endif
+  // These are numbers, because the library that is loaded may be newer than the header.
+  if (static_cast<int>(type) == 24) return DataType::UInt2;
+  if (static_cast<int>(type) == 25) return DataType::Int2;
+  if (static_cast<int>(type) == 26) return DataType::Float8E8M0;
   if (const std::optional<DataType> same = data_type_from_code(type)) return *same;
   fail(ErrorCode::RunFailed, {"onnxruntime gave a tensor of its type ", static_cast<int>(type), ", which is unknown"});
 }
