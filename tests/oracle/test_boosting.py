@@ -35,8 +35,8 @@ def test_it_predicts_what_the_library_does(convert, tmp_path, name, version, dty
     expected = dict(np.load(io.BytesIO(ARCHIVE.read(f"{name}.{dtype}.npz"))))
     rows = expected.pop("X")
     actual = dict(zip(expected, session(tmp_path / "model.onnx").run(list(expected), {"X": rows}), strict=True))
-    # XGBoost adds in float, and ai.onnx.ml 3 gives floats.
-    tolerance = 1e-12 if (version, dtype) == (5, "float64") and not name.startswith("xgboost") else 1e-5
+    # XGBoost adds in float.
+    tolerance = 1e-12 if dtype == "float64" and not name.startswith("xgboost") else 1e-5
     for output, values in expected.items():
         if output == "label":
             assert actual[output].tolist() == values.tolist()

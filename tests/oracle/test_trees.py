@@ -63,6 +63,62 @@ def test_a_described_forest_gives_its_scores(describe, version, dtype):
         assert_close(scores, trees.transformed(trees.raw_scores(forest, rows), forest["transform"]), forest)
 
 
+def with_fine_leaves(forest, rng):
+    """Its leaves differ only past a float's precision, or lie outside a float's range."""
+    scale = rng.choice([1, 1, 1e-200, 1e200])
+    for leaf in (leaf for tree in forest["trees"] for leaf in tree["leaves"]):
+        leaf["values"] = [value * scale * (1700000000 + rng.randrange(50)) for value in leaf["values"]]
+    return forest | {"transform": trees.NONE, "base_values": [value * scale for value in forest["base_values"]]}, scale
+
+
+def assert_double_scores(model, forest, scale):
+    check(model)
+    rows = trees.rows_around(EXACT, np.float64)
+    for optimize in (False, True):
+        (scores,) = evaluate(model, {"x": rows}, optimize=optimize)
+        np.testing.assert_allclose(scores, trees.raw_scores(forest, rows), rtol=0, atol=1e-5 * scale)
+    assert evaluate(model, {"x": rows[:0]})[0].shape == (0, forest["outputs"])
+
+
+@pytest.mark.parametrize(("version", "opset"), [(None, 21), (1, 9), (3, 13), (5, 21)])
+def test_double_rows_give_double_precision(describe, version, opset):
+    rng = random.Random(opset)
+    cases = [with_fine_leaves(trees.random_forest(rng, EXACT, least_trees=0), rng) for _ in range(40)]
+    models = describe([{"forest": forest, "version": version, "opset": opset, "double": True} for forest, _ in cases])
+    for model, case in zip(models, cases, strict=True):
+        assert_double_scores(model, *case)
+
+
+@pytest.mark.parametrize("version", [1, 3])
+def test_an_ensemble_of_doubles_keeps_its_precision_on_the_way_down(convert, version):
+    rng = random.Random(version)
+    cases = [with_fine_leaves(trees.random_ensemble_forest(rng), rng) for _ in range(30)]
+    down = convert(version, [trees.ensemble(forest, np.float64) for forest, _ in cases])
+    for case, *models in zip(cases, down, convert(5, down), strict=True):
+        for model in models:
+            assert_double_scores(model, *case)
+
+
+@pytest.mark.parametrize(
+    ("leaves", "aggregation", "needs_table"),
+    [
+        ([0.5, 3, -1000], trees.SUM, False),
+        ([2.0**24, 1], trees.SUM, True),
+        ([2.0**24 - 1, 2.0**24 - 2], trees.SUM, True),
+        ([1, 2], trees.MEAN, False),
+        ([1, 2, 2], trees.MEAN, True),
+        ([2.0**40, 2.0**-40], trees.AGGREGATES.index("MAX"), False),
+    ],
+)
+def test_only_scores_that_a_float_may_not_hold_are_looked_up(describe, leaves, aggregation, needs_table):
+    stumps = [{"splits": [], "leaves": [{"id": 0, "values": [x]}], "first_output": 0, "root": 0} for x in leaves]
+    forest = {"trees": stumps, "outputs": 1, "aggregation": aggregation, "base_values": [], "transform": trees.NONE}
+    (model,) = describe([{"forest": forest, "version": 3, "double": True}])
+    assert any(node.op_type == "Gather" for node in model.graph.node) == needs_table
+    rows = np.zeros((1, trees.FEATURES))
+    np.testing.assert_allclose(evaluate(model, {"x": rows})[0], trees.raw_scores(forest, rows), rtol=1e-15)
+
+
 @pytest.mark.parametrize("version", [3, 5])
 def test_the_reference_evaluator_reads_a_described_forest_alike(describe, version):
     """It loses its place in the list of sets at a category of 0, and where branches meet as fractions make them."""

@@ -12,7 +12,7 @@ namespace onnxdet::inline v1 {
 /// The scores, of shape `[rows, forest.outputs]`.
 ///
 /// `rows` is a matrix of floats or doubles, in which NaN is a missing value. Each row takes the branches that exact
-/// comparisons would give it. The results have the rows' type, though below ai.onnx.ml 5 they pass through float.
+/// comparisons would give it. The results have the rows' type and precision. A tree may be 10,000 levels deep.
 ONNXDET_API Value predict_scores(Value rows, const Forest& forest, SourceLocation location = SourceLocation::current());
 
 /// What `predict_classes` gives.

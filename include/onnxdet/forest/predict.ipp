@@ -43,7 +43,9 @@ inline Scoring scoring_of(const Forest& forest, DataType dtype) {
     fail(ErrorCode::InvalidArgument,
          {"the forest has ", forest.outputs, " outputs, but ", forest.base_values.size(), " base values"});
   }
-  Scoring scoring{.targets = forest.outputs, .aggregate = static_cast<Aggregate>(forest.aggregation)};
+  Scoring scoring{.targets = forest.outputs,
+                  .aggregate = static_cast<Aggregate>(forest.aggregation),
+                  .in_double = dtype == DataType::Double};
   for (const double& value : forest.base_values) {
     if (is_nan(bits_of(value)) || encode(number_of(value), dtype).fit == Fit::Overflow) {
       fail(ErrorCode::InvalidArgument,

@@ -32,7 +32,7 @@ Forest forest_of(const Json& given) {
 
 Model build(const Json& job) {
   GraphBuilder g("forest", {.opset = job.value("opset", 17)});
-  g.import_domain("ai.onnx.ml", job["version"]);
+  if (!job["version"].is_null()) g.import_domain("ai.onnx.ml", job["version"]);
   const Value x =
       g.add_input("x", {job["double"] ? DataType::Double : DataType::Float, {"N", job["features"].get<int>()}});
   const Forest forest = forest_of(job["forest"]);

@@ -75,6 +75,7 @@ ONNXDET_API void rewrite_ensemble(Rewrite& node) {
     return node.replace(write_classifier(node, rows, std::move(ensemble)));
   // The older operator gives floats whatever its rows are.
   const DataType dtype = node.call.name == "TreeEnsemble" ? node.dtype(node.input(0)) : DataType::Float;
+  ensemble.scoring.in_double = dtype == DataType::Double;
   const ValueId scores = write_scores(node, rows, ensemble, dtype == DataType::Double ? dtype : DataType::Float);
   node.replace({node.cast(emit_transform(node.emitter, scores, ensemble.scoring.targets, ensemble.transform), dtype)});
 }

@@ -73,6 +73,7 @@ struct Scoring {
   Aggregate aggregate = Aggregate::Sum;
   std::vector<std::int64_t> divisors{};  ///< Of a mean: one for all scores, or one for each.
   std::vector<Bits> base{};              ///< Added after that. Empty, or one for each score.
+  bool in_double = false;                ///< Whether the scores may not pass through float.
 };
 
 inline constexpr Bits double_sign = Bits{1} << 63U;

@@ -19,6 +19,7 @@ ONNXDET_API bool is_small_set(std::span<const Bits> members, DataType dtype);
 
 struct SettleOptions {
   DataType dtype = DataType::Float;  ///< Float or double.
+  DataType weight_type = DataType::Float;
   /// The rows are doubles all the same, so that a threshold must be exact in `dtype`.
   bool exact = false;
   /// Whether votes are summed, so that one of 0 means nothing.

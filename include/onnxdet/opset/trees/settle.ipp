@@ -98,7 +98,7 @@ ONNXDET_API void Settler::add_leaf(const Pool& source, const Node& leaf) {
   for (std::uint32_t i = leaf.first; i < leaf.first + leaf.count; ++i) {
     const Vote& vote = source.votes[i];
     const Number number = decode(DataType::Double, vote.weight);
-    const Encoded weight = encode(number, options_.dtype);
+    const Encoded weight = encode(number, options_.weight_type);
     if (weight.fit == Fit::Overflow) refuse(leaf, ErrorCode::LossyLiteral, {number, " is too large for a float"});
     if (options_.sums && (weight.fit == Fit::Flushed || is_zero(vote.weight))) continue;
     tree_.votes.push_back({vote.target, weight.bits});

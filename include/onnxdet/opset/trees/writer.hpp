@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 
 #include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/opset/emitter.hpp"
+#include "onnxdet/opset/trees/leaf_table.hpp"
 #include "onnxdet/opset/trees/settle.hpp"
 
 namespace onnxdet::inline v1::detail::trees {
@@ -53,6 +55,7 @@ class EnsembleWriter {
   };
 
   ONNXDET_API Vote vote_of(const Pool& tree, const Node& leaf, std::uint32_t index) const;
+  ONNXDET_API std::optional<LeafTable> tabulate_weights(std::int64_t divisor);
   ONNXDET_API void add_split(const Node& node, Bits threshold, bool is_first);
   ONNXDET_API void add_by_id(const Pool& tree, std::uint32_t copy);
   ONNXDET_API void add_by_position(const Pool& tree, std::uint32_t copy);

@@ -17,11 +17,12 @@ namespace writing {
 inline constexpr int first_with_doubles = 3;
 inline constexpr int first_by_position = 5;
 
-inline SettleOptions form_for(int version, DataType rows, Aggregate aggregate, std::size_t budget) {
+inline SettleOptions form_for(int version, DataType rows, const Scoring& scoring, std::size_t budget) {
   const DataType dtype = version < first_with_doubles ? DataType::Float : rows;
   return {.dtype = dtype,
+          .weight_type = scoring.in_double ? DataType::Double : dtype,
           .exact = dtype != rows,
-          .sums = aggregate == Aggregate::Sum || aggregate == Aggregate::Mean,
+          .sums = scoring.aggregate == Aggregate::Sum || scoring.aggregate == Aggregate::Mean,
           .needs_split = version >= first_by_position,
           .budget = budget};
 }
@@ -51,7 +52,7 @@ ONNXDET_API EnsembleWriter::EnsembleWriter(Emitter& emitter, ValueId rows, Scori
       rows_(rows),
       scoring_(std::move(scoring)),
       by_position_(emitter.opset(ml_domain) >= writing::first_by_position),
-      form_(writing::form_for(emitter.opset(ml_domain), emitter.type(rows)->dtype(), scoring_.aggregate, budget)),
+      form_(writing::form_for(emitter.opset(ml_domain), emitter.type(rows)->dtype(), scoring_, budget)),
       settler_(form_) {
   // Memory that is reserved but not filled costs next to nothing.
   for (Integers* list : {&features_, &missing_, &if_true_, &if_false_, &targets_}) list->reserve(nodes);
@@ -111,9 +112,19 @@ ONNXDET_API void EnsembleWriter::add_by_id(const Pool& tree, std::uint32_t copy)
       writing::append(voting_trees_, tree_count_);
       writing::append(voting_nodes_, places_[i]);
       writing::append(targets_, vote.target);
-      weights_.add(vote.weight, form_.dtype);
+      weights_.add(vote.weight, form_.weight_type);
     }
   }
+}
+
+/// Brings the weights into the node's type. Returns a table if they are now positions in that.
+ONNXDET_API std::optional<LeafTable> EnsembleWriter::tabulate_weights(std::int64_t divisor) {
+  if (by_position_ || !scoring_.in_double) return std::nullopt;
+  std::vector<Bits> weights = element_bits(std::exchange(weights_, {}).take_tensor(DataType::Double));
+  LeafTable table({voting_trees_, voting_nodes_, targets_, weights}, scoring_.targets, form_.sums, divisor);
+  for (const Bits weight : weights)
+    weights_.add(encode(decode(DataType::Double, weight), form_.dtype).bits, form_.dtype);
+  return table.is_needed() ? std::optional(std::move(table)) : std::nullopt;
 }
 
 ONNXDET_API void EnsembleWriter::add_by_position(const Pool& tree, std::uint32_t copy) {
@@ -209,11 +220,14 @@ ONNXDET_API ValueId EnsembleWriter::finish(DataType dtype) && {
   for (const std::int64_t divisor : scoring_.divisors) {
     divides |= scoring_.aggregate == Aggregate::Mean && divisor != tree_count_;
   }
+  const bool is_mean = scoring_.aggregate == Aggregate::Mean;
+  const std::optional<LeafTable> table = tabulate_weights(is_mean && !divides ? tree_count_ : 1);
+  divides |= is_mean && table;
   shield_large_sets();
 
   const Aggregate aggregate = divides ? Aggregate::Sum : scoring_.aggregate;
   std::vector<Attribute> attributes = by_position_ ? take_by_position(aggregate) : take_by_id(aggregate);
-  attributes.push_back({"n_targets", scoring_.targets});
+  attributes.push_back({"n_targets", table ? table->columns() : scoring_.targets});
   attributes.push_back({"nodes_falsenodeids", std::move(if_false_)});
   attributes.push_back({"nodes_featureids", std::move(features_)});
   attributes.push_back({"nodes_missing_value_tracks_true", std::move(missing_)});
@@ -223,7 +237,7 @@ ONNXDET_API ValueId EnsembleWriter::finish(DataType dtype) && {
       emitter_.emit(by_position_ ? "TreeEnsemble" : "TreeEnsembleRegressor", {&rows_, 1}, attributes, 1)[0];
 
   const DataType working = by_position_ ? form_.dtype : dtype;
-  scores = emit_cast(emitter_, scores, working);
+  scores = table ? table->look_up(emitter_, scores) : emit_cast(emitter_, scores, working);
   if (divides)
     scores = emit_op(emitter_, "Div", {scores, emitter_.literal(Tensor::of(scoring_.divisors).cast(working))});
   // Not as an attribute: onnxruntime leaves the base out of a score that no leaf has voted for.
