@@ -3,6 +3,7 @@
 ONNXDET_RUNTIME_PYTHON names the Python of another release to ask in place of the oracle's.
 """
 
+import json
 import os
 import sys
 
@@ -145,3 +146,67 @@ def test_a_very_deep_tree_is_refused(command):
     splits = [split(level, -1, depth + 1 + level, level + 1) for level in range(depth)]
     model = trees.regressor(forest_of(splits, {depth + level: [1] for level in range(depth + 1)}))
     assert "more than 10,000 levels deep" in command("convert", model, "out.onnx").stderr
+
+
+@pytest.fixture
+def describe(bin_dir, tmp_path):
+    """Returns the message of the refusal, or writes out.onnx."""
+
+    def build(forest, version, dtype=np.float32):
+        job = {"forest": forest, "features": trees.FEATURES, "version": version, "double": dtype == np.float64}
+        jobs = json.dumps([job | {"out": str(tmp_path / "out.onnx")}])
+        return json.loads(run(bin_dir / "oracle_described_forests", input=jobs).stdout)[0]
+
+    return build
+
+
+def nested_sets(count, size, offset):
+    """Sets of every second number on features 0 and 1 in turn, each on one branch or the other of the last."""
+    splits = []
+    for level in range(count):
+        branches = (level + 1, -1 - level) if level % 3 == 1 else (-1 - level, level + 1)
+        members = [2.0 * (i + level) + offset for i in range(size)]
+        splits.append(split(level, 0, *branches, ONE_OF, members, missing=level % 4 == 0) | {"feature": level % 2})
+    return forest_of(splits, {count: [0.1]} | {-1 - level: [level + 1] for level in range(count)})
+
+
+def assert_gives_its_scores(runtime, path, forest, dtype):
+    check(path)
+    numbers = [*np.arange(0, 50, 0.5), 2046, 2048, 2048.5, 2050, 39998, 39998.5, 40000, -2, *[np.nan] * 9]
+    rows = np.random.default_rng(0).choice(numbers, (300, trees.FEATURES)).astype(dtype)
+    for optimize in (False, True):
+        outcome = runtime.attempt(path.read_bytes(), {"x": rows}, optimize)
+        assert is_right(outcome, [trees.raw_scores(forest, rows)]), outcome.message
+
+
+@pytest.mark.parametrize(("version", "dtype"), [(1, np.float64), (None, np.float32), (5, np.float32), (5, np.float64)])
+@pytest.mark.parametrize(("count", "size", "offset"), [(1, 20_000, 0), (2, 20_000, 0.5), (40, 500, 0)])
+def test_sets_of_any_size_run(runtime, describe, tmp_path, version, dtype, count, size, offset):
+    forest = nested_sets(count, size, offset)
+    forest["trees"] += nested_sets(1, 40, 0)["trees"]
+    assert describe(forest, version, dtype) is None
+    assert_gives_its_scores(runtime, tmp_path / "out.onnx", forest, dtype)
+
+
+def test_a_large_set_converts_down_and_back(runtime, bin_dir, tmp_path):
+    forest, path = nested_sets(2, 20_000, 0), tmp_path / "model.onnx"
+    onnx.save(trees.ensemble(forest), path)
+    for version in (3, 5):
+        run(bin_dir / "onnxdet", "convert", "--domain", trees.ML, "--opset", version, path, path)
+        assert_gives_its_scores(runtime, path, forest, np.float32)
+
+
+@pytest.mark.parametrize(("version", "other_form"), [(3, trees.ensemble), (5, trees.regressor)])
+def test_the_deepest_tree_runs_and_a_deeper_one_is_refused(runtime, describe, bin_dir, tmp_path, version, other_form):
+    def ladder(depth):
+        splits = [split(level, level, depth + 1 + level, level + 1) for level in range(depth)]
+        return forest_of(splits, {depth + level: [level] for level in range(depth + 1)})
+
+    assert describe(ladder(10_000), version) is None
+    rows = np.float32([[3, 0, 0], [9_999, 0, 0], [10_000, 0, 0]])
+    assert is_right(runtime.attempt((tmp_path / "out.onnx").read_bytes(), {"x": rows}), [[[4], [10_000], [0]]])
+
+    assert "tree 0 has 10001 levels" in describe(ladder(10_001), version)
+    onnx.save(other_form(ladder(20_000)), tmp_path / "in.onnx")
+    words = ["convert", "--domain", trees.ML, "--opset", version, "in.onnx", "out.onnx"]
+    assert "more than 10,000 levels deep" in run(bin_dir / "onnxdet", *words, status=1, cwd=tmp_path).stderr

@@ -15,6 +15,7 @@
 
 #include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/opset/emitter.hpp"
+#include "onnxdet/opset/trees/depth.hpp"
 #include "onnxdet/opset/trees/leaf_table.hpp"
 #include "onnxdet/opset/trees/settle.hpp"
 
@@ -48,18 +49,13 @@ class EnsembleWriter {
     std::vector<double> doubles_;
   };
 
-  /// A split of TreeEnsemble whose set is not `is_small_set`.
-  struct LargeSet {
-    std::size_t split;
-    std::int64_t feature;
-  };
-
   ONNXDET_API Vote vote_of(const Pool& tree, const Node& leaf, std::uint32_t index) const;
   ONNXDET_API std::optional<LeafTable> tabulate_weights(std::int64_t divisor);
   ONNXDET_API void add_split(const Node& node, Bits threshold, bool is_first);
   ONNXDET_API void add_by_id(const Pool& tree, std::uint32_t copy);
   ONNXDET_API void add_by_position(const Pool& tree, std::uint32_t copy);
-  ONNXDET_API void add_members(std::span<const Bits> members, std::int64_t feature);
+  ONNXDET_API void add_members(std::span<const Bits> members);
+  ONNXDET_API void add_set_columns();
   ONNXDET_API void shield_large_sets();
   ONNXDET_API std::vector<Attribute> take_by_id(Aggregate aggregate);
   ONNXDET_API std::vector<Attribute> take_by_position(Aggregate aggregate);
@@ -70,6 +66,7 @@ class EnsembleWriter {
   bool by_position_;  ///< Whether the node is a TreeEnsemble.
   SettleOptions form_;
   Settler settler_;
+  SetColumns set_columns_;
   std::int64_t tree_count_ = 0;
   Integers places_;  ///< Of the nodes of the tree at hand, in the lists.
 
@@ -82,7 +79,7 @@ class EnsembleWriter {
   Integers roots_, true_is_leaf_, false_is_leaf_;
   std::vector<std::uint8_t> modes_;
   Reals members_;
-  FlatArray<LargeSet> large_sets_;
+  FlatArray<std::size_t> large_sets_;  ///< The splits whose set is not `is_small_set`.
 };
 
 }  // namespace onnxdet::inline v1::detail::trees

@@ -65,7 +65,9 @@ ONNXDET_API EnsembleWriter::EnsembleWriter(Emitter& emitter, ValueId rows, Scori
 }
 
 ONNXDET_API void EnsembleWriter::add(const Pool& source, Root root) {
-  const Pool& tree = settler_.settle(source, root);
+  const Pool& settled = settler_.settle(source, root);
+  const std::optional<Pool> shallow = set_columns_.take_sets_from(settled, root.tree);
+  const Pool& tree = shallow ? *shallow : settled;
   // A leaf of TreeEnsemble has one vote, and with one target onnxruntime reads no more than that in the older operator.
   // The tree is then written once for each vote.
   std::uint32_t copies = 1;
@@ -156,7 +158,7 @@ ONNXDET_API void EnsembleWriter::add_by_position(const Pool& tree, std::uint32_t
       const bool is_last = link + 1 == links;
       const bool is_set = link == 0 && node.whole_count > 1;
       const bool is_equality = node.has_members() && !is_set;
-      if (is_set) add_members({&tree.members[node.first], node.whole_count}, node.feature);
+      if (is_set) add_members({&tree.members[node.first], node.whole_count});
       modes_.push_back(static_cast<std::uint8_t>(is_equality ? Test::Equal : node.test));
       add_split(node, is_equality ? tree.members[node.first + node.count - links + link] : node.threshold, link == 0);
       writing::append(if_true_, places_[node.if_true]);
@@ -167,10 +169,20 @@ ONNXDET_API void EnsembleWriter::add_by_position(const Pool& tree, std::uint32_t
   }
 }
 
-ONNXDET_API void EnsembleWriter::add_members(std::span<const Bits> members, std::int64_t feature) {
+ONNXDET_API void EnsembleWriter::add_members(std::span<const Bits> members) {
   for (const Bits member : members) members_.add(member, form_.dtype);
   members_.add(encode({.kind = Number::Kind::NaN}, form_.dtype).bits, form_.dtype);
-  if (!is_small_set(members, form_.dtype)) large_sets_.push_back({features_.size(), feature});
+  if (!is_small_set(members, form_.dtype)) large_sets_.push_back(features_.size());
+}
+
+ONNXDET_API void EnsembleWriter::add_set_columns() {
+  if (set_columns_.count() == 0) return;
+  const Ensemble parts = set_columns_.as_trees(form_.dtype);
+  EnsembleWriter writer(emitter_, rows_, parts.scoring, parts.pool.nodes.size());
+  for (const Root& root : parts.roots) writer.add(parts.pool, root);
+  const ValueId columns = std::move(writer).finish(emitter_.type(rows_)->dtype());
+  rows_ = emit_op(emitter_, "Concat", {columns, rows_}, {{"axis", 1}});
+  for (std::int64_t& feature : features_) feature += set_columns_.count();
 }
 
 /// The large sets get columns of their own, in front of the others, in which a number with a fraction is no member.
@@ -178,11 +190,11 @@ ONNXDET_API void EnsembleWriter::shield_large_sets() {
   if (large_sets_.empty()) return;
   HashMap<std::int64_t, std::int64_t> columns;
   Integers tested;
-  for (const LargeSet& set : large_sets_) {
-    if (columns.insert(set.feature, std::ssize(tested))) tested.push_back(set.feature);
+  for (const std::size_t split : large_sets_) {
+    if (columns.insert(features_[split], std::ssize(tested))) tested.push_back(features_[split]);
   }
   for (std::int64_t& feature : features_) feature += std::ssize(tested);
-  for (const LargeSet& set : large_sets_) features_[set.split] = *columns.find(set.feature);
+  for (const std::size_t split : large_sets_) features_[split] = *columns.find(features_[split] - std::ssize(tested));
 
   const ValueId values = emit_op(emitter_, "Gather", {rows_, emitter_.literal(Tensor::of(tested))}, {{"axis", 1}});
   const ValueId has_fraction = emit_op(emitter_, "Less", {emit_op(emitter_, "Floor", {values}), values});
@@ -223,6 +235,7 @@ ONNXDET_API ValueId EnsembleWriter::finish(DataType dtype) && {
   const bool is_mean = scoring_.aggregate == Aggregate::Mean;
   const std::optional<LeafTable> table = tabulate_weights(is_mean && !divides ? tree_count_ : 1);
   divides |= is_mean && table;
+  add_set_columns();
   shield_large_sets();
 
   const Aggregate aggregate = divides ? Aggregate::Sum : scoring_.aggregate;
