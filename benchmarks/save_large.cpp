@@ -98,7 +98,7 @@ int main(int argc, char** argv) {
   write_plainly(source, bytes.size(), in_memory);
 
   const auto borrow = [&](std::size_t offset) {
-    return Tensor::from_bytes(DataType::Float, {side, side}, bytes.subspan(offset, matrix_bytes));
+    return Tensor::borrow_bytes(DataType::Float, {side, side}, bytes.subspan(offset, matrix_bytes));
   };
   const auto refer = [&](std::size_t offset) {
     return Tensor::from_file(DataType::Float, {side, side}, source, offset);

@@ -26,7 +26,7 @@ std::string hex(const Tensor& tensor) {
 }
 
 Tensor borrow(DataType dtype, const Shape& shape, std::string_view bytes) {
-  return Tensor::from_bytes(dtype, shape, std::as_bytes(std::span(bytes)));
+  return Tensor::borrow_bytes(dtype, shape, std::as_bytes(std::span(bytes)));
 }
 
 TEST_CASE("elements are stored as ONNX packs them") {
@@ -93,6 +93,19 @@ TEST_CASE("every element type can be borrowed, and stray bits are cleared") {
     CHECK(raw(borrow(dtype, {3}, ones)) == expected);
     CHECK(raw(Tensor::from_file(dtype, {3}, folder.write("f", ones))) == expected);
   }
+}
+
+TEST_CASE("bytes without an owner are copied, unless they are borrowed by name") {
+  const std::size_t size = GENERATE(0U, 3U, 100'000U);
+  // A bool of 2 is not in its normal form, which takes another path.
+  const DataType dtype = GENERATE(DataType::UInt8, DataType::Bool);
+  std::string buffer(size, '\2');
+  const Tensor copied = Tensor::from_bytes(dtype, {size}, std::as_bytes(std::span(buffer)));
+  const Tensor borrowed = borrow(dtype, {size}, buffer);
+  CHECK(copied == borrowed);
+  std::fill(buffer.begin(), buffer.end(), '\0');
+  CHECK((raw(copied) == std::string(size, dtype == DataType::Bool ? '\1' : '\2')));
+  CHECK((raw(borrowed) == buffer));
 }
 
 TEST_CASE("moved, borrowed and produced data is not copied") {

@@ -74,9 +74,13 @@ class Tensor {
     return of(std::span(&element, 1), {});
   }
 
-  /// Borrows bytes in the `raw_data` layout. They must outlive every model that uses them, unless `owner` holds them.
+  /// Copies bytes in the `raw_data` layout. With an `owner` that keeps them alive and unchanged, it shares them
+  /// instead.
   ONNXDET_API static Tensor from_bytes(DataType dtype, Shape shape, std::span<const std::byte> bytes,
                                        std::shared_ptr<const void> owner = nullptr);
+  /// Points to bytes in the `raw_data` layout, without a copy. They must stay alive and unchanged for as long as any
+  /// tensor, builder or model uses them.
+  ONNXDET_API static Tensor borrow_bytes(DataType dtype, Shape shape, std::span<const std::byte> bytes);
   /// A range of a file in the `raw_data` layout, read only when it is needed. The file must not change until then,
   /// except that a model which holds the tensor may be saved over it.
   ONNXDET_API static Tensor from_file(DataType dtype, Shape shape, const std::filesystem::path& file,

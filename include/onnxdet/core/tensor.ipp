@@ -99,6 +99,20 @@ inline void stream(const TensorData& data, const ByteSink& sink) {
   }
 }
 
+inline Tensor pointing_to(std::span<const std::byte> bytes, Type type, std::shared_ptr<const void> owner) {
+  const DataType dtype = type.dtype();
+  refuse_strings(dtype);
+  const std::uint64_t count = count_elements(type.shape());
+  const std::uint64_t size = packed_size(dtype, count);
+  if (size != bytes.size())
+    fail(ErrorCode::InvalidTensor, {type, " takes ", size, " bytes, but ", bytes.size(), " were given"});
+  const std::string_view data = bytes.empty() ? "" : as_chars(bytes);
+  if (is_normal(dtype, count, data))
+    return TensorData::with_extras(std::move(type), data.data(), {.owner = std::move(owner)});
+  return TensorData::lazy(std::move(type),
+                          [dtype, data, owner = std::move(owner)] { return memory_reader(dtype, data.data(), owner); });
+}
+
 }  // namespace tensors
 
 ONNXDET_API const TensorData& TensorData::of(const Tensor& tensor) { return tensor.data(); }
@@ -223,20 +237,12 @@ ONNXDET_API Tensor Tensor::from_strings(Shape* shape, std::vector<std::string> e
 
 ONNXDET_API Tensor Tensor::from_bytes(DataType dtype, Shape shape, std::span<const std::byte> bytes,
                                       std::shared_ptr<const void> owner) {
-  Type type(dtype, std::move(shape));
-  detail::tensors::refuse_strings(dtype);
-  const std::uint64_t count = detail::tensors::count_elements(type.shape());
-  const std::uint64_t size = detail::packed_size(dtype, count);
-  if (size != bytes.size()) {
-    detail::fail(ErrorCode::InvalidTensor, {type, " takes ", size, " bytes, but ", bytes.size(), " were given"});
-  }
-  const std::string_view data = bytes.empty() ? "" : detail::as_chars(bytes);
-  if (detail::tensors::is_normal(dtype, count, data)) {
-    return detail::TensorData::with_extras(std::move(type), data.data(), {.owner = std::move(owner)});
-  }
-  return detail::TensorData::lazy(std::move(type), [dtype, data, owner = std::move(owner)] {
-    return detail::tensors::memory_reader(dtype, data.data(), owner);
-  });
+  if (!owner) return detail::TensorData::resident(borrow_bytes(dtype, std::move(shape), bytes));
+  return detail::tensors::pointing_to(bytes, {dtype, std::move(shape)}, std::move(owner));
+}
+
+ONNXDET_API Tensor Tensor::borrow_bytes(DataType dtype, Shape shape, std::span<const std::byte> bytes) {
+  return detail::tensors::pointing_to(bytes, {dtype, std::move(shape)}, nullptr);
 }
 
 ONNXDET_API Tensor Tensor::on_demand(DataType dtype, Shape shape, std::function<Tensor()> produce) {
