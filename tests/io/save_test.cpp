@@ -48,7 +48,10 @@ void check_is_safe(Files now, const Files& before, const Files& after) {
   if (named.contains("m.data")) {
     CHECK((named["m.data"] == after.at("m.data") || named["m.data"] == before.at("m.data")));
   }
-  for (const auto& [name, content] : before) CHECK((now[name + ".previous"] == content || now[name] == content));
+  for (const auto& [name, content] : before) {
+    const char* kept = name == "m.onnx" ? "m.onnx.onnxdet.previous" : "m.onnx.onnxdet-data.previous";
+    CHECK((now[kept] == content || now[name] == content));
+  }
 }
 
 TEST_CASE("a failure or a kill at any step of a save loses nothing") {
@@ -79,7 +82,7 @@ TEST_CASE("a failure or a kill at any step of a save loses nothing") {
       CHECK_THAT(error.what(), Contains("injected"));
       check_is_safe(folder.files(), before, after);
       if (!failure_lasts) CHECK((folder.files() == before));
-      if (replaces && !exists(folder / "m.onnx")) CHECK_THAT(error.what(), Contains("m.onnx.previous"));
+      if (replaces && !exists(folder / "m.onnx")) CHECK_THAT(error.what(), Contains("m.onnx.onnxdet.previous"));
     }
   }
   CHECK(failed_saves >= (options.external_data.empty() ? 4 : 10));
@@ -167,6 +170,53 @@ TEST_CASE("saves to one path from two threads leave one whole pair") {
   CHECK((folder.files() == files_of(version('a'), external) || folder.files() == files_of(version('b'), external)));
 }
 
+TEST_CASE("a save is refused if another model reads a file that it would replace") {
+  const ScratchFolder folder;
+  fs::create_directory(folder / "sub");
+  const std::string location = GENERATE("m.data", "sub/m.data");
+  const SaveOptions options{.external_data = location};
+  version('a').save(folder / "m.onnx", options);
+  fs::copy_file(folder / "m.onnx", folder / "m.onnx.bak");
+  const Files before = folder.files();
+  const char* reason = "m.onnx.bak' keeps its weights there";
+  CHECK_THROWS_WITH(version('b').save(folder / "m.onnx", options), Contains(reason));
+  CHECK_THROWS_WITH(version('b').save(folder / "m.onnx", {.external_data = "./" + location}), Contains(reason));
+  CHECK_THROWS_WITH(version('b').save(folder / "new.onnx", options), Contains("keeps its weights there"));
+  CHECK_THROWS_WITH(version('b').save(folder / "new.onnx", {.external_data = "m.onnx"}), Contains("it is a model"));
+  if (location == "m.data")
+    CHECK_THROWS_WITH(version('b').save(folder / "m.data"), Contains("keeps its weights there"));
+  CHECK((folder.files() == before));
+
+  // A model that has lost its data fails to load, and must not come to load another's.
+  fs::remove(folder / location);
+  CHECK_THROWS_WITH(version('b').save(folder / "m.onnx", options), Contains(reason));
+  fs::remove(folder / "m.onnx.bak");
+  CHECK_NOTHROW(version('b').save(folder / "m.onnx", options));
+}
+
+TEST_CASE("a copy that is made during a save keeps its weights") {
+  const ScratchFolder folder;
+  version('a').save(folder / "m.onnx", external);
+  Files expected = folder.files();
+  expected["copy"] = expected["m.onnx"];
+  const auto copy = [&](std::uint64_t, std::uint64_t) { folder.write("copy", expected["copy"]); };
+  CHECK_THROWS_WITH(version('b').save(folder / "m.onnx", {.external_data = "m.data", .progress = copy}),
+                    Contains("copy' keeps its weights there"));
+  CHECK((folder.files() == expected));
+}
+
+TEST_CASE("a file that only resembles a model does not stop a save") {
+  const ScratchFolder folder;
+  const std::string model = files_of(version('a'), external).at("m.onnx");
+  for (std::size_t size = 0; size < model.find("m.data") + 10; ++size)
+    folder.write("cut" + std::to_string(size), model.substr(0, size));
+  for (int byte = 0; byte < 256; ++byte)
+    folder.write("filled" + std::to_string(byte), std::string(30'000, static_cast<char>(byte)));
+  folder.write("notes.txt", "location m.data");
+  version('b').save(folder / "m.onnx", external);
+  CHECK((folder.files().at("m.data") == files_of(version('b'), external).at("m.data")));
+}
+
 TEST_CASE("a place that cannot be saved to is refused by its cause") {
   const ScratchFolder folder;
   const Model model = version('a');
@@ -218,17 +268,53 @@ TEST_CASE("external data is checked when it is loaded, and read later") {
 }
 
 #ifndef _WIN32
-TEST_CASE("a save keeps permissions and links, and clears what a killed one left") {
+TEST_CASE("a save keeps permissions and links") {
   const ScratchFolder folder;
   const fs::perms owner_only = fs::perms::owner_read | fs::perms::owner_write;
   fs::permissions(folder.write("m.onnx", "old"), owner_only);
-  folder.write("m.onnx.partial", "abandoned");
   fs::create_symlink("m.onnx", folder / "link");
   version('a').save(folder / "link");
   CHECK(is_symlink(folder / "link"));
   CHECK((folder.files()["m.onnx"] == version('a').serialize()));
   CHECK(fs::status(folder / "m.onnx").permissions() == owner_only);
-  CHECK(!exists(folder / "m.onnx.partial"));
+}
+
+TEST_CASE("the next save removes what a kill at any step left, and no file of the user's") {
+  const SaveOptions next = GENERATE(SaveOptions{}, external, SaveOptions{.external_data = "other.data"});
+  const Files users{
+      {"m.onnx.previous", "1"}, {"m.onnx.partial", "2"}, {"m.data.previous", "3"}, {"m.data.partial1", "4"}};
+  const ScratchFolder folder;
+  version('a').save(folder / "m.onnx", external);
+  std::vector<Files> moments;
+  detail::save_model(version('b').data(), folder / "m.onnx", external,
+                     [&](std::string_view) { moments.push_back(folder.files()); });
+  REQUIRE(moments.back().contains("m.onnx.onnxdet-data.previous"));
+
+  Files expected = files_of(version('c'), next);
+  expected.insert(users.begin(), users.end());
+  for (const Files& moment : moments) {
+    const ScratchFolder killed;
+    for (const Files* files : {&moment, &users}) {
+      for (const auto& [name, content] : *files) killed.write(name, content);
+    }
+    version('c').save(killed / "m.onnx", next);
+    Files after = killed.files();
+    if (!expected.contains("m.data")) after.erase("m.data");
+    CHECK((after == expected));
+  }
+}
+
+TEST_CASE("no file is more open than the checkpoint that it comes from, even while it is written") {
+  const ScratchFolder folder;
+  const fs::perms owner_only = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(folder.write("checkpoint", std::string(2000, 'x')), owner_only);
+  const auto check_all = [&](std::string_view) {
+    for (const auto& entry : fs::directory_iterator(folder.path())) CHECK(entry.status().permissions() == owner_only);
+  };
+  const Model model =
+      model_of({Tensor::from_file(DataType::UInt8, {2000}, folder / "checkpoint").cast(DataType::Int16)});
+  detail::save_model(model.data(), folder / "m.onnx", external, check_all);
+  check_all("");
 }
 #endif
 

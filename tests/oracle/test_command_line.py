@@ -159,6 +159,80 @@ def test_the_input_keeps_its_data(onnxdet, tmp_path, verb, copy, piped):
     np.testing.assert_array_equal(evaluate(path, FEED), evaluate(layer(), FEED))
 
 
+@pytest.mark.parametrize("keep", [shutil.copy, os.link, os.rename])
+@pytest.mark.parametrize("backup", ["backup.onnx", "model.onnx.bak"])
+def test_a_backup_keeps_its_weights_and_no_files_pile_up(onnxdet, tmp_path, keep, backup):
+    path = with_data(tmp_path / "model.onnx", "model.onnx.data")
+    keep(path, tmp_path / backup)
+    (tmp_path / "model.onnx.data1").write_text("the user's")
+    before = contents(tmp_path)
+    before.pop("model.onnx", None)
+    source = path if path.exists() else with_data(tmp_path / "other.onnx", "other.data")
+    note = run(onnxdet, "simplify", source, path).stderr
+    assert f"'{backup}' still needs" in note
+    assert "model.onnx.data2" in note
+    assert "remove it" not in note
+    assert contents(tmp_path).items() >= before.items()
+    np.testing.assert_array_equal(evaluate(tmp_path / backup, FEED), evaluate(layer(), FEED))
+    for removed in ([], [backup, "model.onnx.data"]):
+        for name in removed:
+            (tmp_path / name).unlink()
+        names = set(contents(tmp_path))
+        run(onnxdet, "infer", path, path)
+        assert set(contents(tmp_path)) == names
+        np.testing.assert_array_equal(evaluate(path, FEED), evaluate(layer(), FEED))
+
+
+@pytest.mark.parametrize("place", ["constant", "branch", "function", "sparse", "link"])
+def test_a_neighbour_is_found_wherever_it_has_its_tensor(onnxdet, tmp_path, place):
+    tensor = TensorProto(name="v", data_type=TensorProto.FLOAT, dims=[4], data_location=TensorProto.EXTERNAL)
+    tensor.external_data.add(key="location", value="link" if place == "link" else "./out.onnx.data")
+    neighbour = layer()
+    constant = helper.make_node("Constant", [], ["v"], value=tensor)
+    if place == "branch":
+        branch = helper.make_graph([], "branch", [], [], [tensor])
+        neighbour.graph.node.append(helper.make_node("If", ["c"], ["u"], then_branch=branch, else_branch=branch))
+    elif place == "function":
+        neighbour.functions.append(helper.make_function("local", "F", [], ["v"], [constant], []))
+    elif place == "sparse":
+        neighbour.graph.sparse_initializer.add().values.CopyFrom(tensor)
+    else:
+        neighbour.graph.node.append(constant)
+    (tmp_path / "neighbour").write_bytes(neighbour.SerializeToString())
+    (tmp_path / "out.onnx.data").write_bytes(bytes(16))
+    (tmp_path / "link").symlink_to("out.onnx.data")
+    source = with_data(tmp_path / "in.onnx", "in.data")
+    assert "'neighbour' still needs" in run(onnxdet, "infer", source, tmp_path / "out.onnx").stderr
+    assert (
+        "neighbour' keeps its weights"
+        in run(onnxdet, "canonicalize", source, tmp_path / "out.onnx.data", status=2).stderr
+    )
+    assert (tmp_path / "out.onnx.data").read_bytes() == bytes(16)
+
+
+@pytest.mark.parametrize("verb", [*WRITING_VERBS, ["simplify"], ["extract"], ["edit"]], ids=lambda verb: verb[0])
+@pytest.mark.parametrize("external", [False, True])
+def test_a_result_is_no_more_open_than_its_source(onnxdet, tmp_path, verb, external):
+    path = saved(layer(), tmp_path / "model.onnx", save_as_external_data=external, location="weights.bin")
+    for file in tmp_path.iterdir():
+        file.chmod(0o644)
+    for mode, expected in [(0o444, 0o644), (0o640, 0o640), (0o600, 0o600)]:
+        path.chmod(mode)
+        # One result is new, and the other replaces that of the last round.
+        for name in (f"new{mode}.onnx", "again.onnx"):
+            run(onnxdet, *verb, path, tmp_path / name, umask=0o022)
+            assert (tmp_path / name).stat().st_mode & 0o777 == expected
+            assert all(file.stat().st_mode & 0o777 & ~expected == 0 for file in tmp_path.glob(f"{name}.data"))
+
+
+def test_private_weights_stay_so_when_they_move_into_the_model(onnxdet, tmp_path):
+    path = with_data(tmp_path / "model.onnx", "weights.bin")
+    path.chmod(0o644)
+    (tmp_path / "weights.bin").chmod(0o600)
+    run(onnxdet, "canonicalize", path, path)
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
 def test_an_input_that_is_named_like_the_data_file_stays(onnxdet, tmp_path):
     path = with_data(tmp_path / "out.onnx.data", "weights.bin")
     before = contents(tmp_path)
@@ -167,7 +241,7 @@ def test_an_input_that_is_named_like_the_data_file_stays(onnxdet, tmp_path):
 
 
 def test_an_input_that_is_named_like_a_temporary_file_stays(onnxdet, tmp_path):
-    path = saved(layer(), tmp_path / "out.onnx.partial")
+    path = saved(layer(), tmp_path / "out.onnx.onnxdet.partial")
     assert "rename it" in run(onnxdet, "infer", path, tmp_path / "out.onnx", status=2).stderr
     assert path.exists()
 
@@ -240,7 +314,7 @@ def test_a_signal_during_a_save_leaves_nothing_behind(onnxdet, tmp_path, stop):
         file.truncate(size)
     command = [onnxdet, "infer", "m.onnx", "out.onnx"]
     with subprocess.Popen(command, cwd=tmp_path, preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL)) as process:
-        while process.poll() is None and not (tmp_path / "out.onnx.data.partial").exists():
+        while process.poll() is None and not (tmp_path / "out.onnx.onnxdet-data.partial").exists():
             time.sleep(0.001)
         process.send_signal(stop)
     assert process.returncode == -stop

@@ -98,7 +98,7 @@ def test_a_kill_at_any_step_leaves_a_whole_pair_or_no_model(weights, path):
     seen = set()
     for step in itertools.count():
         weights("fill", 1)
-        assert not list(path.parent.glob("*.partial*"))
+        assert not list(path.parent.glob("*.onnxdet*"))
         status = weights("fill", 2, step, status=None).returncode
         assert status in (0, 9)
         if path.exists():
@@ -106,7 +106,7 @@ def test_a_kill_at_any_step_leaves_a_whole_pair_or_no_model(weights, path):
             assert (external == inline).all()
             seen.add(float(inline))
         else:
-            assert list(path.parent.glob("model.onnx.previous*"))
+            assert list(path.parent.glob("model.onnx.onnxdet.previous*"))
         if status == 0:
             break
     assert seen == {1, 2}

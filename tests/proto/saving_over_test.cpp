@@ -8,6 +8,7 @@
 
 #include "onnxdet/onnxdet.hpp"
 #include "onnxdet/proto/load.hpp"
+#include "onnxdet/proto/test_data.hpp"
 #include "support/catch.hpp"
 #include "support/refusal.hpp"
 #include "support/scratch_folder.hpp"
@@ -54,9 +55,9 @@ TEST_CASE("a save never changes a file that the loaded model still needs") {
 
 TEST_CASE("a source that is named like a temporary file is not cleared away") {
   const ScratchFolder folder;
-  filled(1).save(folder / "a.onnx.partial", {.external_data = "m.data.partial"});
+  filled(1).save(folder / "a.onnx.onnxdet.previous", {.external_data = "b.onnx.onnxdet-data.partial"});
   const auto before = folder.files();
-  const Model loaded = load(folder / "a.onnx.partial");
+  const Model loaded = load(folder / "a.onnx.onnxdet.previous");
   CHECK_REFUSED(loaded.save(folder / "a.onnx"), Io, "leftover");
   CHECK_REFUSED(loaded.save(folder / "b.onnx", external), Io, "leftover");
   CHECK((folder.files() == before));
@@ -85,6 +86,25 @@ TEST_CASE("the reading of external data is reported") {
   CHECK(reports.empty());
   CHECK(loaded.digest() == filled(1).digest());
   CHECK(reports == std::vector<std::uint64_t>{4000, 4000});
+}
+
+TEST_CASE("a folder of test data holds one run") {
+  const ScratchFolder folder;
+  for (const char* name :
+       {"input_0.pb", "input_12.pb", "output_0.pb", "output_1.pb", "input_01.pb", "input_a.pb", "model.onnx"})
+    folder.write(name, "old");
+  auto files = folder.files();
+  const Model model = filled(1);
+  const Tensor broken = Tensor::on_demand(DataType::Float, {1}, []() -> Tensor { throw std::logic_error("broken"); });
+  CHECK_THROWS_WITH(save_test_data(model, {.outputs = {{"y", broken}}}, folder.path()), "broken");
+  CHECK((folder.files() == files));
+
+  save_test_data(model, {.outputs = {{"y", weight_of(model)}}}, folder.path());
+  CHECK(load_test_data(model, folder.path()).outputs.at("y") == weight_of(model));
+  std::vector<std::string> names;
+  for (const auto& file : folder.files()) names.push_back(file.first);
+  CHECK(names == std::vector<std::string>{"input_01.pb", "input_a.pb", "model.onnx", "output_0.pb"});
+  CHECK(std::distance(fs::directory_iterator(folder.path()), {}) == 4);
 }
 
 #ifndef _WIN32

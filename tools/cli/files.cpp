@@ -5,7 +5,9 @@
 #include <cstdio>
 #include <filesystem>
 #include <iostream>
+#include <onnxdet/io/data_readers.hpp>
 #include <onnxdet/proto.hpp>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -60,7 +62,12 @@ fs::path resolved(const fs::path& path) {
   return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
 }
 
-/// One save to a file, and what it means for the input's files.
+/// The path in its real folder. A link is not followed, since a save replaces the link itself.
+fs::path entry_of(const fs::path& path) {
+  return resolved(path.has_parent_path() ? path.parent_path() : ".") / path.filename();
+}
+
+/// One save to a file, and what it means for the files of the input and of other models.
 class Saver {
  public:
   Saver(const Input& input, fs::path path)
@@ -71,9 +78,6 @@ class Saver {
   void save(const Model& model, Weights weights) const {
     if (is_needed_by_input(path_)) {
       throw Unusable("cannot write " + in_quotes(path_.string()) + ": it holds the weights of the input");
-    }
-    if (input_.string().starts_with(resolved(path_).string() + ".partial")) {
-      throw Unusable("the input is named like a temporary file of " + in_quotes(path_.string()) + "; rename it first");
     }
     const bool is_inline = (weights == Weights::Inline || input_data_.empty()) && try_save(model, {});
     const fs::path data = is_inline ? fs::path() : free_data_path();
@@ -94,10 +98,27 @@ class Saver {
     return fs::path(path_) += number == 0 ? ".data" : ".data" + std::to_string(number);
   }
 
+  /// Who else than the model that is being replaced reads the file, in words.
+  std::optional<std::string> other_reader(const fs::path& file) const {
+    if (is_needed_by_input(file)) return "the input";
+    const fs::path entry = entry_of(file);
+    const std::optional<fs::path> model = detail::other_reader_of(entry, entry_of(path_));
+    return model ? std::optional(in_quotes(model->filename().string())) : std::nullopt;
+  }
+
+  /// A numbered file that exists is taken only if the old model reads it, since any other may be the user's. That one
+  /// comes first, so that saving again leaves no file behind.
   fs::path free_data_path() const {
-    if (!is_needed_by_input(data_path(0))) return data_path(0);
-    int number = 1;
-    while (fs::exists(fs::symlink_status(data_path(number)))) ++number;
+    const auto exists = [&](int number) { return fs::exists(fs::symlink_status(data_path(number))); };
+    constexpr int widest_gap = 16;
+    for (int number = 1, end = widest_gap; number <= end; ++number) {
+      if (!exists(number)) continue;
+      end = number + widest_gap;
+      if (detail::reads_data_file(entry_of(path_), entry_of(data_path(number))) && !other_reader(data_path(number)))
+        return data_path(number);
+    }
+    int number = 0;
+    while ((number > 0 && exists(number)) || other_reader(data_path(number))) ++number;
     return data_path(number);
   }
 
@@ -118,18 +139,20 @@ class Saver {
     }
   }
 
-  /// Old data files are never removed, because another model may read them.
+  /// Old data files are never removed, because a model in another folder may link to them.
   void report_data_files(const fs::path& written) const {
     if (!written.empty() && written != data_path(0)) {
-      std::cerr << "note: the input still needs " << in_quotes(data_path(0).string()) << ", so the weights went to "
-                << in_quotes(written.string()) << '\n';
+      const std::optional<std::string> reader = other_reader(data_path(0));
+      std::cerr << "note: " << (reader ? *reader + " still needs " + in_quotes(data_path(0).string()) + ", so " : "")
+                << "the weights went to " << in_quotes(written.string()) << '\n';
     }
     std::vector<fs::path> unused = replaces_input() ? input_data_ : std::vector<fs::path>();
     const fs::path usual = resolved(data_path(0));
     std::error_code ignored;
     const bool is_listed = std::binary_search(unused.begin(), unused.end(), usual);
-    if (!is_listed && fs::is_regular_file(usual, ignored) && !is_needed_by_input(usual)) unused.push_back(usual);
+    if (!is_listed && fs::is_regular_file(usual, ignored)) unused.push_back(usual);
     if (!written.empty()) std::erase(unused, resolved(written));
+    if (std::count(unused.begin(), unused.end(), usual) > 0 && other_reader(data_path(0))) std::erase(unused, usual);
     for (const fs::path& file : unused) {
       std::cerr << "note: " << in_quotes(path_.string()) << " no longer uses " << in_quotes(file.string())
                 << "; remove it if no other model does\n";

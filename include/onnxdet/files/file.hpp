@@ -26,6 +26,9 @@ ONNXDET_API std::filesystem::path folder_entry(const std::filesystem::path& path
 /// Whether replacing the folder entry `entry` changes what `path` names: it is that entry, or links to it.
 ONNXDET_API bool leads_through(const std::filesystem::path& path, const std::filesystem::path& entry);
 
+/// Those of the file that `path` leads to, or all if there is none.
+ONNXDET_API std::filesystem::perms permissions_of(const std::filesystem::path& path);
+
 /// Enough to tell that a file was replaced or rewritten.
 struct FileStamp {
   std::uint64_t device;
@@ -41,9 +44,10 @@ class File {
  public:
   /// A regular file, for reading. It stays readable when its name is moved or removed.
   ONNXDET_API static File open(const std::filesystem::path& path);
-  /// A new file, for writing; nothing if the name is in use. A file that `create` made for a process that has since
-  /// died does not count, and is removed.
-  ONNXDET_API static std::optional<File> create(const std::filesystem::path& path);
+  /// A new file, for writing, with at most the permissions `allowed`; nothing if the name is in use.
+  ONNXDET_API static std::optional<File> create(const std::filesystem::path& path, std::filesystem::perms allowed);
+  /// Removes a file that `create` made, unless its writer still has it open. Windows cannot tell, and keeps it.
+  ONNXDET_API static void remove_if_abandoned(const std::filesystem::path& path);
   /// A folder, for `sync` and `lock`. Where the system cannot open one, both do nothing.
   ONNXDET_API static File open_folder(const std::filesystem::path& path);
 

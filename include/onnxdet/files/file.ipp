@@ -53,7 +53,10 @@ inline int open_shared(const path& name, unsigned long access, unsigned long dis
   return -1;
 }
 inline int open_to_read(const path& name) { return open_shared(name, /*read*/ 0x80000000, /*existing*/ 3); }
-inline int create_new(const path& name) { return open_shared(name, /*read, write*/ 0xC0000000, /*new*/ 1); }
+inline int create_new(const path& name, unsigned /*mode*/) {
+  return open_shared(name, /*read, write*/ 0xC0000000, /*new*/ 1);
+}
+inline void remove_if_abandoned(const path& /*name*/) {}
 inline int open_folder(const path& /*name*/) { return -1; }
 inline int lock(int /*file*/) { return 0; }
 inline int status(int file, Status& result) { return ::_fstat64(file, &result); }
@@ -137,12 +140,15 @@ inline bool is_named(int file, const path& name) {
 }
 
 /// A writer holds a lock on its file, so a file without one is abandoned.
-inline int create_new(const path& name) {
-  if (const int old = open_to_read(name); old >= 0) {
-    if (::flock(old, LOCK_EX | LOCK_NB) == 0 && is_named(old, name)) ::unlink(name.c_str());
-    close(old);
-  }
-  const int file = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | open_flags, 0666);
+inline void remove_if_abandoned(const path& name) {
+  const int file = open_to_read(name);
+  if (file < 0) return;
+  if (::flock(file, LOCK_EX | LOCK_NB) == 0 && is_named(file, name)) ::unlink(name.c_str());
+  close(file);
+}
+
+inline int create_new(const path& name, unsigned mode) {
+  const int file = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | open_flags, mode & 0666U);
   if (file < 0) return file;
   // Until it is locked, another writer may take the new file for an abandoned one.
   const bool contested = ::flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
@@ -192,6 +198,12 @@ ONNXDET_API bool leads_through(const std::filesystem::path& path, const std::fil
                            fs::hard_link_count(entry, error) == 1);
 }
 
+ONNXDET_API std::filesystem::perms permissions_of(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const std::filesystem::file_status status = std::filesystem::status(path, ignored);
+  return std::filesystem::is_regular_file(status) ? status.permissions() : std::filesystem::perms::all;
+}
+
 ONNXDET_API File File::open(const std::filesystem::path& path) {
   const int descriptor = system_calls::open_to_read(path);
   if (descriptor < 0) fail_on_file("open", path, system_calls::last_error());
@@ -203,11 +215,15 @@ ONNXDET_API File File::open(const std::filesystem::path& path) {
   return file;
 }
 
-ONNXDET_API std::optional<File> File::create(const std::filesystem::path& path) {
-  const int descriptor = system_calls::create_new(path);
+ONNXDET_API std::optional<File> File::create(const std::filesystem::path& path, std::filesystem::perms allowed) {
+  const int descriptor = system_calls::create_new(path, static_cast<unsigned>(allowed));
   if (descriptor >= 0) return File(descriptor, path);
   if (errno != EEXIST) fail_on_file("create", path, system_calls::last_error());
   return std::nullopt;
+}
+
+ONNXDET_API void File::remove_if_abandoned(const std::filesystem::path& path) {
+  system_calls::remove_if_abandoned(path);
 }
 
 ONNXDET_API File File::open_folder(const std::filesystem::path& path) {

@@ -27,10 +27,11 @@ struct HeldFile {
   std::mutex reading;
 };
 
-/// What the data files of one loaded model share.
+/// The files that one model was loaded from.
 struct LoadedFiles {
   std::filesystem::path model{};              ///< With links resolved. Empty if the model came from memory or a pipe.
   std::vector<std::filesystem::path> data{};  ///< In their real folders, under the names that the model uses.
+  std::filesystem::perms permissions = std::filesystem::perms::all;  ///< Of `model`, when it was loaded.
   std::function<void(std::uint64_t read, std::uint64_t total)> progress{};
   std::uint64_t total_bytes = 0;
   std::atomic<std::uint64_t> bytes_read = 0;

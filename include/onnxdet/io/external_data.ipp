@@ -99,6 +99,7 @@ ONNXDET_API ExternalData::ExternalData(std::filesystem::path folder, const std::
     : folder_(folder.empty() ? "." : std::move(folder)), loaded_(share<LoadedFiles>()) {
   std::error_code ignored;
   if (std::filesystem::is_regular_file(model, ignored)) loaded_->model = std::filesystem::canonical(model, ignored);
+  loaded_->permissions = permissions_of(model);
   loaded_->progress = std::move(progress);
 }
 

@@ -14,8 +14,13 @@ struct ModelField {
     Graph = 7,
     Import = 8,
     Metadata = 14,
+    Training = 20,
     Function = 25
   };
+};
+
+struct TrainingField {
+  enum { Initialization = 1, Algorithm = 2, InitializationBinding = 3, UpdateBinding = 4 };
 };
 
 struct GraphField {

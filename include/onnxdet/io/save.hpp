@@ -13,7 +13,8 @@ namespace onnxdet::inline v1 {
 
 /// How `Model::save` writes.
 struct SaveOptions {
-  /// A file for the large tensors, relative to the model's folder. Empty keeps all data inline.
+  /// A file for the large tensors, relative to the model's folder. Empty keeps all data inline. The save
+  /// is refused if another model in the folder reads that file.
   std::string external_data{};
   /// Called now and then with the bytes written so far and in all. If it throws, the save is abandoned.
   std::function<void(std::uint64_t written, std::uint64_t total)> progress{};

@@ -8,6 +8,7 @@
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/files/source_file.hpp"
 #include "onnxdet/io/data_layout.hpp"
+#include "onnxdet/io/data_readers.hpp"
 #include "onnxdet/io/external_data.hpp"
 #include "onnxdet/io/save.hpp"
 #include "onnxdet/io/staged_files.hpp"
@@ -63,6 +64,25 @@ inline fs::path data_target(const fs::path& model, const std::string& location) 
   fail(ErrorCode::InvalidArgument, {"external data location ", quote(location), " is refused: ", fault});
 }
 
+/// Refuses a save that would change what another model in the folder computes. `data_path` is empty if there is none.
+inline void protect_other_models(const fs::path& model_path, const fs::path& data_path) {
+  const auto require_unread = [&](const fs::path& target) {
+    if (const std::optional<fs::path> reader = other_reader_of(target, model_path))
+      refuse(target, text({"the model ", quote(path_text(*reader)), " keeps its weights there; choose another name"}));
+  };
+  // The usual save, of one file over an older model or under a new name, need not search the folder.
+  std::error_code ignored;
+  if (fs::exists(model_path, ignored) && !is_model_file(model_path)) require_unread(model_path);
+  if (data_path.empty()) return;
+  if (is_model_file(data_path)) refuse(data_path, "it is a model, and cannot become the data of another");
+  require_unread(data_path);
+}
+
+struct Modes {
+  InheritedMode model;
+  InheritedMode data;
+};
+
 /// The files that a model's tensors read, and the loaded models that they belong to. A save must harm neither.
 class Sources {
  public:
@@ -79,14 +99,16 @@ class Sources {
   /// Makes it safe to replace `target` in a save to `model_path`, or refuses to.
   void protect_from(const fs::path& target, const fs::path& model_path) const {
     for (const LoadedFiles* owner : owners_) {
-      if (!is_replaced(*owner, model_path)) require_unneeded(target, *owner);
+      if (is_replaced(*owner, model_path)) continue;
+      require_no_leftover(owner->model, model_path);
+      require_unneeded(target, *owner);
     }
     // Tensors outlive the replacement of their file by keeping it open.
     std::shared_ptr<HeldFile> shared;
     HashMap<std::string, bool> is_target;
     for (SourceFile* file : files_) {
       const auto resolve = [&] {
-        require_no_leftover(file->path(), target);
+        require_no_leftover(file->path(), model_path);
         return leads_through(file->path(), target);
       };
       if (is_target.find_or_add(path_text(file->path()), resolve)) file->hold(shared);
@@ -94,18 +116,25 @@ class Sources {
   }
 
   /// Private weights must not become readable by being saved under another name.
-  InheritedMode mode_for(const fs::path& model_path) const {
-    InheritedMode mode;
+  Modes modes_for(const fs::path& model_path, bool has_data) const {
+    fs::perms of_data = fs::perms::all;
+    fs::perms of_others = fs::perms::all;
+    bool replaces_data = false;
     for (const LoadedFiles* owner : owners_) {
+      of_others &= owner->permissions;
       for (const fs::path& data : owner->data) {
-        std::error_code error;
-        const fs::perms found = fs::status(data, error).permissions();
-        if (error) continue;
-        mode.allowed &= found;
-        mode.is_successor |= is_replaced(*owner, model_path);
+        const fs::perms found = permissions_of(data);
+        of_data &= found;
+        replaces_data |= found != fs::perms::all && is_replaced(*owner, model_path);
       }
     }
-    return mode;
+    for (const SourceFile* file : files_) {
+      if (file->owner() == nullptr) of_others &= permissions_of(file->path());
+    }
+    const fs::perms of_all = of_data & of_others;
+    // Where the weights stay in a file of their own, the model's file need not become as private as that.
+    if (replaces_data && has_data) return {{of_others}, {of_data & for_readers_of(of_others), true}};
+    return {{of_all}, {of_all}};
   }
 
  private:
@@ -117,12 +146,11 @@ class Sources {
 
   static void require_no_leftover(const fs::path& source, const fs::path& target) {
     if (!is_temporary_name(source, target)) return;
-    refuse(target,
-           text({"its source ", quote(path_text(source)), " would be taken for a leftover of an earlier save"}));
+    refuse(target, text({"its source ", quote(path_text(source)),
+                         " would be taken for a leftover of an earlier save; rename it first"}));
   }
 
   static void require_unneeded(const fs::path& target, const LoadedFiles& owner) {
-    require_no_leftover(owner.model, target);
     if (!owner.model.empty() && leads_through(owner.model, target)) {
       refuse(target, "it is the model that was loaded, and cannot become the data of another");
     }
@@ -183,14 +211,16 @@ ONNXDET_API void save_model(const ModelData& model, const std::filesystem::path&
   const std::filesystem::path data_path = has_data ? saving::data_target(model_path, options.external_data) : "";
 
   const saving::Sources sources(model);
-  InheritedMode mode;
+  const auto protect_others = [&] { saving::protect_other_models(model_path, data_path); };
+  saving::Modes modes;
   {
     // Amid the renames of another save, files would seem to be missing.
     File folder = File::open_folder(model_path.parent_path());
     folder.lock();
     sources.protect_from(model_path, model_path);
     if (has_data) sources.protect_from(data_path, model_path);
-    mode = sources.mode_for(model_path);
+    protect_others();
+    modes = sources.modes_for(model_path, has_data);
   }
 
   std::optional<DataLayout> layout;
@@ -199,14 +229,15 @@ ONNXDET_API void save_model(const ModelData& model, const std::filesystem::path&
   std::optional<StagedFile> data_file;
   saving::Progress progress(options);
   const auto start = [&](std::uint64_t size) {
-    model_file.emplace(model_path, InheritedMode{.allowed = mode.allowed}, observer);
-    if (layout) data_file.emplace(data_path, mode, observer);
+    model_file.emplace(model_path, modes.model, observer);
+    if (layout) data_file.emplace(data_path, modes.data, observer, &*model_file);
     progress.start(size + (layout ? layout->size() : 0));
   };
   write_model_file(model, layout ? &*layout : nullptr, start,
                    [&](std::string_view piece) { progress.write(*model_file, piece); });
   if (layout) saving::write_data(*layout, *data_file, progress);
-  model_file->publish(data_file ? &*data_file : nullptr);
+  // A model may have been copied or saved while this one was written.
+  model_file->publish(data_file ? &*data_file : nullptr, protect_others);
 }
 
 }  // namespace onnxdet::inline v1::detail

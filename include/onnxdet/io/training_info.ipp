@@ -10,8 +10,6 @@
 namespace onnxdet::inline v1::detail {
 namespace training {
 
-enum { InfoField = 20, Initialization = 1, Algorithm = 2, InitializationBinding = 3, UpdateBinding = 4 };
-
 /// The contents of the given fields in each of `messages`.
 inline std::vector<std::string_view> fields(const std::vector<std::string_view>& messages,
                                             std::initializer_list<int> numbers) {
@@ -24,7 +22,7 @@ inline std::vector<std::string_view> fields(const std::vector<std::string_view>&
 
 inline std::vector<std::string_view> infos(const ModelData& model) {
   if (model.model_notes == NotesId::none) return {};
-  return fields({model.notes[model.model_notes].unmodelled_fields}, {InfoField});
+  return fields({model.notes[model.model_notes].unmodelled_fields}, {ModelField::Training});
 }
 
 }  // namespace training
@@ -32,7 +30,8 @@ inline std::vector<std::string_view> infos(const ModelData& model) {
 ONNXDET_API FlatArray<TrainingNode> training_nodes(const ModelData& model) {
   using namespace training;
   FlatArray<TrainingNode> found;
-  for (auto graphs = fields(infos(model), {Initialization, Algorithm}); !graphs.empty();) {
+  for (auto graphs = fields(infos(model), {TrainingField::Initialization, TrainingField::Algorithm});
+       !graphs.empty();) {
     const std::vector<std::string_view> nodes = fields(graphs, {GraphField::Node});
     for (const std::string_view node : nodes) {
       const auto text_of = [&](int field) {
@@ -49,8 +48,8 @@ ONNXDET_API FlatArray<TrainingNode> training_nodes(const ModelData& model) {
 ONNXDET_API void drop_training_info(ModelEditor& editor) {
   if (training::infos(editor.model()).empty()) return;
   std::string_view rest = editor.model_notes().unmodelled_fields;
-  std::string kept(wire::take_fields_below(rest, training::InfoField));
-  wire::take_fields_below(rest, training::InfoField + 1);
+  std::string kept(wire::take_fields_below(rest, ModelField::Training));
+  wire::take_fields_below(rest, ModelField::Training + 1);
   editor.model_notes().unmodelled_fields = kept.append(rest);
 }
 
@@ -58,7 +57,8 @@ ONNXDET_API void pin_what_training_uses(ModelEditor& editor) {
   using namespace training;
   const ModelData& model = editor.model();
   HashSet<std::string_view> names;
-  const std::vector<std::string_view> bindings = fields(infos(model), {InitializationBinding, UpdateBinding});
+  const std::vector<std::string_view> bindings =
+      fields(infos(model), {TrainingField::InitializationBinding, TrainingField::UpdateBinding});
   for (const std::string_view name : fields(bindings, {EntryField::Key, EntryField::Value})) names.insert(name);
   for (const TrainingNode& node : training_nodes(model)) {
     for (const std::string_view input : node.inputs) names.insert(input);

@@ -120,7 +120,7 @@ struct ModelHeader {
   std::string producer_version;
   std::string domain;
   std::int64_t model_version = 0;
-  /// Set if it stems from a file with external data, which a save must not harm even if no tensor reads it any more.
+  /// The files that it stems from. A save must neither harm nor expose them, even if no tensor reads them any more.
   std::shared_ptr<const LoadedFiles> loaded_from;
 };
 

@@ -398,7 +398,7 @@ class ModelReader {
 
 ONNXDET_API ModelData read_model(pb::ModelProto& proto, DataFiles& files) {
   ModelData model = reading::ModelReader(files).read(proto);
-  if (files && files->is_used()) model.loaded_from = files->loaded();
+  if (files) model.loaded_from = files->loaded();
   return model;
 }
 

@@ -26,7 +26,7 @@ struct TestData {
 /// come last. Only tensors are read: the file of another kind of output is passed over, and that of another kind of
 /// input is an error.
 ONNXDET_API TestData load_test_data(const Model& model, const std::filesystem::path& folder);
-/// Makes the folder if need be.
+/// Makes the folder if need be. It then holds this run alone: any other `input_N.pb` and `output_N.pb` is removed.
 ONNXDET_API void save_test_data(const Model& model, const TestData& data, const std::filesystem::path& folder);
 
 }  // namespace onnxdet::inline v1

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <system_error>
 #include <utility>
 #include <vector>
 
 #include "onnxdet/base/limits.hpp"
-#include "onnxdet/files/file.hpp"
+#include "onnxdet/files/source_file.hpp"
 #include "onnxdet/io/staged_files.hpp"
 #include "onnxdet/io/writer.hpp"
 #include "onnxdet/proto/convert.hpp"
@@ -32,6 +33,60 @@ inline std::pair<std::string, Tensor> read_named_tensor(const std::filesystem::p
   } catch (const Error& error) {
     fail(error.code(), {"cannot load ", quote(path_text(path)), ": ", error.what()});
   }
+}
+
+inline void write_tensor(const Tensor& tensor, const std::filesystem::path& path, std::string_view name,
+                         InheritedMode mode) {
+  require_utf8(name, "a tensor's name");
+  const std::string bytes = serialize(with_unmodelled_fields(tensor, {}), name);
+  const StagedFile::StepObserver unobserved;
+  StagedFile file(path, mode, unobserved);
+  file.write(bytes);
+  file.publish();
+}
+
+/// The files named `input_N.pb` or `output_N.pb`.
+inline std::vector<std::filesystem::path> run_in(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files;
+  std::error_code error;
+  for (std::filesystem::directory_iterator next(folder, error), end; !error && next != end; next.increment(error)) {
+    const std::string stem = path_text(next->path().stem());
+    const std::string word = stem.substr(0, stem.find_last_not_of("0123456789") + 1);
+    const bool is_numbered = word.size() + 1 == stem.size() || (word.size() < stem.size() && stem[word.size()] != '0');
+    if (is_numbered && (word == "input_" || word == "output_") && next->path().extension() == ".pb")
+      files.push_back(next->path());
+  }
+  if (error) fail_on_file("read", folder, error);
+  return files;
+}
+
+/// Has `write` put a whole run into a temporary folder, and then moves it in place of the one in `folder`. So a failure
+/// while writing keeps the old run, and no moment has files of both.
+inline void replace_run(const std::filesystem::path& folder, std::filesystem::perms allowed,
+                        const std::function<void(const std::filesystem::path&, InheritedMode)>& write) {
+  namespace fs = std::filesystem;
+  File lock = File::open_folder(folder);
+  lock.lock();
+  const std::vector<fs::path> old_files = run_in(folder);
+  for (const fs::path& file : old_files) allowed &= for_readers_of(permissions_of(file));
+  const fs::path staged = folder / "run.onnxdet.partial";
+  std::error_code error;
+  fs::remove_all(staged, error);
+  try {
+    if (fs::create_directory(staged, error); error) fail_on_file("write to", folder, error);
+    write(staged, {allowed});
+    for (const fs::path& file : old_files) {
+      if (fs::remove(file, error); error) fail_on_file("remove", file, error);
+    }
+    for (const fs::path& file : run_in(staged)) {
+      if (fs::rename(file, folder / file.filename(), error); error) fail_on_file("write to", folder, error);
+    }
+  } catch (...) {
+    fs::remove_all(staged, error);
+    throw;
+  }
+  fs::remove(staged, error);
+  lock.sync();
 }
 
 /// The inputs or the outputs of a model, in the order in which their files are numbered.
@@ -76,8 +131,8 @@ struct Side {
     }
   }
 
-  void save(const Tensors& tensors, const std::filesystem::path& folder) const {
-    for (const auto& [name, tensor] : tensors) save_tensor(tensor, file(folder, *number_of(name)), name);
+  void save(const Tensors& tensors, const std::filesystem::path& folder, InheritedMode mode) const {
+    for (const auto& [name, tensor] : tensors) write_tensor(tensor, file(folder, *number_of(name)), name, mode);
   }
 };
 
@@ -100,12 +155,7 @@ ONNXDET_API Tensor load_tensor(const std::filesystem::path& path) {
 }
 
 ONNXDET_API void save_tensor(const Tensor& tensor, const std::filesystem::path& path, std::string_view name) {
-  detail::require_utf8(name, "a tensor's name");
-  const std::string bytes = detail::serialize(detail::with_unmodelled_fields(tensor, {}), name);
-  const detail::StagedFile::StepObserver unobserved;
-  detail::StagedFile file(path, {}, unobserved);
-  file.write(bytes);
-  file.publish();
+  detail::test_files::write_tensor(tensor, path, name, {});
 }
 
 ONNXDET_API TestData load_test_data(const Model& model, const std::filesystem::path& folder) {
@@ -129,8 +179,12 @@ ONNXDET_API void save_test_data(const Model& model, const TestData& data, const 
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) detail::fail_on_file("create", folder, error);
-  inputs.save(data.inputs, folder);
-  outputs.save(data.outputs, folder);
+  const auto& source = model.data().loaded_from;
+  detail::test_files::replace_run(folder, source ? source->permissions : std::filesystem::perms::all,
+                                  [&](const std::filesystem::path& staged, detail::InheritedMode mode) {
+                                    inputs.save(data.inputs, staged, mode);
+                                    outputs.save(data.outputs, staged, mode);
+                                  });
 }
 
 }  // namespace onnxdet::inline v1
