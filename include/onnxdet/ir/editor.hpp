@@ -61,6 +61,8 @@ class ModelEditor {
   ONNXDET_API void retype(ValueId value, const Type* type);
   /// Replaces each declared type by `change` of it, and returns the values for which that is another.
   ONNXDET_API std::vector<ValueId> retype_all(const std::function<Type(const Type&)>& change);
+  /// Drops the entries that declare its name a second time or in another graph, as `rename` and `retype` do.
+  ONNXDET_API void outdate_declarations(ValueId value);
   /// Gives it a `value_info` entry. It must not have one.
   void describe(ValueId value) { model_.graphs[model_.values[value].graph].described.push_back(value); }
   ONNXDET_API void set_described(GraphId graph, std::vector<ValueId> values);
@@ -143,6 +145,7 @@ class ModelEditor {
   struct ValueState {
     ValueId successor = ValueId::none;
     std::uint32_t output_count = 0;
+    std::uint32_t slot = 0;    ///< Where it was last found among its producer's outputs.
     bool was_defined = false;  ///< Tells one that lost its definition from one that the file never defined.
   };
 
@@ -154,12 +157,14 @@ class ModelEditor {
   ONNXDET_API void redirect(ValueId from, ValueId to);
   ONNXDET_API void move_definition(ValueId from, ValueId to);
   ONNXDET_API void list_as_weight(ValueId value);
-  ONNXDET_API void outdate_declarations(ValueId value);
+  ONNXDET_API std::uint32_t output_slot(ValueId value, Run outputs);
+  ONNXDET_API bool has_used_output(NodeId node);
   ONNXDET_API void prune_lists();
 
   ModelData model_;
   Table<ValueId, ValueState> states_;
   Table<NodeId, bool> erased_;
+  HashMap<NodeId, std::size_t> used_outputs_;  ///< For a node of many outputs, the last that was found in use.
   HashSet<GraphId> function_bodies_;
   std::optional<Uses> uses_;
   std::uint32_t counted_graphs_ = 0;

@@ -185,6 +185,17 @@ ONNXDET_API void ModelEditor::set_default(ValueId input, Tensor tensor) {
   list_as_weight(input);
 }
 
+/// Its position among `outputs`, or their number. One search notes all positions, since the others are often next.
+ONNXDET_API std::uint32_t ModelEditor::output_slot(ValueId value, Run outputs) {
+  const std::span<const ValueId> values = model_.slots_in(outputs);
+  const auto is_noted = [&] { return state(value).slot < outputs.size && values[state(value).slot] == value; };
+  if (is_noted()) return state(value).slot;
+  for (std::uint32_t i = 0; i < outputs.size; ++i) {
+    if (values[i] != ValueId::none) state(values[i]).slot = i;
+  }
+  return is_noted() ? state(value).slot : outputs.size;
+}
+
 /// `to` may be `none`, to only take the definition away.
 ONNXDET_API void ModelEditor::move_definition(ValueId from, ValueId to) {
   has_dead_entries_ = true;
@@ -195,7 +206,8 @@ ONNXDET_API void ModelEditor::move_definition(ValueId from, ValueId to) {
   model_.values[from].tensor = TensorId::none;
   if (source.kind == ValueKind::NodeOutput) {
     const Run outputs = model_.nodes[source.producer].outputs;
-    std::replace(model_.slots.begin() + outputs.start, model_.slots.begin() + outputs.start + outputs.size, from, to);
+    if (const std::uint32_t slot = output_slot(from, outputs); slot < outputs.size)
+      model_.slots[outputs.start + slot] = to;
   }
   if (to == ValueId::none) return;
   ValueData& heir = model_.values[to];
@@ -320,8 +332,19 @@ ONNXDET_API void ModelEditor::erase(NodeId node) {
   }
 }
 
+/// The search goes on from where it last ended, so a node whose outputs fall out of use one by one is read only once.
+ONNXDET_API bool ModelEditor::has_used_output(NodeId node) {
+  const std::span<const ValueId> outputs = model_.outputs_of(node);
+  std::size_t first = 0;
+  std::size_t& at = outputs.size() > 1 ? used_outputs_[node] : first;
+  for (std::size_t left = outputs.size(); left > 0; --left, ++at) {
+    at %= outputs.size();
+    if (outputs[at] != ValueId::none && is_used(outputs[at])) return true;
+  }
+  return false;
+}
+
 ONNXDET_API void ModelEditor::erase_if_unused(ValueId value) {
-  const auto is_needed = [&](ValueId output) { return output != ValueId::none && is_used(output); };
   for (std::vector<ValueId> pending{value}; !pending.empty();) {
     const ValueId next = pending.back();
     pending.pop_back();
@@ -329,9 +352,7 @@ ONNXDET_API void ModelEditor::erase_if_unused(ValueId value) {
     const ValueData data = model_.values[next];
     if (data.kind == ValueKind::Initializer || data.kind == ValueKind::SparseInitializer)
       move_definition(next, ValueId::none);
-    if (data.kind != ValueKind::NodeOutput) continue;
-    const std::span<const ValueId> outputs = model_.outputs_of(data.producer);
-    if (any_of(outputs, is_needed)) continue;
+    if (data.kind != ValueKind::NodeOutput || has_used_output(data.producer)) continue;
     // A subgraph's new nodes are in no list yet, and are reached from its outputs.
     for (std::vector<NodeId> nodes{data.producer}; !nodes.empty();) {
       const NodeId node = nodes.back();
