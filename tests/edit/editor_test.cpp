@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "onnxdet/edit.hpp"
+#include "onnxdet/ir/editor.hpp"
 #include "sample.hpp"
 #include "support/catch.hpp"
 #include "support/random_graph.hpp"
@@ -311,6 +312,81 @@ TEST_CASE("a constant Reshape target that no longer fits names its node") {
     edit.remove_output(model.value("fixed"));
     CHECK(checked(edit).outputs().front().type == floats({batch, 12}));
   }
+}
+
+TEST_CASE("a batch that a Reshape has built in is refused, until its target is set") {
+  GraphBuilder g("g");
+  g.add_output("y", op::Reshape(g.add_input("x", floats({1, 2, 3})), {1, -1}));
+  const Model model = g.finish();
+  for (const std::int64_t first : {0, 1}) {
+    Editor edit(model);
+    edit.set_shape(model.value("x"), {"N", 2, 3}, {"widen.cpp", 4});
+    CHECK_REFUSED(edit.finish(), ShapeMismatch,
+                  "widen.cpp:4: after this edit, node 'Reshape' (Reshape) has an old size");
+    edit.set_input(*model.value("y").producer(), 1, Tensor::of<std::int64_t>({first, -1}));
+    CHECK(checked(edit).outputs().front().type == floats(first == 0 ? Shape{"N", 6} : Shape{1, Dim("N") * 6}));
+  }
+}
+
+TEST_CASE("a replacement is not captured by a subgraph's value of its name") {
+  // A builder gives no two values one name, so the clash is made below the editor.
+  const Model plain = sample();
+  detail::ModelEditor clashing(plain.data());
+  clashing.rename(id_of(plain.value("negated")), clashing.exact_name("late"));
+  const detail::ValueId late = clashing.add_value(clashing.exact_name("late"), nullptr);
+  clashing.add_identity(plain.data().main, id_of(plain.value("gate")), late);
+  clashing.set_outputs(plain.data().main, {id_of(plain.value("y")), late});
+  clashing.sort();
+  const Model model(std::move(clashing).commit());
+
+  Editor edit(model);
+  edit.set_input(model.nodes("Neg").front(), 0, model.graph().outputs().back());
+  const NodeView neg = checked(edit).nodes("Neg").front();
+  CHECK(neg.input(0).name() == "late");
+  CHECK(neg.output(0).name() == "late_0");
+}
+
+TEST_CASE("an output that loses its rank must be given one") {
+  const Model model = sample();
+  Editor edit(model);
+  const Value sizes = edit.builder().add_input("sizes", {DataType::Int64, {"K"}});
+  edit.replace(model.value("y"), op::Reshape(edit[model.value("y")], sizes));
+  CHECK_REFUSED(edit.finish(), ShapeMismatch, "the rank of 'y'");
+  edit.set_type(model.value("y"), floats(Shape::of_rank(3)));
+  CHECK(checked(edit).outputs().front().type == floats(Shape::of_rank(3)));
+}
+
+TEST_CASE("an editor whose builder was replaced or taken says so") {
+  const Model model = sample();
+  for (const bool is_taken : {false, true}) {
+    Editor edit(model);
+    const Value old = edit[model.value("h")];
+    GraphBuilder other("other");
+    GraphBuilder& own = edit.builder();
+    (is_taken ? other : own) = std::move(is_taken ? own : other);
+    const char* cause = "builder was assigned to or moved from";
+    CHECK_REFUSED(edit[model.value("h")], InvalidArgument, cause);
+    CHECK_REFUSED(edit.replace(model.value("gate"), old), InvalidArgument, cause);
+    CHECK_REFUSED(edit.expose(model.value("gate")), InvalidArgument, cause);
+    CHECK_REFUSED(edit.builder(), InvalidArgument, cause);
+    CHECK_REFUSED(edit.finish(), InvalidArgument, cause);
+  }
+}
+
+TEST_CASE("many edits of one node, and of many symbols, are all carried out") {
+  GraphBuilder g("g");
+  const Value a = g.add_input("a", floats({"A"}));
+  const Value b = g.add_input("b", floats({"B"}));
+  g.add_input("c", floats({"C"}));
+  g.add_output("y", op::Concat({a, a, b, a}, 0));
+  const Model model = g.finish();
+  Editor edit(model);
+  for (const std::size_t index : {3U, 0U}) edit.set_input(*model.value("y").producer(), index, model.value("c"));
+  edit.set_dim("A", 1);
+  edit.set_dim("C", 10);
+  const Model result = checked(edit);
+  CHECK(made_by(result, "y") == "Concat(c a b c)");
+  CHECK(result.outputs().front().type == floats({Dim("B") + 21}));
 }
 
 TEST_CASE("after an operator without a rule, declared sizes last as long as its inputs' types") {

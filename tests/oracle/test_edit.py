@@ -137,10 +137,165 @@ def test_a_file_of_ir_3_stays_one(verb):
 
 def test_values_without_types_can_be_edited(verb):
     model = parse("g (float[N] x) => (float[N] y) { t = com.example.Mystery (x)  u = Relu (t)  y = Neg (u) }")
-    edited = verb("edit", model, "--expose", "u", "--rename", "t=mystery", "--dim", "N=2", checked=False)
-    assert (edited.graph.node[1].input, names(edited.graph.output)) == (["mystery"], ["y", "u"])
+    edited = verb("edit", model, "--rename", "t=mystery", "--dim", "N=2")
+    assert edited.graph.node[1].input == ["mystery"]
     assert dims(edited.graph.output[0]) == [2]
     assert "type of 't'" in verb("extract", model, "--inputs", "t", status=1)
+    assert "type of 'u'" in verb("edit", model, "--expose", "u", status=1)
+    assert names(verb("edit", model, "--expose", "u", "--type", "t=float[N]").graph.output) == ["y", "u"]
+
+
+def test_a_value_of_unknown_rank_is_an_input_or_output_only_once_it_has_one(verb):
+    model = parse("g (float[6] x, int64[K] s) => (float y) { t = Reshape (x, s)  y = ReduceSum <keepdims = 0> (t) }")
+    feeds = {"x": np.arange(6, dtype=np.float32), "s": np.array([2, 3])}
+    stated = verb("edit", model, "--type", "t=float[?,?]")
+    for name, option in [("extract", "--outputs"), ("extract", "--inputs"), ("edit", "--expose")]:
+        message = verb(name, model, option, "t", status=1)
+        assert "rank of 't'" in message
+        assert "--type 't=float[?,?]'" in message
+        verb(name, stated, option, "t")
+    assert evaluate(verb("edit", model, "--expose", "t", "--type", "t=float[?,?]"), feeds)[1].shape == (2, 3)
+    for wrong in ("t=float", "t=real[2]", "t=float[2,,]"):
+        assert "--type" in verb("edit", model, "--type", wrong, status=2)
+
+
+def loops():
+    """The names of the inner values are free in the main graph."""
+    return parse("""
+        g (float[2] x) => (float[2] y, float[2] z) <int64 n = {3}, bool yes = {1}> {
+          step = Neg (x)
+          y = Loop (n, yes, x) <body = b (int64 i, bool go, float[2] total) => (bool on, float[2] next)
+                                       <float[2] bias = {5, 7}> {
+            on = Identity (go)
+            moved = Add (total, step)
+            next = If (go) <then_branch = a () => (float[2] deep) { deep = Sum (moved, bias, step) },
+                            else_branch = c () => (float[2] flat) { flat = Identity (moved) }>
+          }>
+          late = Abs (x)
+          z = Neg (late)
+        }
+    """)
+
+
+@pytest.mark.parametrize("outer", ["x", "step", "late", "y", "n"])
+@pytest.mark.parametrize("inner", ["total", "bias", "moved", "deep"])
+def test_a_new_name_is_never_captured_by_a_subgraph(verb, outer, inner):
+    x = np.array([1, -2], np.float32)
+    edited = verb("edit", loops(), "--rename", f"{outer}={inner}")
+    assert inner in names([*edited.graph.input, *edited.graph.initializer]) + [n.output[0] for n in edited.graph.node]
+    for optimize in (False, True):
+        results = evaluate(edited, {edited.graph.input[0].name: x}, optimize=optimize)
+        np.testing.assert_array_equal(results, evaluate(loops(), {"x": x}, optimize=False))
+
+
+@pytest.mark.parametrize("rename", ["total=step", "bias=step", "moved=late", "deep=late"])
+def test_an_inner_value_cannot_be_given_an_outer_name(verb, rename):
+    assert "hides a value of an outer graph" in verb("edit", loops(), "--rename", rename, status=1)
+
+
+def test_a_cut_makes_an_input_of_a_name_that_a_subgraph_has_too(verb):
+    model = parse("""
+        g (float[2] x, bool c) => (float[2] y) {
+          u = If (c) <then_branch = a () => (float[2] t) { t = Neg (x) },
+                      else_branch = b () => (float[2] e) { e = Abs (x) }>
+          t = Relu (u)
+          y = Add (t, u)
+        }
+    """)
+    feeds = {"x": np.array([1, -2], np.float32), "c": np.array(True), "t": np.array([10, 20], np.float32)}
+    assert evaluate(verb("extract", model, "--inputs", "t,x,c"), feeds)[0].tolist() == [9, 22]
+
+
+def test_the_subgraph_of_a_custom_operator_keeps_its_declarations_of_outer_values(verb):
+    model = parse("""
+        g (float[2] x) => (float[2] y) {
+          t = Relu (x)
+          u = com.example.Mystery (x)
+          y = com.example.Search (x) <body = b (float[2] v) => (float[2] w) <float[2] t, float[7] u> {
+            w = com.example.Step (v, t, u)
+          }>
+        }
+    """)
+
+    def declared(name, *options):
+        body = verb(name, model, *options).graph.node[-1].attribute[0].g
+        return {info.name: dims(info) for info in body.value_info}
+
+    assert declared("edit", "--rename", "t=a", "--rename", "u=b") == {"a": [2], "b": [7]}
+    assert declared("edit", "--rename", "t=u", "--rename", "u=t") == {"u": [2], "t": [7]}
+    assert declared("edit", "--expose", "t") == declared("extract", "--inputs", "t,x") == {"t": [2], "u": [7]}
+    assert declared("edit", "--shape", "x=N")["t"] == ["N"]
+    assert "hides a value" in verb("edit", model, "--rename", "t=v", status=1)
+
+
+def with_sizes(shape, nodes, **lists):
+    model = parse(f"""
+        g (float{shape} x) => (y) {{ {nodes} }}
+        <domain: "local", opset_import: ["": 17]> Flat (v, to) => (w) {{ w = Reshape (v, to) }}
+    """)
+    model.graph.initializer.extend(numpy_helper.from_array(np.array(v, np.int64), k) for k, v in lists.items())
+    return onnx.shape_inference.infer_shapes(model, data_prop=True)
+
+
+RESHAPE = "y = Reshape (x, s)"
+COMPUTED = "n = Shape <start = {}, end = {}> (x)  s = Concat <axis = 0> ({})  " + RESHAPE
+
+
+@pytest.mark.parametrize(
+    ("shape", "nodes", "lists", "culprit"),
+    [
+        ([1, 4], RESHAPE, {"s": [1, -1]}, "Reshape"),
+        ([1, 4], RESHAPE, {"s": [2, -1]}, "Reshape"),
+        ([2, 3, 4], RESHAPE, {"s": [2, -1]}, "Reshape"),
+        ([2, 3, 4], RESHAPE, {"s": [6, -1]}, "Reshape"),
+        ([1, 1, 4], RESHAPE, {"s": [1, -1, 4]}, "Reshape"),
+        ("[1,S,4]", RESHAPE, {"s": [1, -1, 2, 2]}, "Reshape"),
+        ("[1,S,4]", COMPUTED.format(1, 2, "one, n, rest"), {"one": [1], "rest": [-1]}, "Reshape"),
+        ([1, 4], "y = local.Flat (x, s)", {"s": [1, -1]}, "Reshape"),
+        ([1, 1, 2, 2], "y = Resize (x, , , s)", {"s": [1, 1, 4, 4]}, "Resize"),
+        ([1, 4], "y = Slice (x, a, b)", {"a": [0, 0], "b": [1, 2]}, "Slice"),
+        ([1, 4], "y = Squeeze (x, a)", {"a": [0]}, "Squeeze"),
+        ([1, 4], "c = ConstantOfShape (s)  y = Concat <axis = 1> (c, x)", {"s": [1, 2]}, "Concat"),
+        ([2, 4], "c = ConstantOfShape (s)  y = Add (c, x)", {"s": [2, 4]}, "Add"),
+    ],
+)
+def test_a_batch_that_is_built_in_cannot_be_changed(verb, shape, nodes, lists, culprit):
+    sizes = str(shape).strip("[]").split(",")
+    for batch in ("N", "?", "3"):
+        option = "x=" + ",".join([batch, *sizes[1:]])
+        assert f"the {culprit} that" in verb("edit", with_sizes(shape, nodes, **lists), "--shape", option, status=1)
+
+
+@pytest.mark.parametrize(
+    ("shape", "nodes", "lists"),
+    [
+        ([1, 4], RESHAPE, {"s": [-1, 4]}),
+        ([1, 4], RESHAPE, {"s": [-1]}),
+        ([1, 4], RESHAPE, {"s": [-1, 1, 2, 2]}),
+        ([1, 3, 4], RESHAPE, {"s": [0, -1]}),
+        ([2, 3, 4], RESHAPE, {"s": [-1, 4]}),
+        ([2, 3], RESHAPE, {"s": [-1, 2, 3]}),
+        ([1, 4], "t = Flatten <axis = 0> (x)  y = Reshape (t, s)", {"s": [-1, 4]}),
+        ([1, 3, 4], COMPUTED.format(0, 1, "n, rest"), {"rest": [-1]}),
+        ([1, 4], "y = local.Flat (x, s)", {"s": [-1, 2]}),
+        ([1, 4], "y = Slice (x, a, b)", {"a": [0, 0], "b": [1000, 2]}),
+        ([1, 4], "c = ConstantOfShape (s)  y = Add (c, x)", {"s": [1, 4]}),
+    ],
+)
+def test_a_batch_that_is_free_gives_the_results_of_its_parts(verb, shape, nodes, lists):
+    model = with_sizes(shape, nodes, **lists)
+    edited = verb("edit", model, "--shape", "x=N," + ",".join(map(str, shape[1:])))
+    parts = RANDOM.normal(size=(3, *shape)).astype(np.float32)
+    expected = np.concatenate([evaluate(model, {"x": part})[0] for part in parts])
+    for optimize in (False, True):
+        np.testing.assert_array_equal(evaluate(edited, {"x": np.concatenate(parts)}, optimize=optimize)[0], expected)
+
+
+def test_a_length_may_change_unless_it_is_built_in(verb):
+    model = with_sizes([1, 3, 4], RESHAPE, s=[1, -1, 2, 2])
+    assert dims(verb("edit", model, "--shape", "x=1,S,4").graph.output[0]) == [1, "S", 2, 2]
+    model = with_sizes([1, 3, 4], RESHAPE, s=[-1, 3, 4])
+    assert "the Reshape that" in verb("edit", model, "--shape", "x=1,S,4", status=1)
 
 
 def test_inference_can_start_afresh(verb):

@@ -10,9 +10,9 @@ namespace onnxdet::cli {
 namespace {
 
 /// "N,3,?", or nothing for a scalar. As elsewhere in ONNX's tools, -1 is an unknown size too.
-Shape shape_in(const Assignment& given) {
+Shape shape_in(const Assignment& given, const std::string& sizes) {
   std::vector<Dim> dims;
-  std::istringstream items(given.value.empty() ? "" : given.value + ",");
+  std::istringstream items(sizes.empty() ? "" : sizes + ",");
   for (std::string item; std::getline(items >> std::ws, item, ',');) {
     item.erase(item.find_last_not_of(' ') + 1);
     const std::optional<std::int64_t> size = integer_in(item);
@@ -24,6 +24,19 @@ Shape shape_in(const Assignment& given) {
   return dims;
 }
 
+/// "float[N,3,?]"
+Type type_in(const Assignment& given) {
+  const std::size_t open = given.value.find('[');
+  if (open == std::string::npos || !given.value.ends_with(']'))
+    throw Unusable(given.written + ": expected a type such as float[N,?]");
+  const std::string word = given.value.substr(0, open);
+  for (int code = 1; const std::optional<DataType> dtype = data_type_from_code(code); ++code) {
+    if (to_string(*dtype) == word)
+      return {*dtype, shape_in(given, given.value.substr(open + 1, given.value.size() - open - 2))};
+  }
+  throw Unusable(given.written + ": " + in_quotes(word) + " is no element type");
+}
+
 class EditVerb final : public Verb {
  public:
   Arguments arguments() override {
@@ -33,6 +46,7 @@ class EditVerb final : public Verb {
             {.name = "--rename", .target = &renamed_, .help = "OLD=NEW: give a value another name"},
             {.name = "--dim", .target = &dims_, .help = "N=8: fix a symbol"},
             {.name = "--shape", .target = &shapes_, .help = "x=N,3,H,W: give an input another shape; ? is unknown"},
+            {.name = "--type", .target = &types_, .help = "t=float[N,?]: state a type that cannot be inferred"},
             {.name = "--metadata", .target = &metadata_, .help = "KEY=VALUE: set an entry of the model's metadata"}};
   }
 
@@ -51,7 +65,11 @@ class EditVerb final : public Verb {
     }
     for (const std::string& text : shapes_) {
       const Assignment given("--shape", text, "x=N,3,H,W");
-      edit.set_shape(model.value(given.name), shape_in(given), place(given.written));
+      edit.set_shape(model.value(given.name), shape_in(given, given.value), place(given.written));
+    }
+    for (const std::string& text : types_) {
+      const Assignment given("--type", text, "t=float[N,?]");
+      edit.set_type(model.value(given.name), type_in(given), place(given.written));
     }
     for (const std::string& text : metadata_) {
       // Unlike a name, the value may well hold a further =.
@@ -73,6 +91,7 @@ class EditVerb final : public Verb {
   std::vector<std::string> renamed_;
   std::vector<std::string> dims_;
   std::vector<std::string> shapes_;
+  std::vector<std::string> types_;
   std::vector<std::string> metadata_;
   std::deque<std::string> places_;
 };

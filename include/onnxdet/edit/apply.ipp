@@ -7,8 +7,11 @@
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/dims/expression.hpp"
 #include "onnxdet/edit/apply.hpp"
+#include "onnxdet/edit/built_in_sizes.hpp"
 #include "onnxdet/edit/descriptions.hpp"
 #include "onnxdet/edit/interface.hpp"
+#include "onnxdet/edit/name_clashes.hpp"
+#include "onnxdet/edit/ranks.hpp"
 #include "onnxdet/edit/reinference.hpp"
 #include "onnxdet/edit/replace.hpp"
 #include "onnxdet/infer/declaration.hpp"
@@ -16,6 +19,7 @@
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/model/state.hpp"
+#include "onnxdet/transform/outer_values.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace applying {
@@ -47,17 +51,22 @@ class Application {
         graft(root, *overlay->second);
     }
     change_notes(editor_, edits_);
+    const bool changes_values = changes_the_graph() || !edits_.value_names.empty();
     if (changes_the_graph()) change_the_graph();
+    if (changes_values) separate_names();
     reorder_interface(editor_, edits_);
     describe_edited_values(editor_, edits_);
     const std::int64_t needed = lowest_ir_version(model_);
     if (needed > std::max(model_.ir_version, lowest_ir_version(source_.data))) editor_.set_ir_version(needed);
     Model result(std::move(editor_).commit());
     require_sound_names(result.data());
-    return result;
+    refuse_built_in_sizes(result, edits_, operators());
+    return changes_values ? with_outer_declarations(result) : result;
   }
 
  private:
+  OperatorLibrary operators() const { return edits_.options.operators + OperatorLibrary::of_definitions(operators_); }
+
   bool changes_the_graph() const {
     return !(edits_.replacements.empty() && edits_.node_inputs.empty() && edits_.attributes.empty() &&
              edits_.value_types.empty() && edits_.dims.empty() && edits_.exposures.empty() &&
@@ -142,14 +151,13 @@ class Application {
     }
     replacer.plan();
 
-    Reinference reinference(editor_, source_.data,
-                            edits_.options.operators + OperatorLibrary::of_definitions(operators_), edits_.types);
+    Reinference reinference(editor_, source_.data, operators(), edits_.types);
     for (const auto& [node, location] : new_nodes_) reinference.touch(node, location);
     change_types(reinference);
     change_attributes(reinference);
     extend_interface(editor_, edits_, new_inputs_, new_outputs_);
     for (const auto& removed : edits_.removed_outputs) leftovers_.push_back(removed.first);
-    for (const auto* edit : node_inputs()) change_input(edit->first, edit->second, reinference);
+    change_inputs(reinference);
     for (const ValueId value : replacer.carry_out(reinference)) leftovers_.push_back(value);
     for (const ValueId value : leftovers_) editor_.erase_if_unused(value);
     replacer.retire_inputs();
@@ -163,23 +171,36 @@ class Application {
     require_visible_inputs();
     reinference.run();
     require_stated_types();
+    require_ranked_outputs();
   }
 
   void change_types(Reinference& reinference) {
-    for (const auto& [symbol, size] : edits_.dims) {
-      const std::function<Dim(std::string_view)> fixed = [&, &name = symbol,
-                                                          &number = size.change](std::string_view found) {
-        return found == name ? Dim(number) : Expression::symbol(found);
-      };
-      const std::vector<ValueId> changed =
-          editor_.retype_all([&](const Type& type) { return substituted(type, fixed); });
-      for (const ValueId value : changed) reinference.narrow(value, size.location);
-      for (const ValueId input : changed) require_fitting_default(input, size.location);
-    }
+    if (!edits_.dims.empty()) fix_symbols(reinference);
     for (const auto& [value, type] : edits_.value_types) {
       if (model_.values[value].kind != ValueKind::Input && model_.values[value].tensor != TensorId::none) continue;
       editor_.retype(value, &type.change);
       reinference.trust(value, type.location);
+    }
+  }
+
+  void fix_symbols(Reinference& reinference) {
+    const Edit<std::int64_t>* used = nullptr;
+    const std::function<Dim(std::string_view)> fixed = [&](std::string_view symbol) {
+      const auto edit = edits_.dims.find(symbol);
+      if (edit == edits_.dims.end()) return Expression::symbol(symbol);
+      used = &edit->second;
+      return Dim(used->change);
+    };
+    Table<ValueId, TypeId> old_types;
+    for (const ValueData& value : model_.values) old_types.add(value.type);
+    HashMap<TypeId, SourceLocation> causes;
+    for (const ValueId value : editor_.retype_all([&](const Type& type) { return substituted(type, fixed); })) {
+      const SourceLocation location = causes.find_or_add(old_types[value], [&] {
+        substituted(model_.types[old_types[value]], fixed);
+        return used != nullptr ? used->location : location_;
+      });
+      reinference.narrow(value, location);
+      require_fitting_default(value, location);
     }
   }
 
@@ -221,16 +242,35 @@ class Application {
     }
   }
 
-  void change_input(std::tuple<NodeId, std::size_t> use, const Edit<Replacement>& edit, Reinference& reinference) {
-    const auto [node, index] = use;
-    std::vector<ValueId> inputs(model_.inputs_of(node).begin(), model_.inputs_of(node).end());
-    inputs.resize(std::max(inputs.size(), index + 1), ValueId::none);
-    const ValueId read = value_for(edit.change, model_.nodes[node].graph, model_.operator_of(node).name);
-    leftovers_.push_back(std::exchange(inputs[index], read));
-    // A Loop's inputs go by position from the end too.
-    while (!inputs.empty() && inputs.back() == ValueId::none && subgraphs_of(model_, node).empty()) inputs.pop_back();
-    editor_.set_inputs(node, inputs);
-    reinference.note_change(node, edit.location);
+  /// A node gets all its new inputs at once, since each change copies its list.
+  void change_inputs(Reinference& reinference) {
+    const auto edits = node_inputs();
+    for (auto next = edits.begin(); next != edits.end();) {
+      const NodeId node = std::get<0>((*next)->first);
+      reinference.note_change(node, (*next)->second.location);
+      std::vector<ValueId> inputs(model_.inputs_of(node).begin(), model_.inputs_of(node).end());
+      for (; next != edits.end() && std::get<0>((*next)->first) == node; ++next) {
+        const std::size_t index = std::get<1>((*next)->first);
+        inputs.resize(std::max(inputs.size(), index + 1), ValueId::none);
+        const ValueId read = value_for((*next)->second.change, model_.nodes[node].graph, model_.operator_of(node).name);
+        leftovers_.push_back(std::exchange(inputs[index], read));
+      }
+      // A Loop's inputs go by position from the end too.
+      while (!inputs.empty() && inputs.back() == ValueId::none && subgraphs_of(model_, node).empty()) inputs.pop_back();
+      editor_.set_inputs(node, inputs);
+    }
+  }
+
+  /// An output that the source had without a rank is no fault of the edits.
+  void require_ranked_outputs() const {
+    HashMap<ValueId, SourceLocation> exposed;
+    for (const Edit<Exposure>& exposure : edits_.exposures) exposed.insert(exposure.change.value, exposure.location);
+    for (const ValueId output : model_.graphs[model_.main].outputs) {
+      const bool is_old = index_of(output) < source_.data.values.size() && edits_.types.is_on_interface(output);
+      if (is_old && !has_rank(source_.data.type_of(output))) continue;
+      at(exposed.contains(output) ? *exposed.find(output) : location_,
+         [&] { require_rank(model_, output, "an output"); });
+    }
   }
 
   void require_visible_inputs() const {
@@ -246,6 +286,36 @@ class Application {
         }
       }
     }
+  }
+
+  // Names
+
+  void separate_names() {
+    NameChanges changes{source_.data, named_exactly_, !edits_.replacements.empty() || !edits_.node_inputs.empty()};
+    for (const auto& renamed : edits_.value_names) changes.chosen.insert(renamed.first);
+    try {
+      resolve_name_clashes(editor_, changes);
+    } catch (const Error& clash) {
+      fail_at(location_, clash.code(), {"after the edits, ", clash.what()});
+    }
+  }
+
+  /// A custom operator's subgraph may declare the outer values that it reads. Where that is the only type that one has,
+  /// it is found by its name, so the source's declarations are renamed first.
+  Model with_outer_declarations(const Model& result) const {
+    if (source_.data.graphs.size() == 1) return result;
+    HashMap<std::string_view, std::string_view> new_names;
+    for (const auto& [value, name] : edits_.value_names)
+      new_names.insert(source_.data.values[value].name.view(), name.change);
+    ModelEditor renamed(source_.data);
+    for (const GraphData& graph : source_.data.graphs) {
+      for (const ValueId value : graph.described) {
+        const std::string_view* name = new_names.find(source_.data.values[value].name.view());
+        if (name != nullptr && source_.data.values[value].kind == ValueKind::Unproduced)
+          renamed.rename(value, renamed.exact_name(*name));
+      }
+    }
+    return with_outer_values_declared_as_in(renamed.model(), result, operators());
   }
 
   void require_sound_names(const ModelData& result) const {

@@ -59,16 +59,26 @@ inline void describe_in(ModelEditor& editor, const Edits& edits, GraphId id, Gra
 }  // namespace describing
 
 ONNXDET_API void change_notes(ModelEditor& editor, const Edits& edits) {
-  for (const auto& [subject, edit] : edits.notes) {
-    Notes& notes = describing::notes_of(editor, std::get<0>(subject), std::get<1>(subject));
-    const std::optional<std::string>& key = std::get<2>(subject);
-    if (!key) {
-      notes.doc = *edit.change;
-    } else if (edit.change) {
-      put_metadata(notes, *key, *edit.change);
-    } else {
-      erase_where(notes.metadata, [&](const MetadataEntry& entry) { return entry.key == *key; });
+  // The edits of one subject lie together, and are made in one pass over its metadata.
+  for (auto next = edits.notes.begin(); next != edits.notes.end();) {
+    const Subject::Kind kind = std::get<0>(next->first);
+    const std::uint32_t id = std::get<1>(next->first);
+    Notes& notes = describing::notes_of(editor, kind, id);
+    Notes added;
+    HashSet<std::string> removed;
+    for (; next != edits.notes.end() && std::get<0>(next->first) == kind && std::get<1>(next->first) == id; ++next) {
+      const std::optional<std::string>& key = std::get<2>(next->first);
+      const std::optional<std::string>& value = next->second.change;
+      if (!key) {
+        notes.doc = *value;
+      } else if (value) {
+        added.metadata.push_back({*key, *value});
+      } else {
+        removed.insert(*key);
+      }
     }
+    erase_where(notes.metadata, [&](const MetadataEntry& entry) { return removed.contains(entry.key); });
+    merge_notes(notes, std::move(added));
   }
 }
 

@@ -54,6 +54,7 @@ class Editor {
   ONNXDET_API void replace(const ValueView& value, const ValueView& replacement,
                            Location location = Location::current());
   ONNXDET_API void replace(const ValueView& value, const Tensor& replacement, Location location = Location::current());
+  /// A subgraph's value of that name gets a suffix, unless you named it too.
   ONNXDET_API void rename(const ValueView& value, std::string_view name, Location location = Location::current());
 
   // Nodes
@@ -75,7 +76,7 @@ class Editor {
 
   // The model's inputs and outputs. New ones, from here or from the builder, follow the old in the order of the calls.
 
-  /// Makes a value of the main graph a further output, under its own name.
+  /// Makes a value of the main graph a further output, under its own name. It needs a rank: see `set_type`.
   ONNXDET_API void expose(const ValueView& value, Location location = Location::current());
   /// What only that output needed goes, but for inputs.
   ONNXDET_API void remove_output(const ValueView& output, Location location = Location::current());
@@ -89,7 +90,8 @@ class Editor {
 
   /// Fixes a symbol, wherever the model declares it.
   ONNXDET_API void set_dim(std::string_view symbol, std::int64_t size, Location location = Location::current());
-  /// Gives an input of the model any other shape, be it narrower or wider.
+  /// Gives an input of the model any other shape, be it narrower or wider. `finish()` refuses a model that has the old
+  /// sizes built in, such as a batch of 1 in a Reshape to `[1,-1]`.
   ONNXDET_API void set_shape(const ValueView& input, const Shape& shape, Location location = Location::current());
   /// For an input of the model, another type. For any other value, what inference cannot know.
   ONNXDET_API void set_type(const ValueView& value, const Type& type, Location location = Location::current());

@@ -13,7 +13,7 @@ namespace onnxdet::inline v1 {
 /// docs and metadata, and the functions that it calls.
 ///
 /// An input that the part does not need is dropped. An input of the model that it needs and is not given stays if it
-/// has a default, and is otherwise an error that names it.
+/// has a default, and is otherwise an error that names it. So is a new input or output of unknown rank.
 ONNXDET_API Model extract(const Model& model, const ListView<std::string_view>& inputs,
                           const ListView<std::string_view>& outputs, const OperatorLibrary& operators = {});
 

@@ -6,11 +6,14 @@
 
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/edit/extract.hpp"
+#include "onnxdet/edit/name_clashes.hpp"
+#include "onnxdet/edit/ranks.hpp"
 #include "onnxdet/edit/source_types.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/functions.hpp"
+#include "onnxdet/transform/outer_values.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::extracting {
@@ -30,10 +33,7 @@ inline std::vector<ValueId> look_up(const Model& model, std::span<const std::str
 class Cut {
  public:
   Cut(const Model& source, const OperatorLibrary& operators)
-      : types_(source, operators),
-        editor_(source.data()),
-        model_(editor_.model()),
-        source_values_(model_.values.size()) {}
+      : source_(source.data()), types_(source, operators), editor_(source.data()), model_(editor_.model()) {}
 
   Model run(std::vector<ValueId> inputs, const std::vector<ValueId>& outputs) && {
     const std::vector<ValueId> old_inputs = fed_inputs(model_, model_.main);
@@ -51,7 +51,11 @@ class Cut {
     for (const ValueId value : candidates) editor_.erase_if_unused(value);
 
     settle_inputs(std::move(inputs), old_inputs);
+    for (const ValueId output : outputs) {
+      if (!types_.is_on_interface(output)) require_rank(model_, output, "an output");
+    }
     editor_.sort();
+    resolve_name_clashes(editor_, {.source = source_, .is_rewired = has_new_inputs});
     if (has_new_inputs) correct_false_shapes();
     drop_stale_declarations();
     keep_called_functions();
@@ -82,9 +86,8 @@ class Cut {
     for (const ValueId input : inputs) {
       if (!editor_.is_used(input)) {
         editor_.split_off(input);
-      } else if (model_.type_of(input) == nullptr && !was_input.contains(input)) {
-        fail(ErrorCode::TypeMismatch, {"the type of ", quote(model_.values[input].name),
-                                       " is neither declared nor inferred, so it cannot be an input"});
+      } else if (!was_input.contains(input)) {
+        require_rank(model_, input, "an input");
       }
     }
     // IR 3 lists the weights too.
@@ -98,7 +101,8 @@ class Cut {
     for (const GraphId graph : graphs_under(model_, model_.main)) {
       for (const ValueId value : values_of(model_, graph)) {
         const Type* declared = model_.values[value].kind == ValueKind::Unproduced ? nullptr : model_.type_of(value);
-        const Type* actual = declared != nullptr && index_of(value) < source_values_ ? types_.of(value).type : nullptr;
+        const Type* actual =
+            declared != nullptr && index_of(value) < source_.values.size() ? types_.of(value).type : nullptr;
         if (actual != nullptr && compare_declared(*declared, *actual) == Agreement::ShapeConflict)
           editor_.retype(value, actual);
       }
@@ -135,10 +139,10 @@ class Cut {
     editor_.set_functions(std::move(functions));
   }
 
+  const ModelData& source_;
   SourceTypes types_;
   ModelEditor editor_;
   const ModelData& model_;
-  std::size_t source_values_;
 };
 
 }  // namespace detail::extracting
@@ -148,7 +152,8 @@ ONNXDET_API Model extract(const Model& model, const ListView<std::string_view>& 
   using namespace detail::extracting;
   if (outputs.empty()) detail::fail(ErrorCode::InvalidArgument, {"a part needs at least one output"});
   std::vector<detail::ValueId> given = look_up(model, inputs);
-  return Cut(model, operators).run(std::move(given), look_up(model, outputs));
+  const Model part = Cut(model, operators).run(std::move(given), look_up(model, outputs));
+  return detail::with_outer_values_declared_as_in(model.data(), part, operators);
 }
 
 }  // namespace onnxdet::inline v1

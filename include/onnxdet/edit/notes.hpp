@@ -26,7 +26,6 @@ struct Subject {
   const ModelState* model;
 };
 
-ONNXDET_API void put_metadata(Notes& notes, std::string_view key, std::string_view value);
 /// What `more` says takes the place of what `notes` says of the same thing.
 ONNXDET_API void merge_notes(Notes& notes, Notes more);
 

@@ -43,7 +43,7 @@ class Overlay {
  public:
   ONNXDET_API Overlay(const Model& model, GraphId root, const EditorOptions& options, SourceTypes& types);
 
-  GraphBuilder& builder() { return builder_; }
+  ONNXDET_API GraphBuilder& builder();
   ONNXDET_API std::size_t output_count() const;
 
   /// The builder's handle for a value of the model.
@@ -60,11 +60,14 @@ class Overlay {
   ONNXDET_API Graft graft(ModelEditor& editor, std::span<const Demand> demands, SourceLocation location);
 
  private:
+  /// An error if the user has moved the builder away, or put another in its place.
+  ONNXDET_API Recorder& own_recorder() const;
   ONNXDET_API Finished finish_patch(ModelEditor& editor, std::span<const Demand> demands);
 
   Model model_;
   GraphId root_;
   GraphBuilder builder_;
+  BuilderId builder_id_;
   HashMap<ValueId, ValueId> imported_;
   HashMap<ValueId, ValueId> originals_;
   std::size_t original_inputs_ = 0;

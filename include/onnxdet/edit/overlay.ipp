@@ -175,9 +175,12 @@ inline void take_descriptions(ModelEditor& editor, GraphId root, const ModelData
 }  // namespace overlaying
 
 ONNXDET_API Overlay::Overlay(const Model& model, GraphId root, const EditorOptions& options, SourceTypes& types)
-    : model_(model), root_(root), builder_("edit", overlaying::builder_options(model.data(), root)) {
+    : model_(model),
+      root_(root),
+      builder_("edit", overlaying::builder_options(model.data(), root)),
+      builder_id_(builder_.recorder().id()) {
   const ModelData& source = model.data();
-  Recorder& recorder = builder_.recorder();
+  Recorder& recorder = own_recorder();
   for (const std::span<const OpsetImport> imports : {overlaying::imports_of(source, root), std::span(source.imports)}) {
     for (const OpsetImport& import : imports) {
       if (imported_version(recorder.model.imports, import.domain)) continue;
@@ -200,10 +203,18 @@ ONNXDET_API Overlay::Overlay(const Model& model, GraphId root, const EditorOptio
   original_inputs_ = imported_.size();
 }
 
-ONNXDET_API std::size_t Overlay::output_count() const { return builder_.recorder().outputs.size(); }
+ONNXDET_API Recorder& Overlay::own_recorder() const {
+  if (!builder_id_.is_live() || builder_id_.slot->recorder->builder != &builder_)
+    fail(ErrorCode::InvalidArgument, {"the editor's builder was assigned to or moved from; start a new editor"});
+  return builder_.recorder();
+}
+
+ONNXDET_API GraphBuilder& Overlay::builder() { return *own_recorder().builder; }
+
+ONNXDET_API std::size_t Overlay::output_count() const { return own_recorder().outputs.size(); }
 
 ONNXDET_API Value Overlay::import_value(ValueId original, const InputFacts& facts) {
-  Recorder& recorder = builder_.recorder();
+  Recorder& recorder = own_recorder();
   return recorder.handle(imported_.find_or_add(original, [&] {
     const std::string_view name = model_.data().values[original].name;
     const ValueId id = facts.constant != nullptr ? recorder.add_initializer(*facts.constant, name, Naming::Exact)
@@ -220,14 +231,14 @@ ONNXDET_API Value Overlay::import_value(ValueId original, const InputFacts& fact
 }
 
 ONNXDET_API ValueId Overlay::accept(const Value& value) {
-  Recorder& recorder = builder_.recorder();
+  Recorder& recorder = own_recorder();
   if (recorder.model.values[recorder.own(value)].graph != recorder.model.main)
     fail(ErrorCode::InvalidValue, {recorder.describe(recorder.own(value)), " belongs to a new subgraph"});
   return recorder.returnable(value, recorder.model.main);
 }
 
 ONNXDET_API Finished Overlay::finish_patch(ModelEditor& editor, std::span<const Demand> demands) {
-  Recorder& recorder = builder_.recorder();
+  Recorder& recorder = own_recorder();
   overlaying::WiderInterface wider(recorder);
   for (const auto& [original, value] : std::span(imported_.begin(), imported_.end()).subspan(original_inputs_)) {
     if (recorder.model.values[value].kind == ValueKind::Input) wider.graph().inputs.push_back(value);
@@ -247,7 +258,7 @@ ONNXDET_API Finished Overlay::finish_patch(ModelEditor& editor, std::span<const 
 }
 
 ONNXDET_API Graft Overlay::graft(ModelEditor& editor, std::span<const Demand> demands, SourceLocation location) {
-  const Recorder& recorder = builder_.recorder();
+  const Recorder& recorder = own_recorder();
   const GraphData& recorded = recorder.model.graphs[recorder.model.main];
   if (root_ != model_.data().main && !(recorded.inputs.empty() && recorded.outputs.empty()))
     fail(ErrorCode::InvalidFunction, {"a function cannot gain inputs or outputs"});

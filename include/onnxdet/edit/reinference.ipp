@@ -6,6 +6,7 @@
 #include "onnxdet/base/limits.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/dims/expression.hpp"
+#include "onnxdet/edit/ranks.hpp"
 #include "onnxdet/edit/reinference.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/symbols.hpp"
@@ -72,7 +73,8 @@ ONNXDET_API void Reinference::note_change(NodeId node, SourceLocation location) 
 ONNXDET_API void Reinference::note_replacement(ValueId value, ValueId replacement, SourceLocation location) {
   if (!source_types_.is_in_function(source_.values[value].graph)) {
     const bool is_input = model_.values[value].kind == ValueKind::Input;
-    if (!is_input) set_aside(value, before(replacement));
+    const bool needs_stated_type = trusted_.contains(value) && !has_rank(before(replacement));
+    if (!is_input) set_aside(value, needs_stated_type ? model_.type_of(value) : before(replacement));
     return;
   }
   const Type* old_type = source_types_.of(value).type;
@@ -227,6 +229,7 @@ ONNXDET_API void Reinference::declare(ValueId value) {
   const bool is_exposed = declared != nullptr && now != nullptr && node_causes_.contains(data.producer) &&
                           compare_declared(*declared, *now) == Agreement::ShapeConflict;
   const bool is_changed = !reinferring::same(now, before(value)) || doubtful_.contains(value) || is_exposed;
+  if (is_changed) editor_.outdate_declarations(value);
   // Only a value that is replaced, or becomes an output, gets a declaration that it did not have.
   const bool wants_one = declared != nullptr || declarations_.contains(value) ||
                          (index_of(value) < source_.values.size() && data.graph == model_.main &&
