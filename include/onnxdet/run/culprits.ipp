@@ -181,8 +181,7 @@ class Search {
   /// The first pair of twins that mends the outputs, if it comes before `bound`.
   std::optional<ValuePair> mending_twins(const std::optional<ValueView>& bound) const {
     for (const ValuePair& pair :
-         differing_twins(first_.as_run(), second_.as_run(), tolerances_, most_tested_suspects)) {
-      if (bound && rank_of(pair.second) >= rank_of(*bound)) break;
+         differing_twins(first_.as_run(), second_.as_run(), tolerances_, most_tested_suspects, bound)) {
       if (mends(pair)) return pair;
     }
     return std::nullopt;

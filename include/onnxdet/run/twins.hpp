@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "onnxdet/numbers/agreement.hpp"
@@ -18,9 +19,11 @@ struct ModelRun {
   std::function<Datum(const ValueView&)> datum_of;
 };
 
-/// The first `limit` values of the second model that agree with the result of no twin, each with the nearest one.
+/// The first `limit` values of the second model that agree with the result of no twin, each with the nearest one. Only
+/// those before `bound` are looked at.
 ONNXDET_API std::vector<ValuePair> differing_twins(const ModelRun& first, const ModelRun& second,
-                                                   const Tolerances& tolerances, std::size_t limit);
+                                                   const Tolerances& tolerances, std::size_t limit,
+                                                   const std::optional<ValueView>& bound);
 
 }  // namespace onnxdet::inline v1::detail
 

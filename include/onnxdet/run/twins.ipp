@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 
@@ -54,6 +55,15 @@ inline bool are_twins(const RunNode& a, const RunNode& b, const Tolerances& tole
   return true;
 }
 
+/// The nodes that lie about as far through their model as the `turn`-th of `count` does through the other. To compare
+/// every pair of nodes with one key would take quadratic time.
+inline std::span<const RunNode> nodes_around(std::span<const RunNode> nodes, std::size_t turn, std::size_t count) {
+  constexpr std::size_t most = 128;
+  if (nodes.size() <= most) return nodes;
+  const auto middle = static_cast<std::size_t>(std::uint64_t{turn} * nodes.size() / count);
+  return nodes.subspan(std::clamp(middle, most / 2, nodes.size() - most / 2) - most / 2, most);
+}
+
 inline const RunNode* nearest_twin(const RunNode& b, std::span<const RunNode> candidates,
                                    const Tolerances& tolerances) {
   const std::size_t result = b.values.size() - 1;
@@ -74,14 +84,19 @@ inline const RunNode* nearest_twin(const RunNode& b, std::span<const RunNode> ca
 }  // namespace twin_search
 
 ONNXDET_API std::vector<ValuePair> differing_twins(const ModelRun& first, const ModelRun& second,
-                                                   const Tolerances& tolerances, std::size_t limit) {
+                                                   const Tolerances& tolerances, std::size_t limit,
+                                                   const std::optional<ValueView>& bound) {
   using namespace twin_search;
   HashMap<std::string, std::vector<RunNode>> by_key;
   for (const RunNode& a : nodes_of(first)) by_key[a.key].push_back(a);
   std::vector<ValuePair> pairs;
-  for (const RunNode& b : nodes_of(second)) {
-    if (pairs.size() == limit) break;
-    const RunNode* a = nearest_twin(b, by_key[b.key], tolerances);
+  const std::vector<RunNode> nodes = nodes_of(second);
+  HashMap<std::string, std::size_t> counts;
+  HashMap<std::string, std::size_t> turns;
+  for (const RunNode& b : nodes) ++counts[b.key];
+  for (const RunNode& b : nodes) {
+    if (pairs.size() == limit || (bound && rank_of(b.values.back()) >= rank_of(*bound))) break;
+    const RunNode* a = nearest_twin(b, nodes_around(by_key[b.key], turns[b.key]++, counts[b.key]), tolerances);
     if (a == nullptr) continue;
     ValuePair& pair = pairs.emplace_back(ValuePair{a->values.back(), b.values.back()});
     for (std::size_t slot = 0; slot + 1 < b.values.size(); ++slot) {
