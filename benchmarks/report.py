@@ -140,6 +140,7 @@ def report_inlining() -> None:
 
 
 def main() -> None:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     others: dict[str, list[str | Path]] = {
         "compare": [BIN / "benchmark_compare"],
         "scaling": [BIN / "benchmark_scaling"],

@@ -3,22 +3,30 @@
 //
 // Usage: benchmark_scaling [ROUNDS [SHAPE...]]. Each measurement has a process of its own, and the least of the rounds
 // counts. The time is that of the step which the shape names; the memory also holds the model that the step is given.
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <ctime>
 #include <functional>
 #include <iomanip>
 #include <iostream>
+#include <numeric>
 #include <onnxdet/edit.hpp>
 #include <onnxdet/onnxdet.hpp>
 #include <onnxdet/proto.hpp>
+#include <onnxdet/simplify.hpp>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "process_status.hpp"
+
+#ifdef ONNXDET_HAS_ONNXRUNTIME
+#include <onnxdet/run.hpp>
+#endif
 
 namespace scaling {
 
@@ -178,6 +186,93 @@ Step replacing(int size) {
   };
 }
 
+/// Three Gathers by a permutation, one upon the other, of a square weight of about `elements`.
+Model stacked_gathers(int elements) {
+  const auto side = static_cast<std::size_t>(std::lround(std::sqrt(elements)));
+  std::vector<float> numbers(side * side);
+  std::iota(numbers.begin(), numbers.end(), 0.0F);
+  std::vector<std::int64_t> order(side);
+  std::iota(order.rbegin(), order.rend(), 0);
+  GraphBuilder g("g");
+  Value value = g.add_initializer("w", Tensor::of(numbers, {side, side}));
+  for (int i = 0; i < 3; ++i) value = op::Gather(value, Tensor::of(order), {.axis = 1});
+  return model_of(g, g.add_input("x", list_of(side)) + value);
+}
+
+Model repeated_string(int size) {
+  const auto count = static_cast<std::size_t>(size);
+  GraphBuilder g("g");
+  const Value word = g.add_initializer("word", Tensor::of({std::string(count, 'a')}));
+  return model_of(g, op::Gather(word, Tensor::of(std::vector<std::int64_t>(count))));
+}
+
+Model wide_split(int size) {
+  GraphBuilder g("g");
+  Values outputs;
+  for (const Value& part : op::Split(g.add_input("x", list_of(size)), {.num_outputs = size}))
+    outputs.push_back(op::Relu(part));
+  return model_of(g, outputs);
+}
+
+template <Model (*Make)(int)>
+Step simplifying(int size) {
+  return [model = Make(size)] { simplify(model).model.digest(); };
+}
+
+Step extracting(int size) {
+  return [size, model = wide_split(size)] { extract(model, {"x"}, {numbered("y", size - 1)}); };
+}
+
+Step converting(int size) {
+  return [model = wide_split(size)] { convert_opset(model, 12); };
+}
+
+Step setting_inputs(int size) {
+  GraphBuilder g("g");
+  const Values inputs = symbolic_inputs(g, "N", 2);
+  const Values parts = std::vector<Value>(static_cast<std::size_t>(size), inputs[0]);
+  return [model = model_of(g, op::Concat(std::vector<Operand>(parts.begin(), parts.end()), 0))] {
+    Editor edit(model);
+    const NodeView concat = model.nodes("Concat").front();
+    for (std::size_t i = 0; i < concat.input_count(); ++i) edit.set_input(concat, i, model.value("x1"));
+    edit.finish();
+  };
+}
+
+Step setting_dims(int size) {
+  return [size, model = many_symbols(size)] {
+    Editor edit(model);
+    for (int i = 0; i < size; ++i) edit.set_dim(numbered("S", i), 8);
+    edit.finish();
+  };
+}
+
+Step setting_metadata(int size) {
+  return [size, model = many_symbols(1)] {
+    Editor edit(model);
+    for (int i = 0; i < size; ++i) edit.set_metadata(model, numbered("key", i), "value");
+    edit.finish();
+  };
+}
+
+#ifdef ONNXDET_HAS_ONNXRUNTIME
+/// Every value of the chains is another, so that no node finds its like at once.
+Step comparing_runs(int size) {
+  const auto make = [size](bool is_negated) {
+    GraphBuilder g("g");
+    const Value x = g.add_input("x", list_of(4));
+    Value value = is_negated ? op::Neg(x) : op::Abs(x);
+    for (int i = 1; i < size; ++i) value = value * 1.001F;
+    return model_of(g, value);
+  };
+  return [first = make(false), second = make(true)] {
+    NamedData inputs;
+    inputs.set("x", Tensor::of({1.0F, 2.0F, 3.0F, 4.0F}));
+    if (compare_runs(first, second, inputs).culprits.size() != 1) throw std::runtime_error("there is not one cause");
+  };
+}
+#endif
+
 struct Workload {
   const char* name;
   const char* description;
@@ -197,6 +292,19 @@ constexpr Workload workloads[] = {
     {"check_growing_cache", "the same, checked", 600, checking<growing_cache>},
     {"embed", "`embed` of a model with n symbols", 20000, embedding},
     {"replace", "an `Editor` makes n replacements in 10 n nodes", 100000, replacing},
+    {"set_input", "`Editor::set_input` on each of a Concat's n inputs", 50000, setting_inputs},
+    {"set_dim", "`Editor::set_dim` for each of n symbols", 10000, setting_dims},
+    {"set_metadata", "`Editor::set_metadata` for n keys", 50000, setting_metadata},
+    {"extract_split", "`extract` from a Split with n outputs that each have a reader", 20000, extracting},
+    {"convert_split", "the same model, converted to opset 12", 20000, converting},
+    {"simplify_split", "the same model, simplified", 20000, simplifying<wide_split>},
+    {"simplify_gathers", "`simplify` of three stacked Gathers of a weight of n elements", 169000,
+     simplifying<stacked_gathers>},
+    {"simplify_string", "`simplify` of a Gather that repeats a string of n bytes n times", 30000,
+     simplifying<repeated_string>},
+#ifdef ONNXDET_HAS_ONNXRUNTIME
+    {"compare_runs", "`compare_runs` of two chains of n nodes that differ in the first", 3000, comparing_runs},
+#endif
     {"type_of", "`type_of` for each of n values", 20000, asking_types},
     {"append", "`append_to` of n layers in one call", 5000, appending<true>},
     {"append_each", "the same with a call for each, which reads the whole host", 500, appending<false>}};
@@ -221,6 +329,9 @@ Cost measure_in_child(const Workload& workload, int size) {
   Cost cost{};
   const pid_t child = fork();
   if (child == 0) {
+    // A shape that has come to need far more memory fails, and does not take the machine with it.
+    const rlimit memory{rlim_t{3} << 30U, rlim_t{3} << 30U};
+    setrlimit(RLIMIT_DATA, &memory);
     cost = measure_here(workload, size);
     std::_Exit(write(ends[1], &cost, sizeof cost) == sizeof cost ? 0 : 1);
   }

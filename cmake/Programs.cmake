@@ -25,6 +25,10 @@ if(ONNXDET_BUILD_BENCHMARKS)
   string(REPLACE onnx_proto onnx libonnx_targets "${onnx_proto_targets}")
   onnxdet_add_program_for_each_file(benchmarks benchmarks benchmark_ OnnxDetBuilder::Compiled benchmark::benchmark
                                     benchmark::benchmark_main ${libonnx_targets})
+  if(TARGET OnnxDetBuilder::Run)
+    target_link_libraries(benchmark_scaling PRIVATE OnnxDetBuilder::Run)
+    target_compile_definitions(benchmark_scaling PRIVATE ONNXDET_HAS_ONNXRUNTIME)
+  endif()
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS tools/cli/*.cpp)
