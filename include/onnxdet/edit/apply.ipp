@@ -184,11 +184,13 @@ class Application {
   }
 
   void fix_symbols(Reinference& reinference) {
+    HashMap<std::string_view, Edit<std::int64_t>> sizes;
+    for (const auto& [symbol, size] : edits_.dims) sizes.insert(std::string_view(symbol), size);
     const Edit<std::int64_t>* used = nullptr;
     const std::function<Dim(std::string_view)> fixed = [&](std::string_view symbol) {
-      const auto edit = edits_.dims.find(symbol);
-      if (edit == edits_.dims.end()) return Expression::symbol(symbol);
-      used = &edit->second;
+      const Edit<std::int64_t>* size = sizes.find(symbol);
+      if (size == nullptr) return Expression::symbol(symbol);
+      used = size;
       return Dim(used->change);
     };
     Table<ValueId, TypeId> old_types;
