@@ -202,7 +202,7 @@ Model stacked_gathers(int elements) {
 Model repeated_string(int size) {
   const auto count = static_cast<std::size_t>(size);
   GraphBuilder g("g");
-  const Value word = g.add_initializer("word", Tensor::of({std::string(count, 'a')}));
+  const Value word = g.add_initializer("word", Tensor::of({std::string(1000 * count, 'a')}));
   return model_of(g, op::Gather(word, Tensor::of(std::vector<std::int64_t>(count))));
 }
 
@@ -293,14 +293,14 @@ constexpr Workload workloads[] = {
     {"embed", "`embed` of a model with n symbols", 20000, embedding},
     {"replace", "an `Editor` makes n replacements in 10 n nodes", 100000, replacing},
     {"set_input", "`Editor::set_input` on each of a Concat's n inputs", 50000, setting_inputs},
-    {"set_dim", "`Editor::set_dim` for each of n symbols", 10000, setting_dims},
+    {"set_dim", "`Editor::set_dim` for each of n symbols", 50000, setting_dims},
     {"set_metadata", "`Editor::set_metadata` for n keys", 50000, setting_metadata},
-    {"extract_split", "`extract` from a Split with n outputs that each have a reader", 20000, extracting},
-    {"convert_split", "the same model, converted to opset 12", 20000, converting},
-    {"simplify_split", "the same model, simplified", 20000, simplifying<wide_split>},
+    {"extract_split", "`extract` from a Split with n outputs that each have a reader", 100000, extracting},
+    {"convert_split", "the same model, converted to opset 12", 100000, converting},
+    {"simplify_split", "the same model, simplified", 100000, simplifying<wide_split>},
     {"simplify_gathers", "`simplify` of three stacked Gathers of a weight of n elements", 169000,
      simplifying<stacked_gathers>},
-    {"simplify_string", "`simplify` of a Gather that repeats a string of n bytes n times", 30000,
+    {"simplify_string", "`simplify` of a Gather that repeats a string of n kB n times", 250,
      simplifying<repeated_string>},
 #ifdef ONNXDET_HAS_ONNXRUNTIME
     {"compare_runs", "`compare_runs` of two chains of n nodes that differ in the first", 3000, comparing_runs},
