@@ -1,6 +1,8 @@
 #pragma once
 
+#include "onnxdet/base/share.hpp"
 #include "onnxdet/builder/embed.hpp"
+#include "onnxdet/files/source_file.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/symbols.hpp"
@@ -59,6 +61,17 @@ inline void bind_arguments(ModelEditor& editor, std::span<const Slot> arguments)
     }
   }
   editor.set_inputs(model.main, std::move(inputs));
+}
+
+/// A model that holds a private one's weights is saved as private too.
+inline void inherit_permissions(Recorder& recorder, const ModelData& embedded) {
+  if (!embedded.loaded_from) return;
+  for (Recorder* around = &recorder; around != nullptr; around = around->enclosing) {
+    const auto joint = share<LoadedFiles>();
+    joint->permissions = embedded.loaded_from->permissions;
+    if (around->model.loaded_from) joint->permissions &= around->model.loaded_from->permissions;
+    around->model.loaded_from = joint;
+  }
 }
 
 /// This comes last, since the arguments' sizes may decide what the target takes.
@@ -177,7 +190,9 @@ ONNXDET_API Values embed(GraphBuilder& builder, std::string_view scope, const Mo
     bind_arguments(editor, inputs);
     throw_first_error(analyze_in_place(editor, {operators}));
     const ModelData typed = fit_to_target(recorder, std::move(editor).commit(), operators);
-    return Values(Replay(builder, typed, location).graph(typed.main, inputs), location);
+    Values outputs(Replay(builder, typed, location).graph(typed.main, inputs), location);
+    inherit_permissions(recorder, model.data());
+    return outputs;
   });
 }
 

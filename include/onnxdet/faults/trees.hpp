@@ -218,6 +218,16 @@ inline bool has_large_set_of_fractions(const JudgedNode& node) {
   });
 }
 
+/// The trees that the library writes read such a feature through a Where, which puts a fraction out of every set.
+inline bool may_truncate_feature(const JudgedNode& node) {
+  const Ensemble& ensemble = node.ensemble();
+  const bool has_large_set = any_node(ensemble, [&](const Node& each) {
+    return each.test == Test::Member &&
+           !is_small_set(std::span(ensemble.pool.members).subspan(each.first, each.count), DataType::Double);
+  });
+  return has_large_set && !(node.input(0).is("Concat") && node.input(0).input(0).input(0).input(0).is("Floor"));
+}
+
 /// It looks for the leaf at the position of the root.
 inline bool has_root_with_one_leaf(const JudgedNode& node) {
   const Ensemble& ensemble = node.ensemble();
@@ -255,8 +265,8 @@ inline constexpr std::string_view regressor = "TreeEnsembleRegressor";
 using enum Harm;
 
 inline constexpr KnownFault rows[] = {
-    row(all, every_release, Fails, "may overflow its stack on a tree more than 10,000 levels deep", is_too_deep,
-        nullptr),
+    // A crash of the whole process is no error that anyone can catch.
+    row(all, every_release, Wrong, "may overflow its stack on a tree more than 10,000 levels deep", is_too_deep),
     row(older, every_release, Fails, "does not load trees whose tensors have another type than their rows",
         has_foreign_tensor),
     row(older, every_release, Wrong, "misreads trees unless each is listed in one run, from its root, with small ids",
@@ -290,6 +300,9 @@ inline constexpr KnownFault rows[] = {
         has_root_like_leaf),
     row("TreeEnsemble", every_release, Wrong, "takes SOFTMAX for LOGISTIC, and LOGISTIC for SOFTMAX",
         has_swapped_transform),
+    {"TreeEnsemble", since(23), Wrong,
+     "takes a feature with a fraction for a member of a set with numbers outside 0 to 30", may_truncate_feature,
+     rewrite_ensemble, "ai.onnx.ml", Severity::Warning},
 };
 
 }  // namespace onnxdet::inline v1::detail::trees::faults

@@ -63,6 +63,7 @@ class Finisher {
     to_.producer_version = from_.producer_version;
     to_.domain = from_.domain;
     to_.model_version = from_.model_version;
+    to_.loaded_from = from_.loaded_from;
     to_.model_notes = add_notes(from_.model_notes);
   }
 

@@ -9,6 +9,7 @@
 #include "onnxdet/ir/constants.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/opset/adapt.hpp"
+#include "onnxdet/opset/changes.hpp"
 #include "onnxdet/opset/predict.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
@@ -137,7 +138,10 @@ ONNXDET_API void NodeConverter::replace(NodeId node) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     types.push_back(facts[i].type ? &*facts[i].type : outputs[i] == ValueId::none ? nullptr : type(outputs[i]));
   }
-  const std::vector<ValueId> results = adapt(*this, std::move(call), from, types);
+  const Lowering as_typed_call =
+      adopted != nullptr && find_change(name, every_call) != nullptr ? find_lowering(name, from) : nullptr;
+  const std::vector<ValueId> results =
+      as_typed_call != nullptr ? as_typed_call(*this, std::move(call)) : adapt(*this, std::move(call), from, types);
   editor_.erase(node);
   take_over_outputs(outputs, results);
   keep_needed();
