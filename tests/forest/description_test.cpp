@@ -108,7 +108,7 @@ TEST_CASE("doubles below ai.onnx.ml 3 need thresholds that floats hold") {
              Catch::EndsWith("tree 1, node 7: 0.1 is not exact as a float, and doubles need ai.onnx.ml 3 or later"));
 }
 
-TEST_CASE("a described forest needs no way around under a target") {
+TEST_CASE("a described forest needs no workaround under a target") {
   Forest forest = small_forest();
   forest.trees[1].splits[0] = {.id = 7, .comparison = OneOf, .categories = {0, 1.5, 40}, .if_true = 8, .if_false = 9};
   for (const auto& [release, version] : {std::pair{"1.16", 3}, {"1.21", 5}, {"1.26", 3}, {"1.26", 5}}) {

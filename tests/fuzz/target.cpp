@@ -10,7 +10,7 @@ namespace {
 
 using namespace onnxdet;
 
-/// A runtime of a few operators, for which most nodes need a way around.
+/// A runtime of a few operators, for which most nodes need a workaround.
 Target small_chip() {
   return make_target(
       {.name = "chip",

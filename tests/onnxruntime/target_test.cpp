@@ -44,7 +44,7 @@ TEST_CASE("only the measured releases are targets") {
   CHECK_REFUSED(onnxruntime_cpu("1.2"), InvalidArgument, "1.16, 1.17, 1.18");
 }
 
-TEST_CASE("a call without a kernel or a way around names what would work, and leaves the builder as it was") {
+TEST_CASE("a call without a kernel or a workaround names what would work, and leaves the builder as it was") {
   GraphBuilder g = builder_for("1.20");
   const Value x = g.add_input("x", {DataType::Double, {1, 1, 4}});
   g.add_output("y", -x);
@@ -147,7 +147,7 @@ TEST_CASE("a function's attribute is judged at each call") {
   CHECK_REFUSED(normalize({x}, {{"size", 2}}), UnsupportedByTarget, "needs an odd 'size'");
 }
 
-TEST_CASE("a way around keeps the sizes that the operator's rule gives") {
+TEST_CASE("a workaround keeps the sizes that the operator's rule gives") {
   GraphBuilder g = builder_for("1.26");
   const Value x = g.add_input("x", {DataType::Float, {1, 1, "H"}});
   const Value y = op::Conv(x, g.add_input("w", {DataType::Float, {1, 1, 3}}),

@@ -19,6 +19,7 @@ sys.path.append(str(ROOT / "tools/targets"))
 import cases
 import faults
 import graphs
+import optimizer_faults
 import runtimes
 import sweep
 import variants
@@ -36,9 +37,10 @@ def program(bin_dir):
     return bin_dir / "oracle_targets"
 
 
-def test_each_known_fault_is_real_and_its_way_around_avoids_it(program, runtime):
+def test_each_known_fault_is_real_and_its_workaround_avoids_it(program, runtime):
     # That fault is one of the runtime's vector code for x86.
-    known = [case for case in faults.current_cases() if "int64" not in case.name or platform.machine() == "x86_64"]
+    every = [*faults.current_cases(), *optimizer_faults.current_cases()]
+    known = [case for case in every if "int64" not in case.name or platform.machine() == "x86_64"]
     verdicts = sweep.ask_library(program, runtime.release, [case.model for case in known], ["converted", "built"])
     mended = 0
     for case, verdict in zip(known, verdicts, strict=True):

@@ -42,7 +42,7 @@ TEST_CASE("the way with the fewest nodes wins") {
   CHECK(written({{"Cast"}, {"Relu", {DataType::Float}}}, relu) == "Cast Relu Cast");
 }
 
-TEST_CASE("no way around narrows a type, and a circle of formulas ends") {
+TEST_CASE("no workaround narrows a type, and a circle of formulas ends") {
   const auto in_float = [](Value x) { return op::Exp(op::Cast(x, DataType::Float)); };
   CHECK_REFUSED(written({{"Cast"}, {"Exp", {DataType::Float16}}}, in_float), UnsupportedByTarget,
                 "no Exp for float; it has float16");

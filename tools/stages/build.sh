@@ -34,6 +34,14 @@ command_sanitize() {
   run_suite sanitize "$@"
 }
 
+command_search() {
+  need_test_packages
+  need_oracle
+  configure quick
+  cmake --build build/quick --parallel "$jobs" --target oracle_targets
+  "$oracle/bin/python" tools/search/search.py build/quick/bin/oracle_targets "${1:-10000}" "${@:2}"
+}
+
 # The three libraries are too large for the oracle, so they have an environment of their own.
 command_boosting() {
   need_build_packages

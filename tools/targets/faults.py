@@ -139,6 +139,13 @@ def attention() -> Iterator[Case]:
     yield attend("a mask that is not/rank 1", "float[5]")
     yield attend("a mask that is not/one row", "float[1,1,1,5]")
     yield attend("a mask that is not/short", "float[3,4]", opset=24)
+    cache = "float[1,1,4,1] k = {0,0,0,0}, float[1,1,4,1] v = {1,2,6,99}, int64[1] n = {3}"
+    one: dict[str, Any] = {"q": np.ones((1, 1, 1, 1), "float32")}
+    for name, length in (("where there is one query", "1"), ("as there may be here", "T")):
+        signature = f"(float[1,1,{length},1] q) => (float[1,1,{length},1] y)"
+        yield case(name, 23, signature, "y = Attention <is_causal = 1> (q, k, v)", cache, right=[[[[1]]]], **one)
+    signature, body = "(float[1,1,2,1] q) => (float[1,1,2,1] y)", "y = Attention <is_causal = 1> (q, k, v, , , , n)"
+    yield case("does not end the causal mask", 24, signature, body, cache, right=[[[[1.5], [3]]]])
     yield attend("an added mask beside", "double[1,2,3,5]", "is_causal = 1", element="double", opset=24)
     yield attend("a 'scale' that is not positive", "", "scale = 0.0")
     yield attend("masked scores/causal", "", "is_causal = 1, qk_matmul_output_mode = 2", scores=True)

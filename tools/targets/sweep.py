@@ -26,6 +26,7 @@ import faults
 import graphs
 import numpy as np
 import onnx
+import optimizer_faults
 import variants
 from cases import Case
 from runtimes import Runtime
@@ -42,14 +43,22 @@ class Verdict:
 
 
 def ask_library(
-    program: Path, release: str, models: Sequence[onnx.ModelProto | Path], make: Sequence[str] = (), opset: int = 0
+    program: Path,
+    release: str | None,
+    models: Sequence[onnx.ModelProto | Path],
+    make: Sequence[str] = (),
+    opset: int = 0,
 ) -> list[Verdict]:
-    """A builder has `opset`, or else that of the model."""
+    """Without a release there is no target. A builder has `opset`, or else that of the model."""
     with tempfile.TemporaryDirectory() as folder:
         jobs: list[dict[str, Any]] = []
         for index, model in enumerate(models):
             path = model if isinstance(model, Path) else Path(folder, str(index))
-            jobs.append({"in": str(path), "release": release} | {key: f"{folder}/{index}.{key}" for key in make})
+            jobs.append(
+                {"in": str(path)}
+                | ({"release": release} if release else {})
+                | {key: f"{folder}/{index}.{key}" for key in make}
+            )
             if not isinstance(model, Path):
                 path.write_bytes(model.SerializeToString())
                 jobs[-1]["opset"] = opset or cases.opset_of(model)
@@ -168,7 +177,11 @@ def main() -> None:
         opsets = cases.five_opsets(highest_opset(runtime))
         results = sweep_graphs(arguments.program, runtime, graphs.random_graphs(arguments.sample or 2000), opsets)
     elif arguments.sweep == "faults":
-        results = sweep_numbers(arguments.program, runtime, [*faults.current_cases(), *faults.older_cases()])
+        results = sweep_numbers(
+            arguments.program,
+            runtime,
+            [*faults.current_cases(), *optimizer_faults.current_cases(), *faults.older_cases()],
+        )
     else:
         highest = highest_opset(runtime)
         bases = [case for case in cases.one_node_cases() if case.name.startswith(arguments.only)]

@@ -34,7 +34,7 @@ class Rewrite {
     target_ = opset;
     return run();
   }
-  /// Lets an adapter be called on a node that stays at its version, as a target's ways around are.
+  /// Lets an adapter be called on a node that stays at its version, as a target's workarounds are.
   void stay() { next_ = at_; }
 
   Emitter& emitter;

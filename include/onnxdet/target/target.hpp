@@ -1,7 +1,7 @@
 // The runtime that a model is meant for.
 //
 // A `Target` carries its behaviour behind `TargetRules`. The builder, `check` and `convert` only call through that, so
-// a program compiles the judging of nodes and the ways around only if it makes a target: with
+// a program compiles the judging of nodes and the workarounds only if it makes a target: with
 // <onnxdet/onnxruntime.hpp>, or <onnxdet/targeting.hpp> for a runtime of its own.
 #pragma once
 

@@ -1,6 +1,6 @@
 // Searches for nodes that a runtime takes, in place of one that it does not.
 //
-// Each way around is tried on a draft, which only notes and infers the nodes that it is given. Where one of those is
+// Each workaround is tried on a draft, which only notes and infers the nodes that it is given. Where one of those is
 // not taken either, the search goes on in a draft of the draft. The way with the fewest nodes wins, and only its nodes
 // reach the real emitter.
 #pragma once
@@ -42,7 +42,7 @@ class Draft final : public Emitter {
   ONNXDET_API std::vector<ValueId> emit(std::string_view name, std::span<const ValueId> inputs,
                                         std::span<const Attribute> attributes, std::size_t output_count) override;
   Subgraph subgraph(std::span<const Type* const> /*input_types*/, const Body& /*body*/) override {
-    fail(ErrorCode::UnsupportedByTarget, {"a way around cannot make a subgraph"});
+    fail(ErrorCode::UnsupportedByTarget, {"a workaround cannot make a subgraph"});
   }
 
  private:

@@ -1,4 +1,4 @@
-// The way around that suits most missing kernels: cast to a type that holds every value, compute there, and cast back.
+// The workaround that suits most missing kernels: cast to a type that holds every value, compute there, and cast back.
 //
 // Floats then differ only in rounding. Integers that overflow wrap around in the cast back, just as they would have.
 #pragma once
