@@ -82,7 +82,7 @@ TEST_CASE("a node that is wrong only on rare numbers is replaced in a typed call
   GraphBuilder g = builder_for("1.26");
   const Value x = g.add_input("x", {DataType::Int64, {"N"}});
   const Value literal = g.add_intermediate_variable("literal", x.type());
-  g.add_node("Max", {x, x}, {literal});
+  g.add_node("Max", {x, g.add_input("other", x.type())}, {literal});
   g.add_output("y", op::Max({literal, x}));
   g.add_output("size", op::Max({op::Shape(x), 1}));
   const Model model = g.finish();

@@ -136,7 +136,6 @@ def test_simplify_does_not_assume_that_a_runtimes_own_window_fits(onnxdet, runti
             y = AveragePool <kernel_shape = [3], strides = [2], pads = [1,1], ceil_mode = 1, count_include_pad = 1> (x) }""",
         ),
         (20, 13, "(bool[A,3] x) => (bool[A,1] y) <int64[1] a = {1}> { n = Not (x) y = ReduceMax (n, a) }"),
-        (20, 18, "(bool[0] x) => (bool[1] y, bool[1] z) { y = ReduceMax (x) z = ReduceMin (x) }"),
         (8, 13, "(float[2,2,3,3] x) => (float[2,2,3,3] y) { y = MeanVarianceNormalization <across_channels = 0> (x) }"),
         (12, 13, "(float16[2,2,3,3] x) => (float16[2,2,3,3] y) { y = MeanVarianceNormalization <axes = [0,2,3]> (x) }"),
         (
@@ -152,6 +151,12 @@ def test_convert_keeps_the_numbers(onnxdet, runtime, opset, goal, text):
     _, source, result = onnxdet(["convert", "--opset", str(goal)], opset, text)
     feeds = faults.random_feeds(source)
     assert_gives(runtime, result, feeds, runtime.attempt(source.SerializeToString(), feeds).outputs)
+
+
+def test_a_reduction_of_no_bools_gives_the_neutral_one(onnxdet, runtime):
+    text = "(bool[A] x) => (bool[1] y, bool[1] z) { y = ReduceMax (x) z = ReduceMin (x) }"
+    result = onnxdet(["convert", "--opset", "18"], 20, text)[2]
+    assert_gives(runtime, result, {"x": np.zeros(0, bool)}, [[False], [True]])
 
 
 CACHE = "float[1,1,4,1] k = {0,0,0,0}, float[1,1,4,1] v = {1,2,6,99}"
@@ -228,7 +233,7 @@ def test_a_typed_call_gives_no_wrong_number_and_check_warns_of_the_literal_node(
     known = [
         case
         for case in [*faults.current_cases(), *optimizer_faults.current_cases()]
-        if not runtime.attempt(case.model.SerializeToString(), case.feeds).failed_at
+        if not any(runtime.attempt(case.model.SerializeToString(), case.feeds, on).failed_at for on in (True, False))
         and sweep.fault_of(runtime, case.model.SerializeToString(), case)
     ]
     assert len(known) > 35

@@ -13,4 +13,4 @@ def test_nothing_that_the_runtime_gets_right_is_made_wrong(bin_dir):
     assert report.findings == []
     assert report.counts["simplified"] == 400
     assert min(report.counts["built"], report.counts["converted"]) > 300
-    assert report.counts["converted for the target"] > 15
+    assert report.counts["of those, mended for the target"] > 15

@@ -83,7 +83,7 @@ TEST_CASE("a mistake in a description is refused") {
   CHECK_REFUSED(make_target({.name = "chip", .kernels = {{"com.acme.Swirl"}}}), UnknownOperator, "not among");
   CHECK_REFUSED(make_target({.name = "chip", .opset = 3}), UnsupportedOpset, "not 3");
   CHECK_REFUSED(make_target({.name = ""}), InvalidName, "a target's name");
-  CHECK_REFUSED(Target().name(), InvalidArgument, "empty");
+  CHECK_REFUSED(Target().name(), InvalidArgument, "names no runtime");
 }
 
 TEST_CASE("options without a target are still constants") {

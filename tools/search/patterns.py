@@ -360,8 +360,12 @@ def attention(g: Sketch) -> list[Value]:
     dtype, queries, keys, past = g.pick(*FLOATS), g.pick(1, 2, 3), g.pick(1, 3, 4), g.pick(0, 0, 2)
     q, k, v = (g.input([1, 2, length, 4], dtype) for length in (queries, keys, keys))
     mask = g.input([*g.pick([], [1, 1]), queries, keys + past], g.pick("bool", dtype)) if g.chance(0.5) else None
+    is_bool = mask is not None and mask.dtype == "bool"
+    if mask and is_bool:
+        mask.array[..., 0] = True  # Both judges are older than the rule for a query that sees no key.
     cache = [g.input([1, 2, past, 4], dtype) for _ in "kv"] if past else []
-    flags = {"is_causal": g.pick(None, 1), "softcap": g.pick(None, None, 2.0)}
+    # numpy's evaluator makes NaN of a causal mask beside a bool one.
+    flags = {"is_causal": None if is_bool else g.pick(None, 1), "softcap": g.pick(None, None, 2.0)}
     return g.nodes("Attention", 3 if past else 1, q, k, v, mask, *cache, **flags)
 
 

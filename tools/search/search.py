@@ -2,7 +2,8 @@
 
     search.py PROGRAM COUNT [--first SEED] [--only GENERATOR...]
 
-PROGRAM is the built `oracle_targets`. It prints each finding with the text of its graph, and fails if there is any.
+PROGRAM is the built `oracle_targets`. It prints each finding with the text of its graph, and fails if there is any. It
+also prints the sources that the runtime gets wrong and that `convert` for it does not mend.
 """
 
 import argparse
@@ -63,6 +64,7 @@ class Graph:
 class Report:
     counts: Counter[str] = field(default_factory=Counter)
     findings: list[str] = field(default_factory=list)
+    leads: list[str] = field(default_factory=list)  # Faults of the runtime that the table does not have yet.
 
     def judge(self, what: str, graph: Graph, problem: str) -> None:
         self.counts[what] += 1
@@ -126,7 +128,7 @@ def examine(program: Path, runtime: Runtime, graphs: Sequence[Graph], folder: Pa
             source | {"release": runtime.release, "converted": str(folder / f"{i}.fitted")},
             {"in": str(folder / f"{i}.shuffled"), "simplified": os.devnull},
         ]
-    done = subprocess.run([program], input=json.dumps(jobs), capture_output=True, text=True, check=True)
+    done = subprocess.run([program], input=json.dumps(jobs), stdout=subprocess.PIPE, text=True, check=True)
     answers = json.loads(done.stdout)
     for i, graph in enumerate(graphs):
         plain, fitted, reordered = answers[3 * i : 3 * i + 3]
@@ -146,8 +148,10 @@ def examine(program: Path, runtime: Runtime, graphs: Sequence[Graph], folder: Pa
                 report.judge("converted", graph, problem and f"at opset {opset}, {problem}")
         else:
             report.counts["graphs that its optimizer gets wrong"] += 1
-            if "converted" not in fitted:
-                report.judge("converted for the target", graph, problem_of(runtime, graph, folder / f"{i}.fitted"))
+            problem = fitted.get("converted") or problem_of(runtime, graph, folder / f"{i}.fitted")
+            report.counts["of those, mended for the target"] += not problem
+            if problem and "converted" not in fitted:
+                report.leads.append(f"{graph.name}, not mended: {problem}\n{onnx.printer.to_text(graph.model)}")
 
 
 def graphs_from(runtime: Runtime, generators: Sequence[Generator], first: int, count: int) -> Iterator[Graph]:
@@ -180,7 +184,7 @@ def main() -> int:
     given = parser.parse_args()
     chosen = [each for each in GENERATORS if not given.only or each.__name__ in given.only]
     report = search(given.program, given.count, given.first, chosen)
-    print(*report.findings, sep="\n\n")
+    print(*report.leads, *report.findings, sep="\n\n")
     for what, count in report.counts.items():
         print(f"{count:7} {what}")
     print(f"{len(report.findings):7} findings")

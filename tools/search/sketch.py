@@ -47,6 +47,18 @@ def declared(value: Value, sizes: Sequence[int | str | None] | None = None) -> o
     return helper.make_tensor_value_info(value.name, code_of(value.dtype), sizes or [None] * value.rank)
 
 
+def without_auto_pad(attributes: dict[str, Any], x: Value | None) -> dict[str, Any]:
+    """Returns the attributes with explicit padding, since the reference evaluator gets `auto_pad` wrong."""
+    rest = dict(attributes)
+    if x is None or not (mode := rest.pop("auto_pad", "")).startswith("SAME"):
+        return rest
+    kernel = np.array(rest["kernel_shape"])
+    strides, dilations = (np.array(rest.get(name, np.ones_like(kernel))) for name in ("strides", "dilations"))
+    total = np.maximum((kernel - 1) * dilations - (np.array(x.shape[2:]) - 1) % strides, 0)
+    before = (total + (mode == "SAME_LOWER")) // 2
+    return rest | {"pads": [*before.tolist(), *(total - before).tolist()]}
+
+
 class Sketch:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
@@ -124,11 +136,16 @@ class Sketch:
 
     def nodes(self, op: str, count: int, *inputs: Value | None, **attributes: Any) -> list[Value]:
         """Adds exactly this node. It raises whatever numpy does if the node is not valid."""
+        if op == "MatMul" and inputs[0] and inputs[0].shape[-1] == 0:
+            raise ValueError("the runtime may return unwritten memory, so no two runs need agree")
         names = [self._name() for _ in range(count)]
         given = {name: value for name, value in attributes.items() if value is not None}
         node = helper.make_node(op, [value.name if value else "" for value in inputs], names, **given)
-        graph = helper.make_graph([node], "node", [], [helper.make_empty_tensor_value_info(name) for name in names])
-        arrays = ReferenceEvaluator(graph, opsets={"": self.opset}).run(None, self._values)
+        meaning = helper.make_node(op, node.input, names, **without_auto_pad(given, inputs[0]))
+        graph = helper.make_graph([meaning], "node", [], [helper.make_empty_tensor_value_info(name) for name in names])
+        # Before opset 14 the reference evaluator takes a BatchNormalization to be in training.
+        opset = max(self.opset, 15) if op == "BatchNormalization" else self.opset
+        arrays = ReferenceEvaluator(graph, opsets={"": opset}).run(None, self._values)
         self._nodes.append(node)
         self._values |= {name: np.asarray(array) for name, array in zip(names, arrays, strict=True)}
         return [Value(name, self._values[name]) for name in names]

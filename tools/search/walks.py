@@ -46,7 +46,8 @@ def multiplied(g: Sketch, x: Value) -> Value:
 
 def branched(g: Sketch, x: Value) -> Value:
     condition = g.pick(lambda: g.op("Greater", size_of(g, x), g.constant(2)), lambda: g.input([], "bool"))()
-    then, otherwise = (g.graph([], lambda: [g.pick(*KEEPING_SHAPES, cropped)(g, x)]) for _ in "ab")
+    steps = [*KEEPING_SHAPES, cropped] if g.opset >= 11 else KEEPING_SHAPES  # Before, both branches have one shape.
+    then, otherwise = (g.graph([], lambda: [g.random.choice(steps)(g, x)]) for _ in "ab")
     return g.op("If", condition, then_branch=then, else_branch=otherwise)
 
 

@@ -11,15 +11,20 @@ from onnx import numpy_helper
 
 def products() -> Iterator[Case]:
     signature = "(float[2,3,3] x, float[3] v) => (float[2,3] y)"
-    for name, between in (("plain", "Identity (t)"), ("scaled", "Mul (t, k)")):
-        body = f"t = Transpose <perm = [0,2,1]> (x) u = {between} y = MatMul (u, v)"
+    for name, between in (("plain", "Identity (t)"), ("scaled", "Mul (t, k)"), ("squared", "Mul (t, t)")):
+        body = f"t = Transpose <perm = [0,2,1]> (x) u = {between} m = MatMul (u, v) y = Neg (m)"
         yield case(f"in a product with a vector/{name}", 17, signature, body, "float k = {2}")
+    for operands in ("c, w", "w, c"):
+        body = f"t = Transpose <perm = [1,0,2]> (x) c = Cast <to = 1> (t) y = MatMul ({operands})"
+        yield case(f"crashes on a Cast/{operands}", 17, "(float16[3,3,3] x, float[3,3] w) => (float[3,3,3] y)", body)
+    body = "s = Transpose (x) t = Transpose (w) y = Gemm (s, t)"
+    yield case("though that is an output", 17, "(float[3,3] x, float[3,3] w) => (float[3,3] y, float[3,3] t)", body)
     signature = "(float[3,3] x, float[3,3] w, float[3] b) => (float[3,3] y)"
     idle = "Transpose <perm = [0,1]>"
     for name, body in (
         ("before", f"t = {idle} (x) y = Gemm (t, w, b)"),
         ("MatMul", f"t = {idle} (w) m = MatMul (x, t) y = Add (m, b)"),
-        ("after", f"m = Gemm (x, w, b) y = {idle} (m)"),
+        ("after", f"m = Gemm (x, w) y = {idle} (m)"),
     ):
         yield case(f"a Transpose that moves nothing/{name}", 17, signature, body)
 
@@ -40,6 +45,11 @@ def padded_pools() -> Iterator[Case]:
     ):
         body = f"p = Pad (x, k) y = {pool} (p)"
         yield case(name, 17, signature, body, f"int64[6] k = {{0,0,{pads}}}", right=[[right]], **negative)
+
+
+def blocked_pools() -> Iterator[Case]:
+    pool = "AveragePool <kernel_shape = [3,3], strides = [2,2], pads = [1,1,1,1], ceil_mode = 1, count_include_pad = 1>"
+    yield case("pools channels in blocks", 19, "(float[1,16,6,6] x) => (float[1,16,4,4] y)", f"y = {pool} (x)")
 
 
 def elementwise() -> Iterator[Case]:
@@ -122,6 +132,8 @@ def quantized() -> Iterator[Case]:
     yield case("the scales of the rows", 19, signature, body, constants)
     body = start + "b = DequantizeLinear <axis = 0> (w, ws) p = Gemm <transB = 1> (a, b) " + end
     yield case("a zero point for each scale", 19, signature, body, constants)
+    body = start + "b = DequantizeLinear (w, s) p = Gemm <alpha = 0.5> (a, b, c) " + end
+    yield case("scales the bias by 'alpha'", 19, signature, body, constants + ", float[2] c = {4, -4}")
     body = start + "b = DequantizeLinear <axis = 1> (u, ws, uz) p = Add (a, b) " + end
     yield case("needs scalar scales", 19, signature, body, constants + ", uint8[1,2] u = {1,2}, uint8[2] uz = {0,0}")
 
@@ -132,5 +144,5 @@ def quantized() -> Iterator[Case]:
 
 
 def current_cases() -> Iterator[Case]:
-    for family in (products, padded_pools, elementwise, movement, normalizations, quantized):
+    for family in (products, padded_pools, blocked_pools, elementwise, movement, normalizations, quantized):
         yield from family()

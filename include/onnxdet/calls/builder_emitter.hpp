@@ -51,7 +51,9 @@ class BuilderEmitter final : public Emitter {
     return record(recorder_.resolve(name), inputs, attributes, output_count);
   }
   ONNXDET_API Subgraph subgraph(std::span<const Type* const> input_types, const Body& body) override;
-  std::vector<ValueId> outputs_of(const Subgraph& graph) override { return recorder_.model.graphs[graph.id].outputs; }
+  std::vector<ValueId> outputs_of(const Subgraph& graph) override {
+    return recorder_.owns(graph) ? recorder_.model.graphs[graph.id].outputs : std::vector<ValueId>();
+  }
 
   /// Null if onnxruntime computes the recorded node rightly, or if the builder has a target.
   ONNXDET_API const KnownFault* silent_fault_of(const ResolvedOperator& op, NodeId node);

@@ -152,7 +152,7 @@ inline constexpr Trial trials[] = {
     [](std::int64_t size) { return 2 * size; }, [](std::int64_t size) { return size / 2; },
     [](std::int64_t size) { return 2 * size - 1; }, [](std::int64_t size) { return size - 1; }};
 
-inline Type tried(const ResizedInput& input, Trial trial) {
+inline Type tried(const ResizedInput& input, Trial trial, bool keeps_last_size = false) {
   constexpr std::int64_t largest = std::int64_t{1} << 40U;
   std::vector<Dim> sizes = input.after.shape().dims();
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
@@ -161,6 +161,7 @@ inline Type tried(const ResizedInput& input, Trial trial) {
     // A size of 1 would broadcast to anything, and so prove nothing.
     const std::int64_t other = trial(std::min(old.size(), largest));
     sizes[axis] = other > 1 ? other : old.size() + 1;
+    if (keeps_last_size && axis > 0 && axis + 1 == sizes.size()) sizes[axis] = old;
   }
   return {input.after.dtype(), std::move(sizes)};
 }
@@ -200,38 +201,44 @@ class Search {
 
  private:
   /// Null gives the old sizes.
-  InferredModel infer_at(Trial trial) {
+  InferredModel infer_at(Trial trial, bool keeps_last_size = false) {
     HashMap<std::string_view, Type> types;
     for (const ResizedInput& input : inputs_)
-      types.insert(std::string_view(input.name), trial != nullptr ? tried(input, trial) : input.before);
+      types.insert(std::string_view(input.name),
+                   trial != nullptr ? tried(input, trial, keeps_last_size) : input.before);
     for (const ValueId input : model_.graphs[model_.main].inputs) {
       if (const Type* type = types.find(model_.values[input].name.view())) editor_.retype(input, type);
     }
     return infer_model(model_, settings_);
   }
 
-  InferredModel first_fitting_trial() {
+  InferredModel first_fitting_trial(bool keeps_last_size = false) {
     HashSet<NodeId> faulty_before;
     for (const PlacedFinding& placed : before_.findings) {
       if (placed.finding.severity == Severity::Error) faulty_before.insert(placed.place.node);
     }
     std::string first_fault;
+    bool is_in_product = false;
     for (const Trial trial : trials) {
-      InferredModel inferred = infer_at(trial);
+      InferredModel inferred = infer_at(trial, keeps_last_size);
       bool fits = true;
       for (const auto& [finding, place] : inferred.findings) {
         if (finding.severity != Severity::Error || finding.code == ErrorCode::LimitExceeded ||
             faulty_before.contains(place.node))
           continue;
         fits = false;
-        if (first_fault.empty()) first_fault = located_message(finding);
+        if (!first_fault.empty()) continue;
+        first_fault = located_message(finding);
+        is_in_product = place.node != NodeId::none && is_among(model_.operator_of(place.node).name, "Gemm MatMul");
       }
       if (fits) return inferred;
     }
+    // Weights fix the number of features, and a runtime says so if it is given another.
+    if (is_in_product && !keeps_last_size) return first_fitting_trial(true);
     const ResizedInput& input = inputs_.front();
     fail_at(input.location, ErrorCode::ShapeMismatch,
-            {"the model has the old sizes built in: where ", quote(input.name), " is ", tried(input, trials[0]), ", ",
-             first_fault});
+            {"the model has the old sizes built in: where ", quote(input.name), " is ",
+             tried(input, trials[0], keeps_last_size), ", ", first_fault});
   }
 
   std::optional<Resizing> resizing_of(ValueId value, const InferredModel& after) const {

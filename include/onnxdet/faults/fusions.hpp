@@ -40,7 +40,10 @@ inline bool clips_relu_below_zero(const JudgedNode& node) {
 }
 
 inline bool keeps_float16(const JudgedNode& node) {
-  return node.dtype(0) == DataType::Float16 && data_type_from_code(node.int_attribute("to")) == DataType::Float16;
+  if (node.dtype(0) != DataType::Float16 || data_type_from_code(node.int_attribute("to")) != DataType::Float16)
+    return false;
+  // At this opset it inlines ONNX's functions for the activations, and those end in a node of another kind.
+  return node.opset != 18 || !node.input(0).is("Elu HardSigmoid LeakyRelu Relu Selu Softplus Softsign");
 }
 
 // Arithmetic
@@ -116,15 +119,32 @@ bool follows_reshape(Traced value, Predicate holds) {
 }
 
 inline bool ends_empty_chain(const JudgedNode& node) {
-  return is_empty(node) && node.shape(0).is_static() &&
+  const bool asks_for_zero = node.int_attribute("allowzero") != 0 && has_item(node.integers(1).value_or(Integers()), 0);
+  return ((is_empty(node) && node.shape(0).is_static()) || asks_for_zero) &&
          follows_reshape(node.operand(0), [](const Traced& /*reshape*/) { return true; });
+}
+
+/// The runtime may learn the sizes of a branch's result only after it has folded constants.
+inline bool comes_from_branch(const Traced& value, int& budget) {
+  for (std::size_t i = 0; i < value.input_count() && !value.is("If") && --budget >= 0; ++i) {
+    if (comes_from_branch(value.input(i), budget)) return true;
+  }
+  return value.is("If");
 }
 
 inline bool ends_chain_with_computed_target(const JudgedNode& node) {
   return has_static_result(node) && follows_reshape(node.operand(0), [](const Traced& reshape) {
            const Traced target = reshape.operand(1);
-           return target.input_count() > 0 && !target.is_foldable();
+           int budget = most_traced_nodes;
+           return target.input_count() > 0 && (!target.is_foldable() || comes_from_branch(target, budget));
          });
+}
+
+/// It puts a -1 in place of a computed size, or joins the Reshape to the one that makes its target.
+inline bool reshapes_nothing_to_computed_target(const JudgedNode& node) {
+  if (!is_empty(node)) return false;
+  const Traced target = node.operand(1);
+  return target.is("Concat Reshape") && !target.is_foldable();
 }
 
 /// It takes the node for the next link of the chain that makes its target. A declaration may give it a static result.
@@ -157,6 +177,9 @@ inline constexpr KnownFault rows[] = {
      "", Severity::Warning},
     {reshapes, since(22), WrongIfOptimized, "fuses it with the Reshape before it, and then misreads a size of 0",
      ends_empty_chain, barrier_before<0>},
+    {"Reshape", every_release, WrongIfOptimized,
+     "rewrites its computed target in a way that does not hold for an empty input", reshapes_nothing_to_computed_target,
+     barrier_before<1>, "", Severity::Warning},
     {reshapes, since(22), FailsIfOptimized,
      "may fuse it with the Reshape before it, whose target is computed, and fail", ends_chain_with_computed_target,
      barrier_before<0>, "", Severity::Warning},

@@ -38,7 +38,7 @@ inline bool is_mean_of_last_axis(const Traced& mean) {
 
 /// The divisor of `x / root` or of `x * (1 / root)`.
 inline Traced root_of(const Traced& quotient) {
-  if (quotient.is("Div")) return quotient.operand(1);
+  if (quotient.is("Div")) return quotient.input(0).is_foldable() ? Traced() : quotient.operand(1);
   for (std::size_t i = 0; i < 2 && quotient.is("Mul"); ++i) {
     if (const Traced inverse = quotient.operand(i); inverse.is("Div")) return inverse.operand(1);
   }
@@ -68,7 +68,9 @@ inline std::optional<Spelled> match(const Traced& factor, std::size_t side) {
 template <bool (*IsFaulty)(const JudgedNode&, const Spelled&)>
 bool is_spelled_and(const JudgedNode& node) {
   for (std::size_t side = 0; side < 2 && is_floating(node.dtype(0)); ++side) {
-    const std::optional<Spelled> found = node.has_rank(1 - side, 1) ? match(node.operand(side), side) : std::nullopt;
+    // Where the data is a vector, it takes that for the scale.
+    const std::optional<Spelled> found =
+        node.has_rank(0, 1) || node.has_rank(1, 1) ? match(node.operand(side), side) : std::nullopt;
     if (found && IsFaulty(node, *found)) return true;
   }
   return false;
@@ -103,8 +105,8 @@ inline bool is_another_formula(const JudgedNode& /*node*/, const Spelled& norm) 
 inline bool has_unfit_scale(const JudgedNode& node, const Spelled& norm) {
   const Shape& data = node.shape(norm.side);
   if (!data.is_ranked() || data.rank() == 0) return false;
-  // Of two vectors it takes the second for the scale.
-  if (data.rank() == 1 && norm.side == 1) return true;
+  // It takes the last vector that it finds for the scale, and likewise for the bias.
+  if (data.rank() == 1 && (norm.side == 1 || norm.centered || !node.has_rank(1, 1))) return true;
   return has_no_elements(data) || (data[-1] == 1 && node.shape(1 - norm.side)[0] != 1);
 }
 
@@ -115,20 +117,11 @@ inline bool has_absorbed_cast(const JudgedNode& node, const Spelled& norm) {
   return read != node.dtype(0) && (read != DataType::Float16 || node.opset >= first_with_layer_normalization);
 }
 
-inline bool follows_float16_power(const Traced& value, int& budget) {
-  if (value.is("Pow") && value.dtype() == DataType::Float16) return true;
-  for (std::size_t i = 0; i < value.input_count() && --budget >= 0; ++i) {
-    if (follows_float16_power(value.input(i), budget)) return true;
-  }
-  return false;
-}
-
 /// It fails where the exponent is no constant by then. Two float16 nodes share one Cast of theirs.
-inline bool has_computed_exponent(const JudgedNode& /*node*/, const Spelled& norm) {
+inline bool has_computed_exponent(const JudgedNode& node, const Spelled& norm) {
   const Traced exponent = norm.power.operand(1);
-  int budget = most_traced_nodes;
   return (exponent.input_count() > 0 && !exponent.is_foldable()) ||
-         (norm.power.dtype() == DataType::Float16 && follows_float16_power(norm.data, budget));
+         (norm.power.dtype() == DataType::Float16 && node.may_be_read_by({.operators = "Pow", .is_repeated = true}));
 }
 
 // A LayerNormalization after an Add becomes one node, which knows only the last axis and returns only the result.

@@ -117,6 +117,15 @@ inline bool has_scales_without_zero_points(const JudgedNode& node) {
   return has_several_scales(weights) && !weights.input(2) && is_dequantized(node.operand(0));
 }
 
+/// It quantizes the bias with the product of the two scales, whatever factors the node has.
+inline bool scales_quantized_bias(const JudgedNode& node) {
+  const auto is_one = [&](std::string_view name) {
+    return node.attribute(name) == nullptr || AttributeAccess::float_bits(*node.attribute(name)) == bits_of(1.0F);
+  };
+  return node.has_input(2) && !(is_one("alpha") && is_one("beta")) && is_dequantized(node.operand(0)) &&
+         is_dequantized(node.operand(1));
+}
+
 inline bool quantizes_sum_of_scaled_axes(const JudgedNode& node) {
   const Traced sum = node.operand(0);
   return sum.is("Add Mul") && is_dequantized(sum.operand(0)) && is_dequantized(sum.operand(1)) &&
@@ -143,6 +152,8 @@ inline constexpr KnownFault rows[] = {
     {"Gemm MatMul", every_release, WrongIfOptimized,
      "computes it on integers, and takes the scales of the rows for those of the columns", has_scales_by_row,
      barrier_before<1>},
+    {"Gemm", every_release, WrongIfOptimized, "computes it on integers, and then scales the bias by 'alpha' too",
+     scales_quantized_bias, barrier_before<0>},
     {"Gemm", every_release, FailsIfOptimized, "computes it on integers, and then needs a zero point for each scale",
      has_scales_without_zero_points, dequantize_plainly<1>},
     {"QuantizeLinear", every_release, FailsIfOptimized,

@@ -33,6 +33,7 @@ class Traced {
   ONNXDET_API const Shape& shape() const;
   ONNXDET_API std::optional<DataType> dtype() const;
   bool has_rank(std::size_t rank) const { return shape().is_ranked() && shape().rank() == rank; }
+  bool is_output() const { return *this && graph_->is_output(value_); }
   InputFacts facts() const { return *this ? graph_->facts_of(value_) : InputFacts{}; }
   /// The value of a tensor of one element, if that is known and is a small integer.
   ONNXDET_API std::optional<std::int64_t> number() const;

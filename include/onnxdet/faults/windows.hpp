@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "onnxdet/dims/expression.hpp"
 #include "onnxdet/faults/known_fault.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
 #include "onnxdet/opset/common.hpp"
@@ -126,6 +127,40 @@ inline void state_padding(Rewrite& node) {
   node.set({"pads", pads});
 }
 
+/// It pools images whose channels fill whole vectors with the kernel of the opsets before 19.
+inline bool counts_overhang_in_blocks(const JudgedNode& node) {
+  constexpr int first_without_overhang = 19;
+  constexpr std::int64_t smallest_block = 8;
+  if (node.opset < first_without_overhang || !node.has_rank(0, 4) || node.dtype(0) == DataType::Double || is_same(node))
+    return false;
+  if (node.int_attribute("ceil_mode") == 0 || node.int_attribute("count_include_pad") == 0) return false;
+  const Dim& channels = node.shape(0)[1];
+  if (!channels.is_static() || channels.size() % smallest_block != 0) return false;
+  const std::vector<Axis> axes = axes_of(node);
+  const std::span<const std::int64_t> pads = node.ints_attribute("pads");
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const Dim room =
+        axes[i].size - axes[i].span + (pads.size() == 4 ? Dim::integer(pads[i]) + Dim::integer(pads[i + 2]) : 0);
+    if (axes[i].stride != 1 && !proven_equal(room / axes[i].stride * axes[i].stride, room)) return true;
+  }
+  return false;
+}
+
+/// It has no such kernel for volumes.
+inline void pool_as_volume(Rewrite& node) {
+  for (const std::string_view name : {"dilations", "kernel_shape", "pads", "strides"}) {
+    if (node.attribute(name) == nullptr) continue;
+    const Attribute given = node.value_of(name);
+    Integers list(given.as_ints().begin(), given.as_ints().end());
+    if (name == "pads") list.insert(list.begin() + 2, 0);
+    list.insert(list.begin(), name == "pads" ? 0 : 1);
+    node.set({name, list});
+  }
+  const ValueId volume = node.op("Unsqueeze", {node.input(0), node.integers({2})});
+  const ValueId pooled = node.emitter.emit(node.call.name, {&volume, 1}, node.call.attributes, 1)[0];
+  node.replace({node.op("Squeeze", {pooled, node.integers({2})})});
+}
+
 // The optimizer makes a Pad of zeros part of a pool's own padding.
 
 /// The amounts before each axis and then after each. Empty if the pool has no such Pad, and unknown where the runtime
@@ -200,6 +235,9 @@ inline constexpr KnownFault rows[] = {
     {convolutions, since(20), Wrong, misplaces, is_same_and_shifted<-2>, state_padding},
     {pools, every_release, Wrong, "pads for SAME as if there were no dilations", is_same_and_spread, state_padding},
     {pools, every_release, Wrong, misplaces, is_same_and_shifted<-1>, state_padding},
+    {"AveragePool", every_release, WrongIfOptimized,
+     "counts what a window overhangs as padding, where it pools channels in blocks", counts_overhang_in_blocks,
+     pool_as_volume},
     {"AveragePool MaxPool", every_release, WrongIfOptimized, "takes the zeros of the Pad before it for its own padding",
      absorbs_zeros_that_count, keep_pad_apart},
     {"AveragePool MaxPool", every_release, FailsIfOptimized,

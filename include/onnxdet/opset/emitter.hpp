@@ -32,6 +32,8 @@ class GraphReader {
  public:
   virtual InputFacts facts_of(ValueId value) = 0;
   virtual Producer producer(ValueId value) = 0;
+  /// A builder does not know that yet.
+  virtual bool is_output(ValueId /*value*/) { return false; }
 
  protected:
   ~GraphReader() = default;

@@ -189,7 +189,9 @@ ONNXDET_API bool Folder::fold(const Operation& node) {
   if (folding::may_repeat_long_strings(evaluation, room)) return false;
   // A runtime may compute a stretch of float16 nodes in float, and models have come to rely on that.
   const folding::Loss loss = folding::loss_of(*evaluate, evaluation);
-  if (loss == folding::Loss::Range || (loss == folding::Loss::Rounding && may_amplify_rounding(node.output())))
+  const bool is_read = rewriter_.editor.use_count(node.output()) > 0;
+  if ((loss == folding::Loss::Range && is_read) ||
+      (loss == folding::Loss::Rounding && may_amplify_rounding(node.output())))
     return false;
   std::vector<Tensor> results = (*evaluate)(evaluation);
   if (results.empty()) return false;

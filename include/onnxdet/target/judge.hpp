@@ -34,6 +34,7 @@ struct Candidate {
 struct Reader {
   std::string_view operators;
   bool shares_input = false;  ///< It reads the first input of that node too, or what this input is directly made of.
+  bool is_repeated = false;   ///< It need not read the node. The model only has two or more of the operator.
 };
 using ReaderTest = std::function<bool(const Reader&)>;
 

@@ -34,6 +34,7 @@ class Draft final : public Emitter {
 
   ONNXDET_API InputFacts facts_of(ValueId value) override;
   ONNXDET_API Producer producer(ValueId value) override;
+  bool is_output(ValueId value) override { return !is_own(value) && base_.is_output(value); }
   int opset(std::string_view domain) override { return base_.opset(domain); }
   ONNXDET_API const Type* type(ValueId value) override;
   ONNXDET_API const Tensor* constant(ValueId value) override;

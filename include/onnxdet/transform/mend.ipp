@@ -92,6 +92,7 @@ inline std::optional<Model> mend_once(const Model& source, const Mending& mendin
     const ModelData& model = editor.model();
     if (!source.opset()) add_import(editor.header().imports, {"", mending.added_opset});
     pin_what_training_uses(editor);
+    editor.sort();
     const int opset = source.opset(domain.name).value_or(0);
     NodeConverter converter(editor, {.domain = domain.name,
                                      .from = opset,
@@ -101,11 +102,12 @@ inline std::optional<Model> mend_once(const Model& source, const Mending& mendin
                                      .judge = &mending.judge,
                                      .only = &unfit});
     editor.set_nodes(model.main, converter.convert(model.main, model.graphs[model.main].nodes));
-    if (converter.worked_around().empty()) continue;
     converter.drop_leftovers();
     note_replacements(source.data(), survey.inferred, converter.worked_around(), notes);
     editor.set_ir_version(std::max(model.ir_version, lowest_ir_version(model, InnerMetadata::IsIgnored)));
-    return Model(std::move(editor).commit());
+    Model result(std::move(editor).commit());
+    // Writing a node again also gives it the outputs that it left out.
+    if (!converter.worked_around().empty() || result.data().values.size() != source.data().values.size()) return result;
   }
   return std::nullopt;
 }

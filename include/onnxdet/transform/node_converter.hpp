@@ -68,6 +68,7 @@ class NodeConverter final : private Emitter {
   };
 
   ONNXDET_API InputFacts facts_of(ValueId value) override;
+  bool is_output(ValueId value) override { return editor_.is_output(value); }
   Producer producer(ValueId value) override { return producer_in(model_, value); }
   ONNXDET_API int opset(std::string_view domain) override;
   ONNXDET_API const Type* type(ValueId value) override;

@@ -17,6 +17,7 @@ class Surroundings final : public GraphReader {
       : inference_(inference), editor_(editor), model_(editor.model()), node_(node) {}
 
   InputFacts facts_of(ValueId value) override { return inference_.facts_of(value); }
+  bool is_output(ValueId value) override { return editor_.is_output(value); }
   Producer producer(ValueId value) override { return producer_in(model_, value); }
 
   /// The runtime inlines functions and removes no-ops before it looks for patterns. What lies beyond a function is not
@@ -65,20 +66,31 @@ class Surroundings final : public GraphReader {
   NodeId node_;
 };
 
+inline HashMap<std::string_view, std::size_t> count_nodes(const ModelData& model) {
+  Table<OperatorId, std::size_t> by_id(model.operators.size(), 0);
+  for (const NodeData& node : model.nodes) ++by_id[node.op];
+  HashMap<std::string_view, std::size_t> counts;
+  for (std::uint32_t i = 0; i < by_id.size(); ++i)
+    counts[model.operators[OperatorId{i}].name.view()] += by_id[OperatorId{i}];
+  return counts;
+}
+
 }  // namespace surveying
 
 ONNXDET_API InferenceSettings judging_by(const Judge& judge, ModelEditor& editor, const OperatorLibrary& operators,
                                          ObstacleListener listener) {
   InferenceSettings settings{.operators = operators};
-  settings.objection = [&judge, &editor, listener = std::move(listener)](const ModelInference& inference, NodeId node,
-                                                                         int opset,
-                                                                         NodeFacts* facts) -> std::optional<Objection> {
+  settings.objection =
+      [&judge, &editor, listener = std::move(listener), counts = surveying::count_nodes(editor.model())](
+          const ModelInference& inference, NodeId node, int opset, NodeFacts* facts) -> std::optional<Objection> {
     const ModelData& model = editor.model();
     const OperatorData& op = model.operator_of(node);
     surveying::Surroundings graph(inference, editor, node);
     const Candidate candidate{canonical_domain(op.domain), op.name, opset, facts, &graph, model.inputs_of(node)};
-    const std::optional<Obstacle> obstacle =
-        judge.find_obstacle(candidate, [&](const Reader& reader) { return graph.has(reader); });
+    const std::optional<Obstacle> obstacle = judge.find_obstacle(candidate, [&](const Reader& reader) {
+      const std::size_t* count = reader.is_repeated ? counts.find(reader.operators) : nullptr;
+      return reader.is_repeated ? count != nullptr && *count > 1 : graph.has(reader);
+    });
     if (!obstacle) return std::nullopt;
     if (listener) listener(node, candidate, *obstacle);
     return Objection{obstacle->severity, judge.explain(candidate, *obstacle)};

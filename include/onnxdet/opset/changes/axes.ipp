@@ -98,12 +98,14 @@ inline void state_new_dft_axis(Rewrite& node) {
   if (!node.has_input(2)) node.set({"axis", static_cast<std::int64_t>(node.rank(node.input(0))) - 2});
 }
 
-/// The reduction of no elements gives the lowest or the highest integer, whose sign tells the right answer too.
+/// The minimum is the negated maximum of the negations, since runtimes agree only that the maximum of no integers is
+/// not positive.
 inline void reduce_bool_as_integer(Rewrite& node) {
   if (node.known_dtype(node.input(0)) != DataType::Bool) return;
-  node.set_input(0, node.cast(node.input(0), DataType::Int32));
-  const ValueId reduced = node.op(node.call.name, node.call.inputs, node.call.attributes);
-  node.replace({node.op("Greater", {reduced, node.literal_like(Tensor::scalar(0), reduced)})});
+  const auto negated_for_min = [&](ValueId x) { return node.call.name == "ReduceMin" ? node.op("Not", {x}) : x; };
+  node.set_input(0, node.cast(negated_for_min(node.input(0)), DataType::Int32));
+  const ValueId largest = node.op("ReduceMax", node.call.inputs, node.call.attributes);
+  node.replace({negated_for_min(node.op("Greater", {largest, node.literal_like(Tensor::scalar(0), largest)}))});
 }
 
 inline constexpr Change changes[] = {
