@@ -384,8 +384,9 @@ def rotary(data, width, **attributes):
     )
 
 
-# The first query sees no key.
-SEEN = Fed(np.tri(3, 5, -1, bool), symbolic=True)
+# onnxruntime is older than the rules for a query without keys, and for a causal mask beside the lengths of the keys, so
+# test_defaults.py has those.
+SEEN = Fed(np.tri(3, 5, 0, bool), symbolic=True)
 ATTENTION = [
     attention(24, heads=(2, 2), first=7),
     attention(24, packed=True, scale=0.3, softcap=2.0, softmax_precision=TensorProto.FLOAT, first=7),
@@ -394,7 +395,7 @@ ATTENTION = [
     attention(24, SEEN, heads=(3, 1), first=11),
     attention(24, free(2, 1, 3, 7), past=2, qk_matmul_output_mode=2, first=11),
     attention(23, free(3, 7), past=2, qk_matmul_output_mode=3, is_causal=1),
-    attention(24, lengths=ints(5, 2), is_causal=1),
+    attention(24, lengths=ints(5, 2)),
     rotary(x(2, 2, 3, 8), 4),
     rotary(x(2, 3, 16), 2, num_heads=2, rotary_embedding_dim=4),
     rotary(free(2, 2, 3, 8), 4, first=10),

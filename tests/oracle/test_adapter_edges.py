@@ -31,8 +31,7 @@ def wide_doubles(case):
             return Fed(item.data.astype(np.float64) * (1e60 if item is case.operands[0] else 1), item.symbolic)
         return item.astype(np.float64) if getattr(item, "dtype", None) == np.float32 else item
 
-    # For doubles onnxruntime runs Attention's function, where a query that sees no key gives NaN. Its kernel does not.
-    if first_fed(case, "f") and not first_fed(case, "b"):
+    if first_fed(case, "f"):
         yield case.with_operands(map(widen, case.operands))
 
 

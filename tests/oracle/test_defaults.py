@@ -53,6 +53,9 @@ TRAPS = {
     "a no-op hides a Transpose from a product with a vector": """
         (float[A,3,2] x, float[3] v) => (float[A,2] y) {
         t = Transpose <perm = [0,2,1]> (x) c = Concat <axis = 0> (t) y = MatMul (c, v) }""",
+    "a no-op hides a returned Transpose from a Gemm": """
+        (float[3,3] x, float[3,3] w) => (float[3,3] y, float[3,3] t) {
+        s = Transpose (x) t = Transpose (w) c = Sum (t) y = Gemm (s, c) }""",
     "pads are computed": """
         (float[A,1,3] x) => (float[A,1,?] y) <int64[1] one = {1}, int64[5] none = {0,0,0,0,0}> {
         s = Shape (x) n = Gather (s, one) p = Concat <axis = 0> (none, n) e = Exp (x) m = Neg (e)

@@ -17,8 +17,6 @@ def products() -> Iterator[Case]:
     for operands in ("c, w", "w, c"):
         body = f"t = Transpose <perm = [1,0,2]> (x) c = Cast <to = 1> (t) y = MatMul ({operands})"
         yield case(f"crashes on a Cast/{operands}", 17, "(float16[3,3,3] x, float[3,3] w) => (float[3,3,3] y)", body)
-    body = "s = Transpose (x) t = Transpose (w) y = Gemm (s, t)"
-    yield case("though that is an output", 17, "(float[3,3] x, float[3,3] w) => (float[3,3] y, float[3,3] t)", body)
     signature = "(float[3,3] x, float[3,3] w, float[3] b) => (float[3,3] y)"
     idle = "Transpose <perm = [0,1]>"
     for name, body in (

@@ -189,8 +189,11 @@ ONNXDET_API bool Folder::fold(const Operation& node) {
   if (folding::may_repeat_long_strings(evaluation, room)) return false;
   // A runtime may compute a stretch of float16 nodes in float, and models have come to rely on that.
   const folding::Loss loss = folding::loss_of(*evaluate, evaluation);
-  const bool is_read = rewriter_.editor.use_count(node.output()) > 0;
-  if ((loss == folding::Loss::Range && is_read) ||
+  const auto is_read = [&] {
+    return any_of(rewriter_.editor.uses_of(node.output()),
+                  [&](Use use) { return rewriter_.known.verdict(use.node).definition != nullptr; });
+  };
+  if ((loss == folding::Loss::Range && is_read()) ||
       (loss == folding::Loss::Rounding && may_amplify_rounding(node.output())))
     return false;
   std::vector<Tensor> results = (*evaluate)(evaluation);

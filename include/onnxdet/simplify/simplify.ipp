@@ -9,6 +9,7 @@
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/walk.hpp"
+#include "onnxdet/simplify/node_order.hpp"
 #include "onnxdet/simplify/round.hpp"
 #include "onnxdet/simplify/simplify.hpp"
 #include "onnxdet/simplify/tally.hpp"
@@ -102,6 +103,7 @@ ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& o
       if (!next) break;
       result.model = *next;
     }
+    if (tally.total() > 0) result.model = in_order_of(repaired.model, result.model);
     for (std::string& note : simplifying::notes_on_outputs(repaired.model, result.model))
       result.notes.push_back(std::move(note));
   }

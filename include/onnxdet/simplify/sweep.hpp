@@ -20,6 +20,9 @@ inline bool has_plain_subgraphs(const OperatorData& op) {
          is_operator(op, "", "SequenceMap");
 }
 
+/// The graphs that may be changed, outer ones first.
+ONNXDET_API std::vector<GraphId> plain_graphs(const ModelData& model);
+
 class Sweep {
  public:
   ONNXDET_API Sweep(Rewriter& rewriter, Tally& tally);

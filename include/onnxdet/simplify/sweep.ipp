@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/ir/walk.hpp"
 #include "onnxdet/simplify/layout.hpp"
 #include "onnxdet/simplify/sweep.hpp"
 
@@ -25,6 +26,17 @@ inline std::span<const RewriteRow> rows_for(std::string_view op) {
 }
 
 }  // namespace sweeping
+
+ONNXDET_API std::vector<GraphId> plain_graphs(const ModelData& model) {
+  std::vector<GraphId> graphs = roots_of(model);
+  for (std::size_t i = 0; i < graphs.size(); ++i) {
+    for (const NodeId node : model.graphs[graphs[i]].nodes) {
+      if (!has_plain_subgraphs(model.operator_of(node))) continue;
+      for (const GraphId subgraph : subgraphs_of(model, node)) graphs.push_back(subgraph);
+    }
+  }
+  return graphs;
+}
 
 ONNXDET_API Sweep::Sweep(Rewriter& rewriter, Tally& tally)
     : rewriter_(rewriter), tally_(tally), folder_(rewriter), duplicates_(rewriter), shape_code_(rewriter) {}
