@@ -17,6 +17,7 @@
 #include <onnxdet/edit.hpp>
 #include <onnxdet/onnxdet.hpp>
 #include <onnxdet/proto.hpp>
+#include <onnxdet/rewrite.hpp>
 #include <onnxdet/simplify.hpp>
 #include <stdexcept>
 #include <string>
@@ -255,6 +256,24 @@ Step setting_metadata(int size) {
   };
 }
 
+Step rewriting(int size) {
+  GraphBuilder g("g");
+  Value x = g.add_input("x", {DataType::Float, {2, 3, 4}});
+  for (int i = 0; i < size; ++i) x = op::Transpose(x, {.perm = {1, 2, 0}});
+  g.add_output("y", x);
+  const auto merge = [](Match& match) {
+    const std::optional<NodeView> first = match.node().input(0).producer();
+    if (!first) return;
+    std::vector<std::int64_t> order;
+    for (const std::int64_t axis : match.node().attribute("perm")->as_ints())
+      order.push_back(first->attribute("perm")->as_ints()[static_cast<std::size_t>(axis)]);
+    match.replace(op::Transpose(match[first->input(0)], {.perm = order}));
+  };
+  return [merge, model = g.finish()] {
+    if (rewrite(model, {{"merge", "Transpose", merge}}).model.node_count() != 1) std::abort();
+  };
+}
+
 #ifdef ONNXDET_HAS_ONNXRUNTIME
 /// Every value of the chains is another, so that no node finds its like at once.
 Step comparing_runs(int size) {
@@ -295,6 +314,7 @@ constexpr Workload workloads[] = {
     {"set_input", "`Editor::set_input` on each of a Concat's n inputs", 50000, setting_inputs},
     {"set_dim", "`Editor::set_dim` for each of n symbols", 50000, setting_dims},
     {"set_metadata", "`Editor::set_metadata` for n keys", 50000, setting_metadata},
+    {"rewrite", "`rewrite` of a chain of n Transposes, by a rule that merges two", 100000, rewriting},
     {"extract_split", "`extract` from a Split with n outputs that each have a reader", 100000, extracting},
     {"convert_split", "the same model, converted to opset 12", 100000, converting},
     {"simplify_split", "the same model, simplified", 100000, simplifying<wide_split>},

@@ -19,11 +19,13 @@
 #include "onnxdet/inspect/model_files.hpp"
 #include "onnxdet/inspect/print.hpp"
 #include "onnxdet/inspect/view_text.hpp"
+#include "onnxdet/model/operator_list.hpp"
 #include "onnxdet/names/name_generator.hpp"
 #include "onnxdet/ops/operators.hpp"
 #include "onnxdet/transform/canonicalize.hpp"
 #include "onnxdet/transform/convert.hpp"
 #include "onnxdet/transform/infer.hpp"
+#include "onnxdet/transform/inference.hpp"
 #include "onnxdet/transform/inline.hpp"
 #include "onnxdet/transform/repair.hpp"
 

@@ -5,6 +5,7 @@
 #include "onnxdet/builder/lifecycle.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
 #include "onnxdet/infer/lookup.hpp"
+#include "onnxdet/model/operator_list.hpp"
 #include "onnxdet/ops/operators.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "support/catch.hpp"
@@ -26,8 +27,8 @@ CustomOperator sized(const std::string& name, int size) {
 }
 
 // A runtime's tables: a name that ONNX has too, and one that ONNX takes over at opset 17.
-constexpr Parameter one_input[] = {{"X", TypeSet::of({DataType::Float}), "T"}};
-constexpr Parameter one_output[] = {{"Y", {}, "T"}};
+constexpr detail::ParameterView one_input[] = {{"X", TypeSet::of({DataType::Float}), "T"}};
+constexpr detail::ParameterView one_output[] = {{"Y", {}, "T"}};
 constexpr detail::Signature signatures[] = {{"com.runtime", "Gelu", 2, false, one_input, one_output, {}},
                                             {"", "LayerNormalization", 1, false, one_input, one_output, {}},
                                             {"", "LayerNormalization", 17, true, {}, {}, {}}};
@@ -190,6 +191,21 @@ TEST_CASE("followed elements become a tensor only if all are exact") {
   CHECK(known(DataType::Float, {3, 4, Dim::integer(-2), 1}) == Tensor::of<float>({0.75F, -2.0F}));
   CHECK(!known(DataType::Float, {1, 3, 2, 1}));
   CHECK(!known(DataType::Int64, {1, "N"}));
+}
+
+TEST_CASE("operators are listed in the version that is in force") {
+  const auto named = [](const OperatorListOptions& options, std::string_view name) {
+    for (const OperatorSignature& op : list_operators(options)) {
+      if (op.name == name) return op;
+    }
+    return OperatorSignature{};
+  };
+  CHECK(named({.opset = 12}, "Squeeze").attributes.at(0).name == "axes");
+  CHECK(named({.opset = 13}, "Squeeze").inputs.at(1).name == "axes");
+  CHECK(named({.opset = 19}, "Gelu").name.empty());
+  CHECK(named({}, "Gelu").attributes.at(0).default_string == "none");
+  CHECK(named({}, "Upsample").name.empty());
+  CHECK(named({.domain = "ai.onnx.ml", .opset = 3}, "LabelEncoder").since == 2);
 }
 
 }  // namespace definitions_test

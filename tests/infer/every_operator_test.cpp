@@ -17,15 +17,15 @@ using namespace lone_node;
 class ArbitraryNode {
  public:
   ArbitraryNode(const detail::Signature& signature, std::mt19937& random) : random_(random), usual_rank_(below(6)) {
-    for (const Parameter& parameter : signature.inputs) {
+    for (const detail::ParameterView& parameter : signature.inputs) {
       for (std::size_t copies = repeats(parameter); copies > 0; --copies) {
         inputs.push_back(parameter.arity == Arity::Optional && below(2) == 0 ? std::nullopt : input(parameter.types));
       }
     }
-    for (const Parameter& parameter : signature.outputs) {
+    for (const detail::ParameterView& parameter : signature.outputs) {
       outputs += parameter.arity == Arity::Optional && outputs > 0 ? below(2) : repeats(parameter);
     }
-    for (const AttributeSpec& spec : signature.attributes) {
+    for (const detail::AttributeSpecView& spec : signature.attributes) {
       if (spec.presence == Presence::Required || below(3) == 0) attributes.push_back(attribute(spec));
     }
   }
@@ -43,7 +43,9 @@ class ArbitraryNode {
 
  private:
   std::size_t below(std::size_t count) { return random_() % count; }
-  std::size_t repeats(const Parameter& parameter) { return detail::is_variadic(parameter) ? 1 + below(4) : 1; }
+  std::size_t repeats(const detail::ParameterView& parameter) {
+    return detail::is_variadic(parameter) ? 1 + below(4) : 1;
+  }
 
   std::int64_t number() {
     static constexpr std::int64_t odd[] = {0, 0, -1, -1, -2, 3, 4, 7, -9, INT64_MAX, INT64_MIN, std::int64_t{1} << 40};
@@ -86,7 +88,7 @@ class ArbitraryNode {
     return Type::optional(real(shape()));
   }
 
-  Attribute attribute(const AttributeSpec& spec) {
+  Attribute attribute(const detail::AttributeSpecView& spec) {
     switch (spec.kind) {
       case AttributeKind::Int: return {spec.name, number()};
       case AttributeKind::Float: return {spec.name, 0.5F};

@@ -48,8 +48,8 @@ TEST_CASE("a change that the signatures cannot settle has an adapter") {
     const Signature& older = (&newer)[-1];
     const Change& change = *find_change(newer.name, newer.since);
     INFO(newer.name << " " << newer.since);
-    for (const AttributeSpec& before : older.attributes) {
-      const AttributeSpec* after = newer.attribute(before.name);
+    for (const AttributeSpecView& before : older.attributes) {
+      const AttributeSpecView* after = newer.attribute(before.name);
       if (after != nullptr &&
           (after->default_int != before.default_int || after->default_string != before.default_string)) {
         CHECK((change.down != nullptr && change.up != nullptr));

@@ -14,6 +14,9 @@ foreach(part IN LISTS ONNXDET_PARTS)
 endforeach()
 
 list(JOIN onnxdet_warnings " " warnings)
+if(ONNXDET_VERIFY)
+  string(APPEND warnings " -DONNXDET_VERIFY") # With the suite's flags, ccache has the objects already.
+endif()
 set(environment "CXX=${CMAKE_CXX_COMPILER}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}" "WARNINGS=${warnings}"
                 "PART_MACROS=${part_macros}")
 foreach(route installed_and_moved cpack_archive fetch_content subdirectory single_header host_protos)

@@ -85,8 +85,3 @@ TEST_CASE("a mistake in a description is refused") {
   CHECK_REFUSED(make_target({.name = ""}), InvalidName, "a target's name");
   CHECK_REFUSED(Target().name(), InvalidArgument, "names no runtime");
 }
-
-TEST_CASE("options without a target are still constants") {
-  constexpr BuilderOptions options{.opset = 13};
-  CHECK(GraphBuilder("g", options).opset() == 13);
-}

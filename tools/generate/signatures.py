@@ -90,8 +90,8 @@ def supported_schemas() -> list[OpSchema]:
 def render(schemas: Iterable[tuple[OpSchema, bool]], origin: str, namespace: str) -> str:
     """A header with the table. Each schema comes with whether it is deprecated."""
     type_sets = Pool("t", "TypeSet {}")
-    parameters = Pool("p", "Parameter {}[]")
-    attributes = Pool("a", "AttributeSpec {}[]")
+    parameters = Pool("p", "ParameterView {}[]")
+    attributes = Pool("a", "AttributeSpecView {}[]")
     rows = []
     for schema, deprecated in schemas:
         fields = [

@@ -23,10 +23,11 @@ ONNXDET_API std::vector<Finding> find_external_sizes(const ModelData& model) {
       const std::optional<Tensor> held = constant_of(model, inputs[i]);
       if (!held || !is_external_data(*held)) continue;
       findings.push_back(
-          {Severity::Error, ErrorCode::InvalidModel, describe_node(model, node),
-           text({"input ", i, ", ", quote(model.values[inputs[i]].name),
-                 ", decides a shape but lies in external data, where onnx and onnxruntime cannot read it",
-                 "; saving the model anew, as `onnxdet infer` does, mends that"})});
+          finding_at(model, node, Severity::Error,
+                     {ErrorCode::InvalidModel,
+                      text({"input ", i, ", ", quote(model.values[inputs[i]].name),
+                            ", decides a shape but lies in external data, where onnx and onnxruntime cannot read it",
+                            "; saving the model anew, as `onnxdet infer` does, mends that"})}));
     }
   };
   std::vector<GraphId> roots{model.main};

@@ -43,6 +43,19 @@ class Checker {
     findings_.push_back({severity, code, std::move(where), text(message)});
   }
 
+  void add(ErrorCode code, NodeId node, Pieces message, Severity severity = Severity::Error) {
+    findings_.push_back(finding_at(model_, node, severity, {code, text(message)}));
+  }
+
+  void add_for_output(std::string_view name, Pieces message) {
+    findings_.push_back({Severity::Error,
+                         ErrorCode::InvalidModel,
+                         text({"output ", quote(name)}),
+                         text(message),
+                         {},
+                         std::string(name)});
+  }
+
   void check_input(const ValueData& input) {
     const std::string where = text({"input ", quote(input.name)});
     if (input.type == TypeId::none)
@@ -68,7 +81,7 @@ class Checker {
     const bool repeated = scopes_.back().contains(name);
     scopes_.back().reserve(name);
     if (!repeated && !is_outer(name)) return;
-    add(ErrorCode::DuplicateName, node != NodeId::none ? describe_node(model_, node) : std::string(),
+    add(ErrorCode::DuplicateName, node,
         {quote(name), repeated ? " is defined twice" : " hides a value of an outer graph"},
         repeated || node != NodeId::none ? Severity::Error : Severity::Warning);
   }
@@ -84,13 +97,13 @@ class Checker {
     const bool is_refused =
         !is_operator(model_.operator_of(node), "", "Constant") && !names.computing.insert(name.view());
     if (names.all.insert(name.view())) return;
-    add(ErrorCode::DuplicateName, describe_node(model_, node), {"another node has this name"},
+    add(ErrorCode::DuplicateName, node, {"another node has this name"},
         is_refused ? Severity::Error : Severity::Warning);
   }
 
   void check_attribute_names(NodeId node) {
     if (const auto fault = repetition_among(model_.attributes_of(node))) {
-      add(ErrorCode::InvalidAttribute, describe_node(model_, node), {*fault});
+      add(ErrorCode::InvalidAttribute, node, {*fault});
     }
   }
 
@@ -109,8 +122,7 @@ class Checker {
       check_attribute_names(node);
       for (const ValueId input : model_.inputs_of(node)) {
         if (is_undefined(input))
-          add(ErrorCode::InvalidModel, describe_node(model_, node),
-              {"nothing produces its input ", quote(model_.values[input].name)});
+          add(ErrorCode::InvalidModel, node, {"nothing produces its input ", quote(model_.values[input].name)});
       }
       for (const GraphId subgraph : subgraphs_of(model_, node)) check_graph(subgraph);
       for (const ValueId output : model_.outputs_of(node)) {
@@ -120,10 +132,9 @@ class Checker {
     for (const ValueId output : graph.outputs) {
       const Name name = model_.values[output].name;
       if (is_undefined(output)) {
-        add(ErrorCode::InvalidModel, text({"output ", quote(name)}), {"nothing produces it"});
+        add_for_output(name, {"nothing produces it"});
       } else if (!scopes_.back().contains(name)) {
-        add(ErrorCode::InvalidModel, text({"output ", quote(name)}),
-            {"a subgraph can return a value of an outer graph only through an Identity node"});
+        add_for_output(name, {"a subgraph can return a value of an outer graph only through an Identity node"});
       }
     }
     if (second_ == SecondDeclarations::Compare) check_second_declarations(graph);
@@ -159,7 +170,8 @@ class Checker {
       return;
     const Error error = declaration_error(agreement, text({quote(value.name)}), second, model_.types[value.type]);
     // For an input or output, onnx's checker and onnxruntime both pass over the value_info.
-    add(error.code(), {}, {error.what()}, value.kind == ValueKind::Initializer ? Severity::Error : Severity::Warning);
+    add(error.code(), NodeId::none, {error.what()},
+        value.kind == ValueKind::Initializer ? Severity::Error : Severity::Warning);
   }
 
   const ModelData& model_;

@@ -1,6 +1,7 @@
 // The one exception that the library throws.
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -41,6 +42,9 @@ struct SourceLocation {
     return {file, line};
   }
 
+  /// For a caller in another language. It keeps a copy of the text, one for each distinct file, until the program ends.
+  ONNXDET_API static SourceLocation of(std::string_view file, int line);
+
   const char* file;
   int line;
 };
@@ -53,16 +57,31 @@ class Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
 
+  ONNXDET_API Error(ErrorCode code, const std::string& message, std::string node, std::string value);
+
   ErrorCode code() const noexcept { return code_; }
+  /// The name of the node of a finished model that it is about. Empty if there is none, or if that has no name.
+  std::string_view node() const noexcept { return place_ ? place_->node : std::string_view(); }
+  /// Likewise of the value, which for a node is its first output.
+  std::string_view value() const noexcept { return place_ ? place_->value : std::string_view(); }
 
  private:
+  struct Place {
+    std::string node;
+    std::string value;
+  };
+
   ErrorCode code_;
+  std::shared_ptr<const Place> place_;  // Shared, because copying an exception must not throw.
 };
 
 namespace detail {
 
 /// `fail(ErrorCode::ShapeMismatch, {"expected ", shape, " for ", quote(name)})`
 [[noreturn, gnu::cold]] ONNXDET_API void fail(ErrorCode code, Pieces message);
+
+/// Ends the program, for a bug of the library.
+[[noreturn, gnu::cold]] ONNXDET_API void abort_for_bug(const char* what);
 
 /// Protobuf allows only UTF-8 in a name, a doc string or metadata. `what` starts the message, as in "a doc string".
 ONNXDET_API void require_utf8(std::string_view text, const char* what, ErrorCode code = ErrorCode::InvalidArgument);

@@ -30,6 +30,10 @@ inline constexpr std::uint64_t model_bytes = (std::uint64_t{1} << 31U) - 17;
 inline constexpr std::size_t expression_length = 256;
 /// Outputs of one typed call, such as the parts of a Split.
 inline constexpr std::size_t call_outputs = 1U << 20U;
+/// Rounds of one call of `rewrite`.
+inline constexpr std::size_t rewrite_rounds = 1000;
+/// How many times as many nodes `rewrite` may leave as it was given. A small model counts as one of 1,000 nodes.
+inline constexpr std::size_t rewrite_growth = 64;
 /// Elements of an integer tensor whose values inference follows.
 inline constexpr std::size_t tracked_elements = 128;
 

@@ -26,13 +26,8 @@ inline bool may_decide_a_shape(const Type& type) {
 inline SharedDefinition as_callee(const FunctionDefinition& function, std::function<void(InferenceContext&)> rule) {
   const OperatorDefinition& op = *function.as_operator;
   const Parameter any{"value", {}, {}, Arity::ZeroOrMore};
-  const std::span<const AttributeSpec> attributes = op.versions.front().attributes;
-  return define_operator({std::string(op.domain),
-                          std::string(op.name),
-                          {any},
-                          {any},
-                          {attributes.begin(), attributes.end()},
-                          std::move(rule)});
+  const OperatorSignature own = copy_of(op.versions.front());
+  return define_operator({own.domain, own.name, {any}, {any}, own.attributes, std::move(rule)});
 }
 
 /// A body was judged as it was built, but only a call gives its attributes their values.

@@ -34,7 +34,7 @@ inline std::string typing_of(const FunctionDefinition& function) {
     typing += text({signature.inputs[i].arity == Arity::Optional ? '?' : ' ', symbols.apply(function.parameters[i])});
   for (const std::optional<Type>& result : function.results)
     typing += result ? text({'>', symbols.apply(*result)}) : ">";
-  for (const AttributeSpec& attribute : signature.attributes) typing += text({' ', attribute.kind});
+  for (const AttributeSpecView& attribute : signature.attributes) typing += text({' ', attribute.kind});
   return typing;
 }
 

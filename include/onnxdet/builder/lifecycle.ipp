@@ -22,8 +22,7 @@ inline bool is_from(const Origin* origin, const Value& value) {
 
 inline void require_fit(const Recorder& recorder, const Model& model) {
   for (const Finding& finding : recorder.target.rules().check(model, registered_for(recorder, model.data()))) {
-    if (finding.severity == Severity::Error && finding.code == ErrorCode::UnsupportedByTarget)
-      fail(finding.code, {located_message(finding)});
+    if (finding.severity == Severity::Error && finding.code == ErrorCode::UnsupportedByTarget) fail_with(finding);
   }
 }
 

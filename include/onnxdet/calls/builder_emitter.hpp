@@ -33,9 +33,9 @@ class BuilderEmitter final : public Emitter {
   explicit BuilderEmitter(Recorder& recorder) : recorder_(recorder) {}
 
   /// Worked out once for each standard operator.
-  ONNXDET_API OperatorPlan plan(const OperatorName& op);
+  ONNXDET_API OperatorPlan plan(const OperatorRef& op);
   /// For an operator of `library`, which it registers with the builder.
-  ONNXDET_API OperatorPlan plan(const OperatorName& op, const OperatorLibrary& library);
+  ONNXDET_API OperatorPlan plan(const OperatorRef& op, const OperatorLibrary& library);
   /// Returns a value for each output. Optional ones are left out of the model if nothing uses them.
   ONNXDET_API std::vector<ValueId> lower(const OperatorPlan& plan, Call call);
 
@@ -61,7 +61,7 @@ class BuilderEmitter final : public Emitter {
   ONNXDET_API std::vector<ValueId> avoid(const KnownFault& fault, const ResolvedOperator& op, NodeId node);
 
  private:
-  ONNXDET_API OperatorPlan plan_as_written(const OperatorName& op);
+  ONNXDET_API OperatorPlan plan_as_written(const OperatorRef& op);
   ONNXDET_API std::vector<ValueId> record(const ResolvedOperator& op, std::span<const ValueId> inputs,
                                           std::span<const Attribute> attributes, std::size_t output_count);
   /// For a node that the target does not take. If there is no workaround, the error says why it does not.

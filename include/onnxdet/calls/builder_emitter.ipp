@@ -19,7 +19,7 @@
 
 namespace onnxdet::inline v1::detail {
 
-ONNXDET_API OperatorPlan BuilderEmitter::plan(const OperatorName& op) {
+ONNXDET_API OperatorPlan BuilderEmitter::plan(const OperatorRef& op) {
   OperatorPlan* known = standard_plans_.find(op.name);
   if (known == nullptr) {
     const OperatorDefinition* standard = find_standard(op.name);
@@ -44,12 +44,12 @@ ONNXDET_API OperatorPlan BuilderEmitter::plan(const OperatorName& op) {
   return *known;
 }
 
-ONNXDET_API OperatorPlan BuilderEmitter::plan(const OperatorName& op, const OperatorLibrary& library) {
+ONNXDET_API OperatorPlan BuilderEmitter::plan(const OperatorRef& op, const OperatorLibrary& library) {
   register_definition(recorder_, *library.find(op.domain, op.name));
   return plan_as_written(op);
 }
 
-ONNXDET_API OperatorPlan BuilderEmitter::plan_as_written(const OperatorName& op) {
+ONNXDET_API OperatorPlan BuilderEmitter::plan_as_written(const OperatorRef& op) {
   const ResolvedOperator& resolved = recorder_.resolve(op);
   return {resolved.definition.get(), resolved.signature, &resolved, nullptr, resolved.opset};
 }

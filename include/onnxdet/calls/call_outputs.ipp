@@ -13,7 +13,7 @@ namespace onnxdet::inline v1::detail {
 
 ONNXDET_API std::size_t implied_output_count(const Signature& signature, const Traits& traits,
                                              const NodeOutline& node) {
-  const auto is_required = [](const Parameter& output) { return output.arity != Arity::Optional; };
+  const auto is_required = [](const ParameterView& output) { return output.arity != Arity::Optional; };
   const std::int64_t count =
       traits.output_count != nullptr
           ? traits.output_count(node)

@@ -40,7 +40,7 @@ ONNXDET_API Tensor literal_tensor(const Argument& literal, DataType dtype);
 ONNXDET_API Tensor literal_vector(std::span<const Argument> items, DataType dtype, std::size_t first = 0);
 
 /// A setting that is not absent, as the attribute that `spec` describes.
-ONNXDET_API Attribute attribute_of(const Argument& setting, const AttributeSpec& spec);
+ONNXDET_API Attribute attribute_of(const Argument& setting, const AttributeSpecView& spec);
 
 }  // namespace onnxdet::inline v1::detail
 

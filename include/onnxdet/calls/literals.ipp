@@ -114,7 +114,7 @@ ONNXDET_API Tensor literal_tensor(const Argument& literal, DataType dtype) {
   return tensor_from_bits(dtype, numbers.shape(), bits);
 }
 
-ONNXDET_API Attribute attribute_of(const Argument& setting, const AttributeSpec& spec) {
+ONNXDET_API Attribute attribute_of(const Argument& setting, const AttributeSpecView& spec) {
   if (setting.kind == Argument::Kind::Attribute) return setting.held<Attribute>().renamed(spec.name);
   if (setting.kind == Argument::Kind::Number && spec.kind == AttributeKind::Int) {
     return {spec.name, static_cast<std::int64_t>(literals::convert(setting.dtype, setting.bits, DataType::Int64))};

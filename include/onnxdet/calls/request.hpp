@@ -24,7 +24,7 @@ struct NamedSetting {
 /// A call of an operator's newest version. It only borrows, so it lives within one expression.
 struct Request {
   SourceLocation location;
-  OperatorName op;
+  OperatorRef op;
   std::initializer_list<const Operand*> operands{};
   std::initializer_list<NamedSetting> settings{};
   std::optional<std::size_t> output_count{};  ///< By default, what the inputs and attributes imply.

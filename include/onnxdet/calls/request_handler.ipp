@@ -46,7 +46,7 @@ inline std::optional<DataType> preferred_type(const Request& request, const Trai
   // A call that spells out its standard domain has always had the plain defaults, and models keep their bytes.
   if (request.op.domain == "ai.onnx") return std::nullopt;
   if (!traits.typed_by_attribute.attribute.empty() && traits.typed_by_attribute.input == input) {
-    const Attribute* named = find_attribute(call.attributes, traits.typed_by_attribute.attribute);
+    const Attribute* named = call.attribute(traits.typed_by_attribute.attribute);
     return named != nullptr ? data_type_from_code(named->as_int()) : std::nullopt;
   }
   const bool follows_any = traits.follows_any_operand.contains(input);
@@ -62,7 +62,7 @@ inline DataType element_type(const Request& request, const OperatorPlan& plan, c
   ElementTypeChoice choice;
   choice.consider(request.operand(input));
   if (signature == nullptr || signature->inputs.empty()) return choice.decide({}, std::nullopt);
-  const Parameter& parameter = parameter_at(signature->inputs, input);
+  const ParameterView& parameter = parameter_at(signature->inputs, input);
   for (std::size_t i = 0; i < request.operand_count() && !parameter.type_variable.empty(); ++i) {
     if (parameter_at(signature->inputs, i).type_variable == parameter.type_variable)
       choice.consider(request.operand(i));
@@ -177,12 +177,12 @@ ONNXDET_API Call RequestHandler::prepare(const Request& request, const OperatorP
     if (traits.complete_attributes != nullptr) traits.complete_attributes(call.attributes);
     for (input = 0; *input < request.operand_count(); ++*input) check_readable(request.operand(*input));
 
-    const Parameter* decided = nullptr;  // A long variadic input is decided once.
+    const ParameterView* decided = nullptr;  // A long variadic input is decided once.
     DataType dtype = DataType::Int64;
     for (input = 0; *input < request.operand_count(); ++*input) {
       const Operand& operand = request.operand(*input);
       const bool described = signature != nullptr && !signature->inputs.empty();
-      const Parameter* parameter = described ? &parameter_at(signature->inputs, *input) : nullptr;
+      const ParameterView* parameter = described ? &parameter_at(signature->inputs, *input) : nullptr;
       const bool needs_type = !operand.value && operand.kind != Argument::Kind::Absent;
       if (needs_type && (!described || parameter != decided || parameter->type_variable.empty())) {
         dtype = request_handler::element_type(request, plan, call, *input);

@@ -132,6 +132,11 @@ class Tensor {
   }
   /// The elements of a string tensor.
   ONNXDET_API std::span<const std::string> strings() const;
+  /// The `raw_data`, without a copy. It lasts as long as the tensor or any copy of it. An error for strings and for a
+  /// lazy tensor: call `loaded` first.
+  ONNXDET_API std::span<const std::byte> bytes() const;
+  /// The same tensor with its data in memory. One that has it there already is not copied.
+  ONNXDET_API Tensor loaded() const;
   /// Streams the `raw_data` to `sink`, in pieces that are whole elements. Not for strings.
   ONNXDET_API void read(const std::function<void(std::string_view)>& sink) const;
 

@@ -274,6 +274,20 @@ ONNXDET_API Tensor Tensor::reshape(Shape shape) const {
   return detail::TensorData::alias(*this, detail::tensors::checked_type(dtype(), &shape, element_count()), {});
 }
 
+ONNXDET_API std::span<const std::byte> Tensor::bytes() const {
+  if (dtype() == DataType::String) detail::fail(ErrorCode::TypeMismatch, {"a tensor of strings has no raw bytes"});
+  const char* start = detail::resident_bytes(*this);
+  if (start == nullptr && byte_count() > 0)
+    detail::fail(ErrorCode::InvalidTensor,
+                 {"the tensor's data is not in memory; keep the result of loaded(), and ask that"});
+  return {reinterpret_cast<const std::byte*>(start), static_cast<std::size_t>(byte_count())};
+}
+
+ONNXDET_API Tensor Tensor::loaded() const {
+  const bool is_in_memory = dtype() == DataType::String || detail::resident_bytes(*this) != nullptr;
+  return is_in_memory ? *this : detail::TensorData::resident(*this);
+}
+
 ONNXDET_API std::span<const std::string> Tensor::strings() const {
   if (dtype() != DataType::String)
     detail::fail(ErrorCode::TypeMismatch, {"expected strings, but the tensor is ", type()});

@@ -19,6 +19,7 @@
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/model/state.hpp"
+#include "onnxdet/transform/frame.hpp"
 #include "onnxdet/transform/outer_values.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -38,11 +39,10 @@ class Application {
       : edits_(edits),
         location_(location),
         source_(state_of(edits.model.graph())),
-        editor_(source_.data),
+        editor_(start_editing(source_.data)),
         model_(editor_.model()) {}
 
   Model run() && {
-    pin_what_training_uses(editor_);
     for (const auto& [value, name] : edits_.value_names) editor_.rename(value, editor_.exact_name(name.change));
     for (const auto& [node, name] : edits_.node_names) editor_.rename(node, editor_.exact_name(name.change));
     collect_demands();
@@ -67,12 +67,7 @@ class Application {
  private:
   OperatorLibrary operators() const { return edits_.options.operators + OperatorLibrary::of_definitions(operators_); }
 
-  bool changes_the_graph() const {
-    return !(edits_.replacements.empty() && edits_.node_inputs.empty() && edits_.attributes.empty() &&
-             edits_.value_types.empty() && edits_.dims.empty() && edits_.exposures.empty() &&
-             edits_.removed_inputs.empty() && edits_.removed_outputs.empty() && new_inputs_.empty() &&
-             new_outputs_.empty());
-  }
+  bool changes_the_graph() const { return edits_.changes_old_nodes() || !new_inputs_.empty() || !new_outputs_.empty(); }
 
   /// Ids follow the way in which the model was made or read, so edits are taken in the order of its nodes.
   template <class Map, class Rank>
@@ -349,6 +344,14 @@ class Application {
 }  // namespace applying
 
 ONNXDET_API Model apply_edits(Edits& edits, SourceLocation location) {
+  if (!edits.changes_old_nodes() && edits.overlays.empty()) return apply_edits_alone(edits, location);
+  const auto apply = [&](const TransformStep& /*step*/) { return apply_edits_alone(edits, location); };
+  return run_transform(edits.model, {edits.options.operators, edits.options.target, TransformSettings::Repair::Nothing},
+                       apply)
+      .model;
+}
+
+ONNXDET_API Model apply_edits_alone(Edits& edits, SourceLocation location) {
   return applying::Application(edits, location).run();
 }
 

@@ -187,9 +187,9 @@ class Search {
 
   /// `rewritten` has an output's name for each node whose inputs the user has set.
   void run(const HashSet<std::string_view>& rewritten) {
-    if (before_.values.size() == 0) return;
+    if (before_.failure) return;
     const InferredModel after = first_fitting_trial();
-    if (after.values.size() == 0) return;
+    if (after.failure) return;
     for (const GraphId graph : graphs_under(model_, model_.main)) {
       for (const NodeId node : model_.graphs[graph].nodes) {
         const std::span<const ValueId> outputs = model_.outputs_of(node);
@@ -243,8 +243,7 @@ class Search {
 
   std::optional<Resizing> resizing_of(ValueId value, const InferredModel& after) const {
     if (value == ValueId::none) return std::nullopt;
-    const Type* types[] = {before_.values[value].facts(before_.types).type,
-                           after.values[value].facts(after.types).type};
+    const Type* types[] = {before_.facts_of(value).type, after.facts_of(value).type};
     const auto is_ranked = [](const Type* type) {
       return type != nullptr && type->is_tensor() && type->shape().is_ranked();
     };
@@ -260,7 +259,7 @@ class Search {
     if (!input || !output || input->before.rank() == 0 || output->before.rank() == 0) return;
     bool is_built_in = false;
     if (is_operator(op, "", "Reshape") && inputs.size() > 1 && inputs[1] != ValueId::none) {
-      const std::optional<std::size_t> free_axis = free_axis_of(after.values[inputs[1]].facts(after.types));
+      const std::optional<std::size_t> free_axis = free_axis_of(after.facts_of(inputs[1]));
       is_built_in =
           free_axis && *free_axis < output->before.rank() && mixes_axes(*input, *output, *free_axis, is_batch_);
     } else if (is_operator(op, "", "Resize") || is_operator(op, "", "Slice")) {

@@ -111,9 +111,10 @@ class Editor {
   /// error that gives the edit's line and names the node. The editor stays usable.
   ONNXDET_API Model finish(Location location = Location::current()) const;
 
- private:
+  /// Not part of the stable interface.
   ONNXDET_API detail::Edits& edits() const;
 
+ private:
   std::shared_ptr<detail::Edits> edits_;
 };
 

@@ -46,8 +46,14 @@ struct Edits {
 
   Edits(const Model& source, const EditorOptions& given)
       : model(source),
-        options{given.target ? given.operators + given.target.operators() : given.operators, given.target},
+        options{operators_for(given.target, given.operators), given.target},
         types(source, options.operators) {}
+
+  /// Whether an edit reaches the source's nodes or their types, and not just names and descriptions.
+  bool changes_old_nodes() const {
+    return !(replacements.empty() && node_inputs.empty() && attributes.empty() && value_types.empty() && dims.empty() &&
+             exposures.empty() && removed_inputs.empty() && removed_outputs.empty());
+  }
 
   Model model;
   EditorOptions options;  ///< With the operators of the target.

@@ -13,7 +13,7 @@
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/functions.hpp"
-#include "onnxdet/transform/outer_values.hpp"
+#include "onnxdet/transform/frame.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::extracting {
@@ -152,8 +152,12 @@ ONNXDET_API Model extract(const Model& model, const ListView<std::string_view>& 
   using namespace detail::extracting;
   if (outputs.empty()) detail::fail(ErrorCode::InvalidArgument, {"a part needs at least one output"});
   std::vector<detail::ValueId> given = look_up(model, inputs);
-  const Model part = Cut(model, operators).run(std::move(given), look_up(model, outputs));
-  return detail::with_outer_values_declared_as_in(model.data(), part, operators);
+  const auto cut = [&](const detail::TransformStep& step) {
+    return Cut(step.source, operators).run(std::move(given), look_up(model, outputs));
+  };
+  return detail::run_transform(model, {.operators = operators, .repair = detail::TransformSettings::Repair::Nothing},
+                               cut)
+      .model;
 }
 
 }  // namespace onnxdet::inline v1

@@ -199,8 +199,7 @@ ONNXDET_API void Reinference::infer(NodeId node, const Cause& cause) {
   for (const PlacedFinding& placed : findings) {
     if (placed.finding.severity != Severity::Error || faulty_before_.contains(placed.place.node)) continue;
     const Cause* nearest = node_causes_.find(placed.place.node);
-    fail_at((nearest != nullptr ? *nearest : cause).location, placed.finding.code,
-            {"after this edit, ", located_message(placed.finding)});
+    fail_with(placed.finding, prefix_for((nearest != nullptr ? *nearest : cause).location) + "after this edit, ");
   }
   for (const NodeId inner : nodes_within(model_, node)) check_reshape(inner, cause);
 }
@@ -273,8 +272,7 @@ ONNXDET_API void Reinference::check_changed_functions() const {
     const SourceLocation* location = changed.find(place.function);
     if (location == nullptr || finding.severity != Severity::Error || faulty_before_.contains(place.node)) continue;
     const Cause* nearest = node_causes_.find(place.node);
-    fail_at(nearest != nullptr ? nearest->location : *location, finding.code,
-            {"after this edit, ", located_message(finding)});
+    fail_with(finding, prefix_for(nearest != nullptr ? nearest->location : *location) + "after this edit, ");
   }
 }
 

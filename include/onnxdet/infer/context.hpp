@@ -69,8 +69,9 @@ struct NodeFacts {
   std::span<const Attribute> attributes;
   std::span<OutputFacts> outputs;
   InferenceHost& host;
-  int opset = 0;           ///< Of its domain. Only a signature of `every_version` needs it.
-  bool read_data = false;  ///< Set once the rule looks at more of an input than its type.
+  int opset = 0;                    ///< Of its domain. Only a signature of `every_version` needs it.
+  bool borrows_assumption = false;  ///< Set once it runs another operator's rule that makes an `Assumption`.
+  bool read_data = false;           ///< Set once the rule looks at more of an input than its type.
 };
 
 }  // namespace detail

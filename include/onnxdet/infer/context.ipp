@@ -62,14 +62,14 @@ ONNXDET_API const Attribute* InferenceContext::attribute(std::string_view name) 
 
 ONNXDET_API std::int64_t InferenceContext::int_attribute(std::string_view name, std::int64_t fallback) const {
   if (const Attribute* given = attribute(name)) return given->as_int();
-  const AttributeSpec* spec = facts_.signature.attribute(name);
+  const detail::AttributeSpecView* spec = facts_.signature.attribute(name);
   return spec != nullptr && spec->presence == Presence::Defaulted ? spec->default_int : fallback;
 }
 
 ONNXDET_API std::string_view InferenceContext::string_attribute(std::string_view name,
                                                                 std::string_view fallback) const {
   if (const Attribute* given = attribute(name)) return given->as_string();
-  const AttributeSpec* spec = facts_.signature.attribute(name);
+  const detail::AttributeSpecView* spec = facts_.signature.attribute(name);
   return spec != nullptr && spec->presence == Presence::Defaulted ? std::string_view(spec->default_string) : fallback;
 }
 
@@ -85,7 +85,7 @@ ONNXDET_API void InferenceContext::set_type(std::size_t output, const Type& type
 ONNXDET_API void InferenceContext::set_shape(std::size_t output, const Shape& shape) {
   if (!has_output(output)) return;
   const auto set = [&](DataType element) { facts_.outputs[output].type.emplace(element, shape); };
-  const Parameter& parameter = detail::parameter_at(facts_.signature.outputs, output);
+  const detail::ParameterView& parameter = detail::parameter_at(facts_.signature.outputs, output);
   for (std::size_t input = 0; input < input_count() && !parameter.type_variable.empty(); ++input) {
     if (has_input(input) &&
         detail::parameter_at(facts_.signature.inputs, input).type_variable == parameter.type_variable) {

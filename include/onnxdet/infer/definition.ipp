@@ -9,23 +9,38 @@
 
 namespace onnxdet::inline v1::detail {
 
+namespace defining {
+
+inline std::vector<ParameterView> views_of(const std::vector<Parameter>& parameters) {
+  std::vector<ParameterView> views;
+  for (const Parameter& parameter : parameters) {
+    if (!views.empty() && is_variadic(views.back()))
+      fail(ErrorCode::InvalidArgument, {quote(views.back().name), " is variadic, so it must come last"});
+    views.push_back({parameter.name, parameter.types, parameter.type_variable, parameter.arity});
+  }
+  return views;
+}
+
+}  // namespace defining
+
 ONNXDET_API std::shared_ptr<OperatorDefinition> define_operator(CustomOperator custom) {
   require_name(custom.name, "an operator's name");
-  for (const std::vector<Parameter>* side : {&custom.inputs, &custom.outputs}) {
-    for (const Parameter& parameter : *side) {
-      if (is_variadic(parameter) && &parameter != &side->back())
-        fail(ErrorCode::InvalidArgument, {quote(parameter.name), " is variadic, so it must come last"});
-    }
-  }
   struct Owner {
     CustomOperator custom{};
+    std::vector<ParameterView> inputs{};
+    std::vector<ParameterView> outputs{};
+    std::vector<AttributeSpecView> attributes{};
     Signature signature{};
     OperatorDefinition definition{};
   };
   const auto owner = share<Owner>();
   CustomOperator& own = owner->custom = std::move(custom);
+  owner->inputs = defining::views_of(own.inputs);
+  owner->outputs = defining::views_of(own.outputs);
+  for (const AttributeSpec& spec : own.attributes)
+    owner->attributes.push_back({spec.name, spec.kind, spec.presence, spec.default_int, spec.default_string});
   const std::string_view domain = canonical_domain(own.domain);
-  owner->signature = {domain, own.name, every_version, false, own.inputs, own.outputs, own.attributes};
+  owner->signature = {domain, own.name, every_version, false, owner->inputs, owner->outputs, owner->attributes};
   owner->definition = {domain, own.name, {&owner->signature, 1}, std::move(own.rule)};
   Traits& traits = owner->definition.traits;
   traits.random = true;  // For all that is known of it.

@@ -49,9 +49,16 @@ struct InferenceSettings {
 };
 
 struct InferredModel {
+  /// Nothing is known of `none`. It throws `failure` if there is one.
+  InputFacts facts_of(ValueId value) const {
+    if (failure) throw Error(*failure);
+    return value != ValueId::none ? values[value].facts(types) : InputFacts{};
+  }
+
+  /// Set if the main graph is past a limit of inference. Then only the findings hold.
+  std::optional<Error> failure;
   TypePool types;
   /// Meaningful in the main graph and its subgraphs; in functions only with `InferenceSettings::function_bodies`.
-  /// Empty if the main graph is past a limit of inference.
   Table<ValueId, KnownValue> values;
   Table<GraphId, std::vector<NodeId>> sorted_nodes;
   FlatArray<PlacedFinding> findings;
@@ -196,7 +203,8 @@ class ModelInference final : private InferenceHost {
   std::uint64_t round_ = 0;    ///< Counts the calls from outside.
   std::uint64_t reports_ = 0;  ///< Repeated ones included.
   bool gave_up_ = false;       ///< The model is past a limit, so this round does nothing more.
-  bool main_is_inferred_ = false;
+  std::optional<Error> last_limit_;
+  std::optional<Error> main_failure_;
 };
 
 }  // namespace onnxdet::inline v1::detail

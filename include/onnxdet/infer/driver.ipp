@@ -40,7 +40,7 @@ ONNXDET_API void ModelInference::infer_all() {
   begin_round();
   sort(model_.main);
   run_graph(model_.main, {});
-  main_is_inferred_ = !gave_up_;
+  main_failure_ = last_limit_;
   bodies_hold_results_ = settings_.function_bodies;
   for (std::size_t i = 0; i < functions_.size(); ++i) {
     const bool was_called = functions_[i].prepared;
@@ -52,8 +52,7 @@ ONNXDET_API void ModelInference::infer_all() {
 
 ONNXDET_API InferredModel ModelInference::infer_once() && {
   infer_all();
-  if (!main_is_inferred_) known_ = {};
-  return {std::move(types_), std::move(known_), std::move(sorted_nodes_), log_.take()};
+  return {std::move(main_failure_), std::move(types_), std::move(known_), std::move(sorted_nodes_), log_.take()};
 }
 
 ONNXDET_API std::vector<OutputFacts> ModelInference::infer_one_call(std::size_t function,
@@ -304,9 +303,11 @@ ONNXDET_API std::vector<KnownValue> ModelInference::apply(const OperatorDefiniti
 
   NodeFacts facts{signature, inputs, attributes, outputs, *this, opset};
   frame_.traits = &definition.traits;
-  frame_.verdict = {&definition, &signature};
+  frame_.verdict = {&definition, &signature, definition.traits.assumes};
   if (definition.traits.branches) find_dead_branch(InferenceContext(facts));
   const bool is_inferred = infer_node(definition, facts);
+  // The borrower may have its channels last.
+  if (facts.borrows_assumption) frame_.verdict.assumes = Assumption::FrameFits;
   hear_objection(opset, &facts);
   if (!is_inferred) return {};
   const bool beyond_checker = !signature.domain.empty() || definition.traits.beyond_checker ||
@@ -493,7 +494,8 @@ ONNXDET_API void ModelInference::report(Severity severity, const Error& fault, b
 }
 
 ONNXDET_API void ModelInference::give_up(Pieces reason) {
-  if (!std::exchange(gave_up_, true)) log_.add(Severity::Error, {ErrorCode::LimitExceeded, text(reason)}, {});
+  if (!std::exchange(gave_up_, true))
+    log_.add(Severity::Error, last_limit_.emplace(ErrorCode::LimitExceeded, text(reason)), {});
 }
 
 }  // namespace onnxdet::inline v1::detail

@@ -20,6 +20,8 @@ struct Finding {
   ErrorCode code;
   std::string where;  ///< "node 'mul_3' (Mul)"; empty for the model as a whole.
   std::string message;
+  std::string node{};   ///< The name of the node that it is about, if there is one and it has a name.
+  std::string value{};  ///< Likewise of the value, which for a node is its first output.
 };
 
 namespace detail {
@@ -27,6 +29,11 @@ namespace detail {
 /// "node 'mul_3' (Mul): ..."
 inline std::string located_message(const Finding& finding) {
   return text({finding.where, finding.where.empty() ? "" : ": ", finding.message});
+}
+
+/// Throws the finding, after `prefix`.
+[[noreturn]] inline void fail_with(const Finding& finding, std::string_view prefix = {}) {
+  throw Error(finding.code, text({prefix, located_message(finding)}), finding.node, finding.value);
 }
 
 }  // namespace detail

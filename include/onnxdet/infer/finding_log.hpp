@@ -36,6 +36,9 @@ class FindingLog {
   HashSet<CompoundKey<NodeId, NodeId, std::string>> seen_;
 };
 
+/// A finding about a node, or about the whole model if that is `none`.
+ONNXDET_API Finding finding_at(const ModelData& model, NodeId node, Severity severity, const Error& fault);
+
 /// "node 'mul_3' (Mul)", or "the Mul that produces 'y'" if it has no name.
 ONNXDET_API std::string describe_node(const ModelData& model, NodeId node);
 

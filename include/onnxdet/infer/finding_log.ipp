@@ -8,16 +8,28 @@ namespace onnxdet::inline v1::detail {
 
 ONNXDET_API void FindingLog::add(Severity severity, const Error& fault, FindingPlace place) {
   if (!seen_.insert({place.node, place.call, fault.what()})) return;
-  std::string where = place.node != NodeId::none ? describe_node(model_, place.node) : std::string();
+  Finding finding = finding_at(model_, place.node, severity, fault);
+  std::string& where = finding.where;
   if (place.function != OperatorId::none)
     where += text({where.empty() ? "" : " in ", "function ", quote(model_.operators[place.function].name)});
   if (place.call != NodeId::none) where += text({", reached from ", describe_node(model_, place.call)});
-  findings_.push_back({{severity, fault.code(), std::move(where), fault.what()}, place});
+  findings_.push_back({std::move(finding), place});
 }
 
 ONNXDET_API FlatArray<PlacedFinding> FindingLog::take() {
   seen_ = {};
   return std::exchange(findings_, {});
+}
+
+ONNXDET_API Finding finding_at(const ModelData& model, NodeId node, Severity severity, const Error& fault) {
+  Finding finding{severity, fault.code(), {}, fault.what()};
+  if (node == NodeId::none) return finding;
+  finding.where = describe_node(model, node);
+  finding.node = model.nodes[node].name.view();
+  for (const ValueId output : model.outputs_of(node)) {
+    if (output != ValueId::none && finding.value.empty()) finding.value = model.values[output].name.view();
+  }
+  return finding;
 }
 
 ONNXDET_API std::string describe_node(const ModelData& model, NodeId node) {

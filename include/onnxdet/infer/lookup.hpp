@@ -14,6 +14,9 @@ ONNXDET_API const OperatorLibrary& standard_operators();
 /// Null if ONNX has no such operator. No two of its domains share a name.
 ONNXDET_API const OperatorDefinition* find_standard(std::string_view name);
 
+/// The usual traits, unless it is an operator of ONNX's default domain.
+ONNXDET_API const Traits& standard_traits(const OperatorData& op);
+
 /// An operator at one version of its domain.
 struct FoundOperator {
   const OperatorDefinition* definition = nullptr;

@@ -59,6 +59,12 @@ ONNXDET_API const OperatorDefinition* find_standard(std::string_view name) {
   return nullptr;
 }
 
+ONNXDET_API const Traits& standard_traits(const OperatorData& op) {
+  static constexpr Traits usual;
+  const OperatorDefinition* definition = find_standard(op.name);
+  return definition != nullptr && is_operator(op, "", op.name) ? definition->traits : usual;
+}
+
 ONNXDET_API FoundOperator find_operator(const OperatorLibrary& more, std::string_view domain, std::string_view name,
                                         int opset) {
   if (const SharedDefinition* given = more.find(domain, name)) {

@@ -20,6 +20,7 @@ class Reviewer {
   struct Verdict {
     const OperatorDefinition* definition = nullptr;
     const Signature* signature = nullptr;
+    Assumption assumes = Assumption::Nothing;
   };
 
   /// An input or an initializer of any graph. `is_stated` if its type is the model's word, and not a caller's.

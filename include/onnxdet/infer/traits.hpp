@@ -1,7 +1,8 @@
 // What code outside the shape rules needs to know about particular operators.
 //
-// Traits stand beside an operator's rule, in its family's table, so that no other code compares operators' names. The
-// defaults suit most operators.
+// Traits stand beside an operator's rule, in its family's table, so that other code needs no list of operators that
+// have a property. Code that is about one operator, such as a rewrite of Reshape, still names it, and so do the tables
+// of a runtime's bugs and kernels. The defaults suit most operators.
 #pragma once
 
 #include <cstddef>
@@ -53,6 +54,23 @@ struct InputTypedBy {
   std::string_view attribute{};
 };
 
+/// What a shape rule takes for granted, because every run that makes sense bears it out. So the rule may be wrong about
+/// a symbolic size that differs from the input's.
+enum class Assumption : std::uint8_t {
+  Nothing,
+  WindowFits,      ///< In the axes after the batch and the channels.
+  FrameFits,       ///< In any axis after the batch.
+  FloatHoldsSize,  ///< Unless input 3 gives the sizes.
+};
+
+/// Where a node says which axes it works along. It treats all the others alike.
+struct AxisOperand {
+  enum Kind : std::uint8_t { None, Single, List };
+
+  Kind kind = None;       ///< The attribute `axis`, or the list `axes`.
+  std::size_t input = 0;  ///< Of the list, in the versions in which that is no attribute.
+};
+
 struct Traits {
   // What it computes
 
@@ -60,6 +78,19 @@ struct Traits {
   bool elementwise = false;
   /// Equal inputs may give different results, so its nodes can be neither folded nor merged.
   bool random = false;
+  /// Its two inputs may change places, and no bit of the result changes.
+  bool commutative = false;
+  /// Its outputs hold elements of its inputs, and none more often than it was given.
+  bool rearranges = false;
+  /// It rearranges, and the elements stay in their order.
+  bool only_reshapes = false;
+  /// It reads the shape of its input, and no element.
+  bool reads_only_shape = false;
+  AxisOperand axes{};
+  /// Those axes get the size 1, or go unless it has `keepdims`.
+  bool reduces = false;
+  /// It adds or multiplies along those axes, so with floats the order of the terms matters.
+  bool accumulates = false;
 
   // How a typed call becomes a node
 
@@ -90,6 +121,8 @@ struct Traits {
 
   /// Its runtime passes over attributes that it does not know, so they draw only an objection.
   bool ignores_other_attributes = false;
+  /// It only runs its subgraphs, so a transform may change them.
+  bool plain_subgraphs = false;
   /// Input 0 decides whether `then_branch` or `else_branch` runs.
   bool branches = false;
   /// The inputs of its body that are scalars, but that a runtime gives the shape `[1]` if they are declared so.
@@ -98,9 +131,8 @@ struct Traits {
   bool beyond_checker = false;
   /// The inputs that become members of the sequence that it returns.
   InputSet sequence_members{};
-  /// Its rule assumes that a window fits in the input, or that a float holds a scaled size. So it may be wrong about a
-  /// symbolic size that differs from the input's.
-  bool assumes_sizes = false;
+  /// A rule that borrows this one inherits it.
+  Assumption assumes = Assumption::Nothing;
   /// The inputs whose data onnx's own inference reads, which it cannot do in an external file.
   InputSet size_inputs{};
 };

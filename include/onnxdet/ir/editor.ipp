@@ -7,6 +7,7 @@
 #include "onnxdet/ir/cloner.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/ir_version.hpp"
+#include "onnxdet/ir/verify.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/ir/written_types.hpp"
 
@@ -47,6 +48,7 @@ ONNXDET_API ModelData ModelEditor::commit() && {
   prune_lists();
   ModelData result = has_dead_entries_ ? editing::compacted(model_) : std::move(model_);
   forget_unwritten_types(result);
+  verify(result);
   return result;
 }
 

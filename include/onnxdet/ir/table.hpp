@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "onnxdet/base/error.hpp"
 #include "onnxdet/base/flat_array.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -27,8 +28,8 @@ class Table {
     return static_cast<Id>(entries_.size() - 1);
   }
 
-  Entry& operator[](Id id) { return entries_[index_of(id)]; }
-  const Entry& operator[](Id id) const { return entries_[index_of(id)]; }
+  Entry& operator[](Id id) { return entries_[checked(id)]; }
+  const Entry& operator[](Id id) const { return entries_[checked(id)]; }
 
   std::size_t size() const { return entries_.size(); }
   void reserve(std::size_t size) { entries_.reserve(size); }
@@ -39,6 +40,13 @@ class Table {
   auto end() const { return entries_.end(); }
 
  private:
+  std::size_t checked(Id id) const {
+#ifdef ONNXDET_VERIFY
+    if (index_of(id) >= entries_.size()) abort_for_bug("an id is past its table");
+#endif
+    return index_of(id);
+  }
+
   FlatArray<Entry> entries_;
 };
 

@@ -3,6 +3,7 @@
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/base/share.hpp"
 #include "onnxdet/io/writer.hpp"
+#include "onnxdet/ir/verify.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/model/model.hpp"
 #include "onnxdet/model/state.hpp"
@@ -19,7 +20,9 @@ inline ValueInfo info_of(const ModelData& model, ValueId value) {
 }  // namespace detail::models
 
 ONNXDET_API Model::Model(detail::ModelData data, std::shared_ptr<const detail::Origin> origin)
-    : state_(detail::share<const detail::ModelState>(std::move(data))), origin_(std::move(origin)) {}
+    : state_(detail::share<const detail::ModelState>(std::move(data))), origin_(std::move(origin)) {
+  detail::verify(state_->data);
+}
 
 ONNXDET_API const detail::ModelData& Model::data() const { return state_->data; }
 

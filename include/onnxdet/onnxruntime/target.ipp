@@ -148,7 +148,8 @@ ONNXDET_API Target onnxruntime_cpu(std::string_view release) {
   using namespace detail::ort_target;
   std::vector<std::string> measured;
   for (std::size_t i = 0; i < std::size(releases); ++i) {
-    if (release == short_name(releases[i]) || release == releases[i].version) return Target(new Onnxruntime(i));
+    if (release == short_name(releases[i]) || release == releases[i].version)
+      return Target(std::make_shared<Onnxruntime>(i));
     measured.emplace_back(short_name(releases[i]));
   }
   fail(ErrorCode::InvalidArgument,

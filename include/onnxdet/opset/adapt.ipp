@@ -26,7 +26,7 @@ inline bool is_mechanical(const Signature& from, const Signature& to) {
   return true;
 }
 
-inline bool takes_all(std::span<const Parameter> from, std::span<const Parameter> to) {
+inline bool takes_all(std::span<const ParameterView> from, std::span<const ParameterView> to) {
   if (from.size() > to.size()) return false;
   for (std::size_t i = 0; i < to.size(); ++i) {
     if (to[i].arity != Arity::Optional && (i >= from.size() || from[i].arity != to[i].arity)) return false;
@@ -63,7 +63,7 @@ ONNXDET_API bool is_unchanged(std::string_view name, int from, int to) {
   const Signature* target = find_signature(name, to);
   if (source == target) return true;
   if (source == nullptr || target == nullptr || !adapting::is_mechanical(*source, *target)) return false;
-  const auto is_kept = [&](const AttributeSpec& spec) { return target->attribute(spec.name) != nullptr; };
+  const auto is_kept = [&](const AttributeSpecView& spec) { return target->attribute(spec.name) != nullptr; };
   return all_of(source->attributes, is_kept) && adapting::takes_all(source->inputs, target->inputs) &&
          adapting::takes_all(source->outputs, target->outputs);
 }

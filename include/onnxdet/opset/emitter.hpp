@@ -1,4 +1,6 @@
-// Where an adapter puts its nodes: a builder, or a model that is being converted.
+// Where new nodes go: a builder, a model that is being converted or simplified, or a target's trial of a workaround.
+//
+// Code that emits writes each operator in its newest version, and `adapt` lowers that to the emitter's opset.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +10,7 @@
 #include <vector>
 
 #include "onnxdet/infer/context.hpp"
-#include "onnxdet/ir/model_data.hpp"
+#include "onnxdet/opset/call.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -64,14 +66,6 @@ class Emitter : public GraphReader {
 
  protected:
   ~Emitter() = default;
-};
-
-/// A node of a standard operator that is not yet emitted.
-struct Call {
-  std::string_view name;
-  std::vector<ValueId> inputs{};  ///< `ValueId::none` for an absent one.
-  std::vector<Attribute> attributes{};
-  std::size_t output_count = 1;
 };
 
 /// Emits what means the same as a call of the operator's newest version, and returns a value for each output. The

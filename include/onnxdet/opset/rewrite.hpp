@@ -18,8 +18,6 @@
 
 namespace onnxdet::inline v1::detail {
 
-using Integers = std::vector<std::int64_t>;
-
 class Rewrite {
  public:
   /// `node` fits `signature`.
@@ -57,10 +55,9 @@ class Rewrite {
 
   // Inputs
 
-  /// `ValueId::none` for an absent one.
-  ValueId input(std::size_t index) const { return index < call.inputs.size() ? call.inputs[index] : ValueId::none; }
-  bool has_input(std::size_t index) const { return input(index) != ValueId::none; }
-  ONNXDET_API void set_input(std::size_t index, ValueId value);
+  ValueId input(std::size_t index) const { return call.input(index); }
+  bool has_input(std::size_t index) const { return call.has_input(index); }
+  void set_input(std::size_t index, ValueId value) { call.set_input(index, value); }
   /// Null for an absent input too.
   const Tensor* constant(std::size_t index) const {
     return has_input(index) ? emitter.constant(input(index)) : nullptr;
@@ -72,7 +69,7 @@ class Rewrite {
   // Attributes. A reference to a function's attribute can be moved, but reading it refuses the node.
 
   /// Null if the node does not have it.
-  const Attribute* attribute(std::string_view name) const { return find_attribute(call.attributes, name); }
+  const Attribute* attribute(std::string_view name) const { return call.attribute(name); }
   /// The node's value, else the default.
   ONNXDET_API Attribute value_of(std::string_view name) const;
   std::int64_t int_attribute(std::string_view name) const { return value_of(name).as_int(); }
@@ -80,6 +77,7 @@ class Rewrite {
   bool flag(std::string_view name) const { return int_attribute(name) == 1; }
   /// As a scalar.
   ONNXDET_API Tensor float_attribute(std::string_view name) const;
+  /// It keeps the attributes in the order of their names, as a builder writes them.
   ONNXDET_API void set(Attribute value);
   ONNXDET_API void drop(std::string_view name);
 

@@ -5,14 +5,9 @@
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/opset/adapt.hpp"
 #include "onnxdet/opset/rewrite.hpp"
+#include "onnxdet/schema/check.hpp"
 
 namespace onnxdet::inline v1::detail {
-
-ONNXDET_API void Rewrite::set_input(std::size_t index, ValueId value) {
-  if (index >= call.inputs.size()) call.inputs.resize(index + 1, ValueId::none);
-  call.inputs[index] = value;
-  while (!call.inputs.empty() && call.inputs.back() == ValueId::none) call.inputs.pop_back();
-}
 
 ONNXDET_API Tensor Rewrite::require_constant(std::size_t index) const {
   const Tensor* tensor = known(index);
@@ -25,14 +20,8 @@ ONNXDET_API Attribute Rewrite::value_of(std::string_view name) const {
     if (given->is_reference()) refuse({"whose attribute ", quote(name), " is a reference"});
     return *given;
   }
-  const AttributeSpec* spec = at_->attribute(name);
-  if (spec == nullptr || spec->presence != Presence::Defaulted) {
-    fail(ErrorCode::InvalidAttribute, {"attribute ", quote(name), " is missing"});
-  }
-  if (spec->kind == AttributeKind::String) return {name, spec->default_string};
-  if (spec->kind != AttributeKind::Float) return {name, spec->default_int};
-  const auto bits = static_cast<std::uint64_t>(spec->default_int);
-  return {name, tensor_from_bits(DataType::Float, {}, {&bits, 1}).values<float>()[0]};
+  if (std::optional<Attribute> usual = default_of(at_->attribute(name))) return std::move(*usual);
+  fail(ErrorCode::InvalidAttribute, {"attribute ", quote(name), " is missing"});
 }
 
 ONNXDET_API Tensor Rewrite::float_attribute(std::string_view name) const {
@@ -47,11 +36,7 @@ ONNXDET_API void Rewrite::set(Attribute value) {
   call.attributes.insert(place, std::move(value));
 }
 
-ONNXDET_API void Rewrite::drop(std::string_view name) {
-  if (const Attribute* found = attribute(name)) {
-    call.attributes.erase(call.attributes.begin() + (found - call.attributes.data()));
-  }
-}
+ONNXDET_API void Rewrite::drop(std::string_view name) { call.take(name); }
 
 ONNXDET_API const Shape* Rewrite::known_shape(ValueId value) const {
   const Type* type = emitter.type(value);

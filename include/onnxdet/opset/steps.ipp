@@ -13,12 +13,12 @@ namespace onnxdet::inline v1::detail {
 namespace opset_steps {
 
 /// The attribute that an input used to be.
-inline std::string_view attribute_name(const Parameter& input) {
+inline std::string_view attribute_name(const ParameterView& input) {
   const std::string_view name = input.name;
   return name == "K" ? "k" : name == "constant_value" ? "value" : name;
 }
 
-inline bool has_room(std::span<const Parameter> parameters, std::size_t count) {
+inline bool has_room(std::span<const ParameterView> parameters, std::size_t count) {
   return count <= parameters.size() || (!parameters.empty() && is_variadic(parameters.back()));
 }
 
@@ -83,11 +83,11 @@ ONNXDET_API void Rewrite::refuse(Pieces circumstance) const {
 
 ONNXDET_API void Rewrite::follow_signatures() {
   using namespace opset_steps;
-  for (const AttributeSpec& spec : at_->attributes) {
+  for (const AttributeSpecView& spec : at_->attributes) {
     const Attribute* given = attribute(spec.name);
     if (given == nullptr || next_->attribute(spec.name) != nullptr) continue;
     const auto namesake = std::find_if(next_->inputs.begin(), next_->inputs.end(),
-                                       [&](const Parameter& input) { return attribute_name(input) == spec.name; });
+                                       [&](const ParameterView& input) { return attribute_name(input) == spec.name; });
     if (namesake != next_->inputs.end()) {
       move_to_input(Attribute(*given), static_cast<std::size_t>(namesake - next_->inputs.begin()));
     } else if (!is_default(*given, spec)) {
@@ -97,7 +97,7 @@ ONNXDET_API void Rewrite::follow_signatures() {
   }
   while (!has_room(next_->inputs, call.inputs.size())) move_to_attribute(call.inputs.size() - 1);
   for (std::size_t i = 0; i < next_->inputs.size(); ++i) {
-    const Parameter& parameter = next_->inputs[i];
+    const ParameterView& parameter = next_->inputs[i];
     const bool required = parameter.arity == Arity::Required || parameter.arity == Arity::OneOrMore;
     if (required && !has_input(i)) refuse({"without input ", quote(parameter.name)});
   }
@@ -131,8 +131,8 @@ ONNXDET_API void Rewrite::move_to_input(const Attribute& value, std::size_t inde
 }
 
 ONNXDET_API void Rewrite::move_to_attribute(std::size_t index) {
-  const Parameter& parameter = parameter_at(at_->inputs, index);
-  const AttributeSpec* spec = next_->attribute(opset_steps::attribute_name(parameter));
+  const ParameterView& parameter = parameter_at(at_->inputs, index);
+  const AttributeSpecView* spec = next_->attribute(opset_steps::attribute_name(parameter));
   if (spec == nullptr) refuse({"with input ", quote(parameter.name)});
   const Tensor given = require_constant(index);
   const bool is_list = spec->kind == AttributeKind::Ints || spec->kind == AttributeKind::Floats;
@@ -156,11 +156,11 @@ ONNXDET_API void Rewrite::move_to_attribute(std::size_t index) {
 }
 
 ONNXDET_API void Rewrite::require_types() const {
-  const std::span<const Parameter> parameters = next_->inputs;
+  const std::span<const ParameterView> parameters = next_->inputs;
   for (std::size_t i = 0; i < call.inputs.size(); ++i) {
     const Type* type = has_input(i) ? emitter.type(input(i)) : nullptr;
     if (type == nullptr) continue;
-    const Parameter& parameter = parameter_at(parameters, i);
+    const ParameterView& parameter = parameter_at(parameters, i);
     if (!parameter.types.contains(*type)) refuse({"on ", *type});
     for (std::size_t j = 0; j < std::min(i, parameters.size()) && !parameter.type_variable.empty(); ++j) {
       const Type* other = has_input(j) ? emitter.type(input(j)) : nullptr;

@@ -9,7 +9,7 @@ namespace onnxdet::inline v1::detail {
 
 // Reached through `Machinery`: see `Recorder::resolve` and `Recorder::add_node`.
 
-ONNXDET_API const ResolvedOperator& resolve_operator(Recorder& recorder, const OperatorName& name);
+ONNXDET_API const ResolvedOperator& resolve_operator(Recorder& recorder, const OperatorRef& name);
 
 ONNXDET_API NodeId record_node(Recorder& recorder, const ResolvedOperator& op, std::span<const ValueId> inputs,
                                std::span<const ValueId> outputs, std::span<const Attribute> attributes,

@@ -24,7 +24,7 @@ inline void refuse_if_misspelt(const Recorder& innermost, std::string_view domai
   }
 }
 
-inline ResolvedOperator look_up(Recorder& recorder, const OperatorName& name) {
+inline ResolvedOperator look_up(Recorder& recorder, const OperatorRef& name) {
   require_name(name.name, "an operator's name");
   std::string_view domain = canonical_domain(name.domain);
   ResolvedOperator op;
@@ -295,7 +295,7 @@ class NewNode {
 
 }  // namespace adding
 
-ONNXDET_API const ResolvedOperator& resolve_operator(Recorder& recorder, const OperatorName& name) {
+ONNXDET_API const ResolvedOperator& resolve_operator(Recorder& recorder, const OperatorRef& name) {
   // Filed under the caller's spelling, which may leave a standard domain out.
   const OperatorId spelled = recorder.model.intern_operator(canonical_domain(name.domain), name.name);
   const auto slot = [&](OperatorId id) -> std::unique_ptr<ResolvedOperator>& {

@@ -97,7 +97,7 @@ class Recorder;
 /// does not compile them.
 struct Machinery {
   const Signature* (*find_signature)(std::string_view name, int opset);
-  const ResolvedOperator& (*resolve)(Recorder&, const OperatorName&);
+  const ResolvedOperator& (*resolve)(Recorder&, const OperatorRef&);
   NodeId (*add_node)(Recorder&, const ResolvedOperator&, std::span<const ValueId> inputs,
                      std::span<const ValueId> outputs, std::span<const Attribute>, IfUntaken);
 };
@@ -175,7 +175,7 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   ONNXDET_API ValueId add_literal(const Tensor& tensor);
   ONNXDET_API InputFacts facts_of(ValueId value) const;
 
-  const ResolvedOperator& resolve(const OperatorName& op) { return machinery.resolve(*this, op); }
+  const ResolvedOperator& resolve(const OperatorRef& op) { return machinery.resolve(*this, op); }
   /// Checks, infers and records a node as it is given. An output is an unproduced variable, `fresh` or `none`.
   NodeId add_node(const ResolvedOperator& op, std::span<const ValueId> inputs, std::span<const ValueId> node_outputs,
                   std::span<const Attribute> attributes, IfUntaken untaken = IfUntaken::Refuse) {
@@ -187,7 +187,7 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   ONNXDET_API NodeId emit(const ResolvedOperator& op, std::span<const ValueId> inputs,
                           std::span<const Attribute> attributes = {}, std::size_t output_count = 1,
                           IfUntaken untaken = IfUntaken::Refuse);
-  NodeId emit(const OperatorName& op, std::span<const ValueId> inputs, std::span<const Attribute> attributes = {},
+  NodeId emit(const OperatorRef& op, std::span<const ValueId> inputs, std::span<const Attribute> attributes = {},
               std::size_t output_count = 1) {
     return emit(resolve(op), inputs, attributes, output_count);
   }

@@ -56,7 +56,8 @@ ONNXDET_API void Recorder::abandon(std::size_t journal_size, SourceLocation loca
   } catch (const Error& error) {
     const std::string scope = scopes->describe(scopes->current());
     const std::string where = scope.empty() ? scope : text({"in scope ", quote(scope), ": "});
-    throw recording::LocatedError(error.code(), text({location, ": ", where, error.what()}));
+    throw recording::LocatedError(error.code(), text({location, ": ", where, error.what()}), std::string(error.node()),
+                                  std::string(error.value()));
   }
 }
 

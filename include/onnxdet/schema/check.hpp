@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,8 +29,10 @@ class OperatorError : public Error {
 /// floats where `signature` (if there is one) wants floats.
 ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<Attribute>& attributes);
 
+/// Nothing if `spec` is null, or has no default that is a number or a string.
+ONNXDET_API std::optional<Attribute> default_of(const AttributeSpecView* spec);
 /// Whether leaving the attribute out would say the same.
-ONNXDET_API bool is_default(const Attribute& given, const AttributeSpec& spec);
+ONNXDET_API bool is_default(const Attribute& given, const AttributeSpecView& spec);
 
 /// Names, kinds and required attributes.
 ONNXDET_API void check_attributes(const Signature& signature, std::span<const Attribute> attributes);
@@ -52,7 +55,7 @@ ONNXDET_API void check_types(const Signature& signature, std::span<const SlotVie
                              std::span<const SlotView> outputs);
 
 /// "input 1 (B)"
-ONNXDET_API std::string describe_slot(const char* side, std::span<const Parameter> parameters, std::size_t index);
+ONNXDET_API std::string describe_slot(const char* side, std::span<const ParameterView> parameters, std::size_t index);
 
 }  // namespace onnxdet::inline v1::detail
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/base/sort.hpp"
@@ -10,8 +11,8 @@
 namespace onnxdet::inline v1::detail {
 namespace checks {
 
-inline const Parameter* find_input(const Signature& signature, std::string_view name) {
-  for (const Parameter& input : signature.inputs) {
+inline const ParameterView* find_input(const Signature& signature, std::string_view name) {
+  for (const ParameterView& input : signature.inputs) {
     if (input.name == name) return &input;
   }
   return nullptr;
@@ -24,7 +25,7 @@ inline std::span<const Signature> other_versions(const Signature& signature) {
 }
 
 [[noreturn]] inline void refuse_unknown_attribute(const Signature& signature, std::string_view name) {
-  if (const Parameter* input = find_input(signature, name)) {
+  if (const ParameterView* input = find_input(signature, name)) {
     fail(ErrorCode::InvalidAttribute,
          {"at this opset ", quote(name), " is not an attribute but an input: give it as input ",
           input - signature.inputs.data()});
@@ -52,14 +53,14 @@ inline std::string later_input_advice(const Signature& signature) {
 
 inline void check_side(const Signature& signature, bool is_input, std::span<const SlotView> slots) {
   const char* side = is_input ? "input" : "output";
-  const std::span<const Parameter> parameters = is_input ? signature.inputs : signature.outputs;
+  const std::span<const ParameterView> parameters = is_input ? signature.inputs : signature.outputs;
   if (slots.size() > parameters.size() && (parameters.empty() || !is_variadic(parameters.back()))) {
     fail(ErrorCode::WrongArity, {"expected at most ", parameters.size(), " ", side, parameters.size() == 1 ? "" : "s",
                                  ", but got ", slots.size(), is_input ? later_input_advice(signature) : std::string()});
   }
   for (std::size_t i = 0; i < std::max(slots.size(), parameters.size()); ++i) {
     if (i < slots.size() && slots[i].present) continue;
-    const Parameter& parameter = parameter_at(parameters, i);
+    const ParameterView& parameter = parameter_at(parameters, i);
     if (i < slots.size() && is_variadic(parameter)) {
       // Training operators and custom ones give a meaning to holes.
       if (signature.domain != "ai.onnx.preview.training" && !other_versions(signature).empty()) {
@@ -76,8 +77,8 @@ inline void check_side(const Signature& signature, bool is_input, std::span<cons
 inline std::string first_to_allow(const Signature& signature, std::string_view parameter_name, const Type& type) {
   for (const Signature& later : versions_of(signature.name)) {
     if (later.domain != signature.domain || later.since <= signature.since) continue;
-    for (const std::span<const Parameter> side : {later.inputs, later.outputs}) {
-      for (const Parameter& parameter : side) {
+    for (const std::span<const ParameterView> side : {later.inputs, later.outputs}) {
+      for (const ParameterView& parameter : side) {
         if (parameter.name != parameter_name || !parameter.types.contains(type)) continue;
         return text({"; that needs ", describe_opset(later.domain, later.since), " or later"});
       }
@@ -93,7 +94,7 @@ ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<At
   for (Attribute& attribute : attributes) {
     if (attribute.name().empty()) fail(ErrorCode::InvalidAttribute, {"an attribute's name cannot be empty"});
     require_utf8(attribute.name(), "an attribute's name", ErrorCode::InvalidAttribute);
-    const AttributeSpec* spec = signature != nullptr ? signature->attribute(attribute.name()) : nullptr;
+    const AttributeSpecView* spec = signature != nullptr ? signature->attribute(attribute.name()) : nullptr;
     if (spec != nullptr && spec->kind != attribute.kind()) {
       if (std::optional<Attribute> coerced = AttributeAccess::coerce(attribute, spec->kind))
         attribute = std::move(*coerced);
@@ -105,14 +106,14 @@ ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<At
 
 ONNXDET_API void check_attributes(const Signature& signature, std::span<const Attribute> attributes) {
   for (const Attribute& attribute : attributes) {
-    const AttributeSpec* spec = signature.attribute(attribute.name());
+    const AttributeSpecView* spec = signature.attribute(attribute.name());
     if (spec == nullptr) checks::refuse_unknown_attribute(signature, attribute.name());
     if (spec->kind != attribute.kind()) {
       fail(ErrorCode::InvalidAttribute,
            {"attribute ", quote(attribute.name()), " must be ", spec->kind, ", but is ", attribute.kind()});
     }
   }
-  for (const AttributeSpec& spec : signature.attributes) {
+  for (const AttributeSpecView& spec : signature.attributes) {
     if (spec.presence == Presence::Required && find_attribute(attributes, spec.name) == nullptr) {
       fail(ErrorCode::InvalidAttribute, {"attribute ", quote(spec.name), " (", spec.kind, ") is required"});
     }
@@ -121,7 +122,7 @@ ONNXDET_API void check_attributes(const Signature& signature, std::span<const At
 
 ONNXDET_API std::string describe_unknown_attribute(const Signature& signature, std::string_view name) {
   NearestWord nearest(name);
-  for (const AttributeSpec& spec : signature.attributes) nearest.consider(spec.name);
+  for (const AttributeSpecView& spec : signature.attributes) nearest.consider(spec.name);
   return text({"there is no attribute ", quote(name), nearest.suggestion()});
 }
 
@@ -137,7 +138,7 @@ ONNXDET_API void check_types(const Signature& signature, std::span<const SlotVie
   const auto type_at = [&](std::size_t i) {
     return i < inputs.size() ? inputs[i].type : outputs[i - inputs.size()].type;
   };
-  const auto parameter = [&](std::size_t i) -> const Parameter& {
+  const auto parameter = [&](std::size_t i) -> const ParameterView& {
     return i < inputs.size() ? parameter_at(signature.inputs, i) : parameter_at(signature.outputs, i - inputs.size());
   };
   const auto describe = [&](std::size_t i) {
@@ -165,13 +166,21 @@ ONNXDET_API void check_types(const Signature& signature, std::span<const SlotVie
   }
 }
 
-ONNXDET_API std::string describe_slot(const char* side, std::span<const Parameter> parameters, std::size_t index) {
+ONNXDET_API std::string describe_slot(const char* side, std::span<const ParameterView> parameters, std::size_t index) {
   if (parameters.empty() || (index >= parameters.size() && !is_variadic(parameters.back())))
     return text({side, " ", index});
   return text({side, " ", index, " (", parameter_at(parameters, index).name, ")"});
 }
 
-ONNXDET_API bool is_default(const Attribute& given, const AttributeSpec& spec) {
+ONNXDET_API std::optional<Attribute> default_of(const AttributeSpecView* spec) {
+  if (spec == nullptr || spec->presence != Presence::Defaulted) return std::nullopt;
+  if (spec->kind == AttributeKind::Int) return Attribute(spec->name, spec->default_int);
+  if (spec->kind == AttributeKind::String) return Attribute(spec->name, std::string_view(spec->default_string));
+  if (spec->kind != AttributeKind::Float) return std::nullopt;
+  return Attribute(spec->name, std::bit_cast<float>(static_cast<std::uint32_t>(spec->default_int)));
+}
+
+ONNXDET_API bool is_default(const Attribute& given, const AttributeSpecView& spec) {
   if (given.is_reference() || given.kind() != spec.kind) return false;
   if (spec.name == "dilations") {
     return all_of(given.as_ints(), [](std::int64_t step) { return step == 1; });

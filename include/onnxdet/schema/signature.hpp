@@ -6,10 +6,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "onnxdet/base/limits.hpp"
 #include "onnxdet/core/attribute.hpp"
-#include "onnxdet/schema/lasting_text.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -49,10 +49,10 @@ enum class Arity : std::uint8_t {
 
 /// An input or output.
 struct Parameter {
-  LastingText name;
+  std::string name;
   TypeSet types{};
   /// Values with the same variable have the same type, shapes aside. Empty for none.
-  LastingText type_variable{};
+  std::string type_variable{};
   Arity arity = Arity::Required;
 };
 
@@ -61,11 +61,21 @@ enum class Presence : std::uint8_t { Optional, Required, Defaulted };
 
 /// An attribute that an operator takes.
 struct AttributeSpec {
-  LastingText name;
+  std::string name;
   AttributeKind kind;
   Presence presence = Presence::Optional;
   std::int64_t default_int = 0;  ///< For a float, its bits. The defaults of lists are not recorded.
-  LastingText default_string{};
+  std::string default_string{};
+};
+
+/// One version of an operator, as `list_operators` gives it.
+struct OperatorSignature {
+  std::string domain;
+  std::string name;
+  int since = 0;  ///< The version of its domain that introduced it, or 0 if it holds at every version.
+  std::vector<Parameter> inputs{};
+  std::vector<Parameter> outputs{};
+  std::vector<AttributeSpec> attributes{};
 };
 
 namespace detail {
@@ -75,23 +85,41 @@ using limits::newest_opset;
 /// The `since` of a signature that holds at whichever version its domain is imported.
 inline constexpr int every_version = 0;
 
+/// Signatures are constant tables, so their parts only borrow text.
+struct ParameterView {
+  std::string_view name;
+  TypeSet types{};
+  std::string_view type_variable{};
+  Arity arity = Arity::Required;
+};
+
+struct AttributeSpecView {
+  std::string_view name;
+  AttributeKind kind;
+  Presence presence = Presence::Optional;
+  std::int64_t default_int = 0;
+  std::string_view default_string{};
+};
+
 struct Signature {
   std::string_view domain;
   std::string_view name;
   int since;  ///< The version of its domain that introduced it.
   bool deprecated;
-  std::span<const Parameter> inputs;
-  std::span<const Parameter> outputs;
-  std::span<const AttributeSpec> attributes;  ///< By name.
+  std::span<const ParameterView> inputs;
+  std::span<const ParameterView> outputs;
+  std::span<const AttributeSpecView> attributes;  ///< By name.
 
   /// Null if there is none of that name.
-  ONNXDET_API const AttributeSpec* attribute(std::string_view attribute_name) const;
+  ONNXDET_API const AttributeSpecView* attribute(std::string_view attribute_name) const;
 };
 
-constexpr bool is_variadic(const Parameter& parameter) { return parameter.arity >= Arity::OneOrMore; }
+ONNXDET_API OperatorSignature copy_of(const Signature& signature);
+
+constexpr bool is_variadic(const ParameterView& parameter) { return parameter.arity >= Arity::OneOrMore; }
 
 /// The parameter that describes position `index`, which the arity check has admitted.
-constexpr const Parameter& parameter_at(std::span<const Parameter> parameters, std::size_t index) {
+constexpr const ParameterView& parameter_at(std::span<const ParameterView> parameters, std::size_t index) {
   return index < parameters.size() ? parameters[index] : parameters.back();
 }
 

@@ -55,11 +55,25 @@ ONNXDET_API void append_text(std::string& out, const TypeSet& set) {
   if (set == TypeSet{}) out += "any type";
 }
 
-ONNXDET_API const AttributeSpec* detail::Signature::attribute(std::string_view attribute_name) const {
-  for (const AttributeSpec& spec : attributes) {
+ONNXDET_API const detail::AttributeSpecView* detail::Signature::attribute(std::string_view attribute_name) const {
+  for (const AttributeSpecView& spec : attributes) {
     if (spec.name == attribute_name) return &spec;
   }
   return nullptr;
+}
+
+ONNXDET_API OperatorSignature detail::copy_of(const Signature& signature) {
+  OperatorSignature copy{std::string(signature.domain), std::string(signature.name), signature.since};
+  const auto owned = [](const ParameterView& view) {
+    return Parameter{std::string(view.name), view.types, std::string(view.type_variable), view.arity};
+  };
+  for (const ParameterView& input : signature.inputs) copy.inputs.push_back(owned(input));
+  for (const ParameterView& output : signature.outputs) copy.outputs.push_back(owned(output));
+  for (const AttributeSpecView& spec : signature.attributes) {
+    copy.attributes.push_back(
+        {std::string(spec.name), spec.kind, spec.presence, spec.default_int, std::string(spec.default_string)});
+  }
+  return copy;
 }
 
 }  // namespace onnxdet::inline v1

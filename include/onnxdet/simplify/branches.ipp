@@ -10,12 +10,12 @@
 namespace onnxdet::inline v1::detail {
 namespace branches {
 
-inline bool can_adopt(const Rewriter& rewriter, const GraphData& branch, const Operation& node) {
+inline bool can_adopt(Rewriter& rewriter, const GraphData& branch, const Operation& node) {
   if (branch.outputs.size() != node.outputs.size()) return false;
   for (const ValueId output : branch.outputs) {
     // Without a type it may be an optional, which Identity takes only from opset 16.
     const Type* type = rewriter.known.type(output);
-    if ((type == nullptr && rewriter.opset == 13) || !rewriter.can_add("Identity", type)) return false;
+    if ((type == nullptr && rewriter.opset("") == 13) || !rewriter.can_add("Identity", type)) return false;
   }
   for (const ValueId weight : branch.initializers) {
     const ValueData& data = rewriter.model.values[weight];
@@ -46,7 +46,7 @@ inline bool take_branch(Rewriter& rewriter, const Operation& node) {
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.output(i) == ValueId::none) continue;
     rest = editor.split_off(node.output(i));
-    rewriter.add_node("Identity", {branch.outputs[i]}, {node.output(i)});
+    rewriter.add_node({"Identity", {branch.outputs[i]}}, {node.output(i)});
   }
   editor.erase_if_unused(rest);
   return true;

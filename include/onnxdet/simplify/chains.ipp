@@ -18,7 +18,7 @@ inline bool merge_transposes(Rewriter& rewriter, const Operation& node) {
   if (!inner || !first || !axes || axes->size() != first->size()) return false;
   for (std::int64_t& axis : *axes) axis = (*first)[static_cast<std::size_t>(axis)];
   if (std::is_sorted(axes->begin(), axes->end())) return rewriter.bypass(node, inner->input());
-  rewriter.become(node.id, node.name, {inner->input()}, {{"perm", *axes}});
+  rewriter.become(node.id, {node.name, {inner->input()}, {{"perm", *axes}}});
   return true;
 }
 
@@ -52,14 +52,14 @@ inline bool merge_casts(Rewriter& rewriter, const Operation& node) {
   if (*first == *last) return rewriter.bypass(node, inner->input());
   // Out of range, an integer wraps around, while a float gives whatever the processor does.
   if (is_floating(*middle) && is_integer(*last) && !holds_all_of(*last, *first)) return false;
-  rewriter.become(node.id, node.name, {inner->input()}, node.attributes);
+  rewriter.become(node.id, {node.name, {inner->input()}, node.attributes});
   return true;
 }
 
 inline bool name_cast_target(Rewriter& rewriter, const Operation& node) {
   const std::optional<DataType> to = rewriter.known.dtype(node.input(1));
   if (!to || !is_plain_number(*to) || !rewriter.can_add("Cast", rewriter.known.type(node.input()))) return false;
-  rewriter.become(node.id, "Cast", {node.input()}, {{"to", *to}});
+  rewriter.become(node.id, {"Cast", {node.input()}, {{"to", *to}}});
   return true;
 }
 
@@ -68,8 +68,8 @@ inline constexpr std::size_t most_merged_parts = 256;
 
 inline bool have_one_axis(const Rewriter& rewriter, const Operation& concat, const Operation& other) {
   const Shape* shape = rewriter.known.shape(concat.output());
-  const std::int64_t a = concat.integer("axis");
-  const std::int64_t b = other.integer("axis");
+  const std::int64_t a = concat.int_attribute("axis");
+  const std::int64_t b = other.int_attribute("axis");
   return a == b || (shape != nullptr && axis_from_front(a, shape->rank()) == axis_from_front(b, shape->rank()));
 }
 
@@ -77,7 +77,7 @@ inline bool merge_concats(Rewriter& rewriter, const Operation& node) {
   std::vector<ValueId> parts;
   for (const ValueId part : node.inputs) {
     const Shape* shape = rewriter.known.shape(part);
-    if (shape != nullptr && rewriter.known.shape(node.output()) != nullptr && (*shape)[node.integer("axis")] == 0)
+    if (shape != nullptr && rewriter.known.shape(node.output()) != nullptr && (*shape)[node.int_attribute("axis")] == 0)
       continue;
     const std::optional<Operation> inner =
         rewriter.is_read_once(part) ? rewriter.producer(part, "Concat") : std::nullopt;
@@ -88,7 +88,7 @@ inline bool merge_concats(Rewriter& rewriter, const Operation& node) {
     }
   }
   if (parts.empty() || parts == node.inputs) return false;
-  rewriter.become(node.id, node.name, parts, node.attributes);
+  rewriter.become(node.id, {node.name, parts, node.attributes});
   return true;
 }
 
@@ -110,7 +110,7 @@ inline bool has_effect_once(Rewriter& rewriter, const Operation& node) {
 inline bool negated_choice(Rewriter& rewriter, const Operation& node) {
   const std::optional<Operation> negation = rewriter.producer(node.input(), "Not");
   if (!negation) return false;
-  rewriter.become(node.id, node.name, {negation->input(), node.input(2), node.input(1)});
+  rewriter.become(node.id, {node.name, {negation->input(), node.input(2), node.input(1)}});
   return true;
 }
 

@@ -29,10 +29,6 @@ inline Digest key_of(const Tensor& tensor, int depth) {
   return hash128(key.bytes());
 }
 
-inline bool is_commutative(std::string_view name) {
-  return name == "Add" || name == "Mul" || name == "And" || name == "Or" || name == "Xor" || name == "Equal";
-}
-
 }  // namespace duplicates
 
 ONNXDET_API Digest Duplicates::key_of(const Operation& node) const {
@@ -41,14 +37,14 @@ ONNXDET_API Digest Duplicates::key_of(const Operation& node) const {
   key.text(node.signature->name);
   std::vector<ValueId> inputs = node.inputs;
   while (!inputs.empty() && inputs.back() == ValueId::none) inputs.pop_back();
-  if (duplicates::is_commutative(node.name)) std::sort(inputs.begin(), inputs.end());
+  if (node.traits->commutative) std::sort(inputs.begin(), inputs.end());
   key.count(inputs.size());
   for (const ValueId input : inputs) key.count(index_of(input));
   key.count(node.outputs.size());
   for (const ValueId output : node.outputs) key.count(output == ValueId::none ? 0 : 1);
   std::vector<Attribute> attributes = node.attributes;
   erase_where(attributes, [&](const Attribute& given) {
-    const AttributeSpec* spec = node.signature->attribute(given.name());
+    const AttributeSpecView* spec = node.signature->attribute(given.name());
     return spec != nullptr && is_default(given, *spec);
   });
   key.attributes(attributes);

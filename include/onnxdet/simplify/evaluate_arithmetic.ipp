@@ -195,7 +195,7 @@ std::vector<Tensor> partial(const Evaluation& e) {
 inline std::vector<Tensor> div(const Evaluation& e) { return mapped(e, divide, is_floating(e.dtype())); }
 
 inline std::vector<Tensor> mod(const Evaluation& e) {
-  return e.node.integer("fmod") == 0 && is_integer(e.dtype()) ? partial<modulo>(e) : std::vector<Tensor>();
+  return e.node.int_attribute("fmod") == 0 && is_integer(e.dtype()) ? partial<modulo>(e) : std::vector<Tensor>();
 }
 
 inline std::vector<Tensor> clip(const Evaluation& e) {
@@ -232,7 +232,7 @@ std::vector<Tensor> reduce(const Evaluation& e) {
   const std::uint64_t count = e.input().element_count();
   if (!is_integer(e.dtype()) || !is_plain_number(e.dtype()) || count == 0 || count > most_eager_elements) return {};
   Integers axes = e.list("axes", 1);
-  if (axes.empty() && e.node.integer("noop_with_empty_axes") == 0) axes = first_integers(from.rank());
+  if (axes.empty() && e.node.int_attribute("noop_with_empty_axes") == 0) axes = first_integers(from.rank());
   std::vector<Dim> kept = from.dims();
   for (const std::int64_t axis : axes) kept[axis_from_front(axis, from.rank())] = 1;
   const Shape groups = kept;

@@ -66,7 +66,7 @@ inline std::vector<Tensor> slice(const Evaluation& e) {
 }
 
 inline std::vector<Tensor> split(const Evaluation& e) {
-  const std::int64_t axis = e.node.integer("axis");
+  const std::int64_t axis = e.node.int_attribute("axis");
   const Tensor whole = lazy_if_large(e.input());
   std::vector<Tensor> parts;
   std::int64_t start = 0;
@@ -80,12 +80,12 @@ inline std::vector<Tensor> split(const Evaluation& e) {
 inline std::vector<Tensor> concat(const Evaluation& e) {
   std::vector<Tensor> parts;
   for (std::size_t i = 0; i < e.inputs.size(); ++i) parts.push_back(lazy_if_large(e.input(i)));
-  return {Tensor::concat(parts, e.node.integer("axis"))};
+  return {Tensor::concat(parts, e.node.int_attribute("axis"))};
 }
 
 inline std::vector<Tensor> gather(const Evaluation& e) {
   if (e.input(1).element_count() > most_eager_elements) return {};
-  const std::int64_t axis = e.node.integer("axis");
+  const std::int64_t axis = e.node.int_attribute("axis");
   const std::int64_t size = e.input().shape()[axis].size();
   std::vector<std::pair<std::int64_t, std::int64_t>> runs;
   for (const std::int64_t index : integers_of(e.input(1))) {
@@ -153,7 +153,7 @@ inline std::vector<Tensor> trilu(const Evaluation& e) {
   if (!is_eager(e) || !is_plain_number(e.dtype())) return {};
   const Integers shift = e.has_input(1) ? integers_of(e.input(1)) : Integers{0};
   if (shift.size() != 1) return {};
-  const bool is_upper = e.node.integer("upper") != 0;
+  const bool is_upper = e.node.int_attribute("upper") != 0;
   return picked(e, followed_by(e.input(), nullptr), [&](std::uint64_t i) {
     const auto place = static_cast<std::int64_t>(i);
     const std::int64_t diagonal = place % e.shape()[-1].size() - place / e.shape()[-1].size() % e.shape()[-2].size();

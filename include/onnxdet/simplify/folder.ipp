@@ -40,9 +40,8 @@ inline bool may_repeat_long_strings(const Evaluation& e, std::uint64_t room) {
     given += input->element_count();
     for (const std::string& item : input->strings()) longest = std::max<std::uint64_t>(longest, item.size());
   }
-  const bool repeats =
-      !is_among(e.node.name, "Concat Flatten Identity Reshape Slice Split Squeeze Transpose Unsqueeze");
-  return (repeats || e.count() > given) && longest > 0 && e.count() > (2 * room + affordable) / longest;
+  return (!e.node.traits->rearranges || e.count() > given) && longest > 0 &&
+         e.count() > (2 * room + affordable) / longest;
 }
 
 /// What a float16 result loses against the same computation in float.
@@ -118,7 +117,7 @@ ONNXDET_API bool Folder::mend_range(NodeId node) {
     is_mended = true;
   }
   const std::span<const Attribute> attributes = model.attributes_of(node);
-  if (is_mended) rewriter_.become(node, {}, inputs, {attributes.begin(), attributes.end()});
+  if (is_mended) rewriter_.become(node, {{}, inputs, {attributes.begin(), attributes.end()}});
   return is_mended;
 }
 

@@ -48,6 +48,7 @@ class Knowledge final : private Reviewer {
   // Each of these gives null or nothing for what is absent or not known.
 
   Verdict verdict(NodeId node) const { return index_of(node) < verdicts_.size() ? verdicts_[node] : Verdict{}; }
+  ONNXDET_API InputFacts facts(ValueId value) const;
   const Type* type(ValueId value) const { return facts(value).type; }
   /// Of a dense tensor.
   ONNXDET_API std::optional<DataType> dtype(ValueId value) const;
@@ -70,14 +71,12 @@ class Knowledge final : private Reviewer {
   bool has_settled(NodeId node) const { return has_settled(node, verdict(node).definition != nullptr); }
 
  private:
-  ONNXDET_API InputFacts facts(ValueId value) const;
   ONNXDET_API bool has_settled(NodeId node, bool is_understood) const;
 
   ONNXDET_API void review_input(ValueId value, bool is_stated, KnownValue& known, const Occasion& occasion) override;
   ONNXDET_API void review_outputs(NodeId node, Verdict verdict, std::span<KnownValue> results,
                                   const Occasion& occasion) override;
-  ONNXDET_API void review_sizes(NodeId node, const OperatorDefinition& definition, std::vector<Dim>& sizes,
-                                const Occasion& occasion);
+  ONNXDET_API void review_sizes(NodeId node, Verdict verdict, std::vector<Dim>& sizes, const Occasion& occasion);
   ONNXDET_API void review_broadcast(std::span<const Shape> operands, std::span<Dim> sizes);
   ONNXDET_API void review_reshape(NodeId node, std::vector<Dim>& sizes, bool always_runs);
   ONNXDET_API void review_concat(NodeId node, std::vector<Dim>& sizes) const;

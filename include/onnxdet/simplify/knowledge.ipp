@@ -8,6 +8,7 @@
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
+#include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/simplify/knowledge.hpp"
 #include "onnxdet/simplify/signed_zeros.hpp"
@@ -144,7 +145,7 @@ ONNXDET_API void Knowledge::review_outputs(NodeId node, Verdict verdict, std::sp
   }
   const OperatorData& op = model_.operator_of(node);
   const bool has_objection = verdict.definition == nullptr && !inference_.is_call(node);
-  const bool repeats = !is_operator(op, "", "If") && !subgraphs_of(model_, node).empty();
+  const bool repeats = !subgraphs_of(model_, node).empty() && !standard_traits(op).branches;
   if (repeats && follows_real_calls_ && !has_settled(node, verdict.definition != nullptr)) call_types_.give_up();
 
   const std::span<const ValueId> outputs = model_.outputs_of(node);
@@ -165,7 +166,7 @@ ONNXDET_API void Knowledge::review_outputs(NodeId node, Verdict verdict, std::sp
       set_type({type->dtype(), Shape::of_rank(type->shape().rank())});
     } else if (verdict.definition != nullptr && trusting::has_rank(*type)) {
       std::vector<Dim> sizes = type->shape().dims();
-      review_sizes(node, *verdict.definition, sizes, occasion);
+      review_sizes(node, verdict, sizes, occasion);
       if (sizes != type->shape().dims()) set_type({type->dtype(), std::move(sizes)});
     }
     if (type != nullptr && type->is_tensor() && is_floating(type->dtype())) known.elements.reset();
@@ -173,18 +174,18 @@ ONNXDET_API void Knowledge::review_outputs(NodeId node, Verdict verdict, std::sp
   }
 }
 
-ONNXDET_API void Knowledge::review_sizes(NodeId node, const OperatorDefinition& definition, std::vector<Dim>& sizes,
+ONNXDET_API void Knowledge::review_sizes(NodeId node, Verdict verdict, std::vector<Dim>& sizes,
                                          const Occasion& occasion) {
   if (all_of(sizes, [](const Dim& size) { return size.is_static(); })) return;
   const std::span<const ValueId> inputs = model_.inputs_of(node);
+  const OperatorDefinition& definition = *verdict.definition;
   const std::string_view name = definition.domain.empty() ? definition.name : std::string_view();
   if (name == "Reshape") return review_reshape(node, sizes, model_.nodes[node].graph == model_.main);
   if (name == "Concat" && !occasion.in_call) return review_concat(node, sizes);
-  const bool is_given_sizes = name == "Resize" && inputs.size() > 3 && inputs[3] != ValueId::none;
-  if (definition.traits.assumes_sizes && !is_given_sizes) {
-    const bool scales = name == "Resize" || name == "Upsample";
-    // A runtime's own operator may have its channels last.
-    const std::size_t first_windowed = name == "STFT" || name.empty() ? 1 : 2;
+  const bool scales = verdict.assumes == Assumption::FloatHoldsSize;
+  const bool is_given_sizes = scales && inputs.size() > 3 && inputs[3] != ValueId::none;
+  if (verdict.assumes != Assumption::Nothing && !is_given_sizes) {
+    const std::size_t first_windowed = verdict.assumes == Assumption::FrameFits ? 1 : 2;
     const Shape* input = shape(inputs[0]);
     for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
       const bool is_kept = scales ? input != nullptr && (*input)[axis] == sizes[axis] : axis < first_windowed;

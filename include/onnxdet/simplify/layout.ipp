@@ -220,7 +220,7 @@ class Region {
       return shared->node.output();
     }
     const ValueId result = rewriter_.add_value(value, "transposed");
-    rewriter_.add_node("Transpose", {input}, {result}, {{"perm", axes}});
+    rewriter_.add_node({"Transpose", {input}, {{"perm", axes}}}, {result});
     return result;
   }
 
@@ -230,7 +230,7 @@ class Region {
     const ValueId result = editor.split_off(value);
     editor.rename(result, editor.fresh_name(text({model().values[value].name.view(), "/transposed"})));
     editor.retype(result, nullptr);
-    rewriter_.add_node("Transpose", {result}, {value}, {{"perm", inverse_of(layout)}});
+    rewriter_.add_node({"Transpose", {result}, {{"perm", inverse_of(layout)}}}, {value});
     moved_.insert(value, result);
     released_.push_back(value);
   }
@@ -240,7 +240,7 @@ class Region {
       if (rewriter_.editor.is_erased(reader.node.id)) continue;
       const ValueId source = rewriter_.editor.resolve(*moved_.find(value));
       const Integers axes = in_sequence(inverse_of(layout), reader.axes);
-      rewriter_.become(reader.node.id, "Transpose", {source}, {{"perm", axes}});
+      rewriter_.become(reader.node.id, {"Transpose", {source}, {{"perm", axes}}});
       if (is_identity(axes)) rewriter_.bypass(reader.node, source);
       if (!rewriter_.editor.is_erased(reader.node.id)) rewriter_.known.infer(reader.node.id);
     }

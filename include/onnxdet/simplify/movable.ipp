@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <string_view>
 #include <utility>
 
 #include "onnxdet/base/ranges.hpp"
@@ -11,38 +10,26 @@
 namespace onnxdet::inline v1::detail {
 namespace movables {
 
-inline bool is_reduction(std::string_view name) { return name.starts_with("Reduce"); }
-
-/// Where the operator has its list of axes, if that is an input.
-inline std::size_t axes_input(std::string_view name) { return is_reduction(name) ? 1 : 3; }
-
 /// Fills in what depends on the operator. False if it is not one that can move.
 inline bool describe(const Rewriter& rewriter, Movable& movable) {
   const Operation& node = movable.node;
-  const std::string_view name = node.name;
-  const bool is_float = is_floating(rewriter.known.dtype(node.input()).value_or(DataType::Float));
-  if (node.traits->elementwise || name == "Concat") movable.data_inputs = node.inputs.size();
-  if (node.traits->elementwise) return true;
-  if (name == "Pad" && !node.has_input(3)) return rewriter.list(node, "pads", 1).has_value();
-  if (name == "Pad" || name == "Slice" || is_reduction(name)) {
-    movable.axes = rewriter.list(node, "axes", axes_input(name)).value_or(Integers());
-    movable.drops_axes = is_reduction(name) && node.integer("keepdims") == 0;
-    movable.sums_floats = is_reduction(name) && is_float && name != "ReduceMax" && name != "ReduceMin";
-    return !movable.axes.empty() && (!node.has_input(3) || rewriter.known.dtype(node.input(3)) == DataType::Int64);
-  }
-  if (name == "ArgMax" || name == "ArgMin") {
-    movable.drops_axes = node.integer("keepdims") == 0;
-  } else if (name == "Gather") {
+  const Traits& traits = *node.traits;
+  if (traits.elementwise || node.name == "Concat") movable.data_inputs = node.inputs.size();
+  if (traits.elementwise) return true;
+  if (node.name == "Pad" && !node.has_input(3)) return rewriter.list(node, "pads", 1).has_value();
+  movable.axes = rewriter.axes_of(node).value_or(Integers());
+  movable.drops_axes = traits.reduces && node.int_attribute("keepdims") == 0;
+  movable.sums_floats = traits.accumulates && is_floating(rewriter.known.dtype(node.input()).value_or(DataType::Float));
+  if (node.name == "Gather") {
     const Shape* indices = rewriter.known.shape(node.input(1));
     if (indices == nullptr || indices->rank() > 1) return false;
     movable.drops_axes = indices->rank() == 0;
-  } else if ((name == "Softmax" || name == "LogSoftmax") && node.signature->since >= 13) {
-    movable.sums_floats = true;
-  } else if (name != "Concat" && name != "Split") {
-    return false;
   }
-  movable.axes = {node.integer("axis")};
-  return true;
+  // Before opset 13 a Softmax takes all the axes from its own on as one.
+  if (traits.accumulates && !traits.reduces && node.signature->since < 13) return false;
+  const bool has_axes_input = traits.axes.kind == AxisOperand::List && node.has_input(traits.axes.input);
+  return !movable.axes.empty() &&
+         (!has_axes_input || rewriter.known.dtype(node.input(traits.axes.input)) == DataType::Int64);
 }
 
 }  // namespace movables
@@ -104,8 +91,8 @@ ONNXDET_API void Movable::renumber(Rewriter& rewriter, const Integers& layout) {
     Integers order = layout;
     for (const std::int64_t axis : layout) order.push_back(axis + std::ssize(layout));
     rewriter.set_list(node, "pads", 1, in_sequence(pads, order));
-  } else if (node.name == "Pad" || node.name == "Slice" || movables::is_reduction(node.name)) {
-    rewriter.set_list(node, "axes", movables::axes_input(node.name), moved);
+  } else if (node.traits->axes.kind == AxisOperand::List) {
+    rewriter.set_list(node, "axes", node.traits->axes.input, moved);
   } else if (!axes.empty()) {
     node.set({"axis", moved.front()});
   }

@@ -1,52 +1,40 @@
-// A node as a rewrite reads it. It is a copy, so it stays valid while the model is edited.
+// A node as a rewrite reads it: a `Call`, with its place in the model and what is known of its operator.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/infer/definition.hpp"
-#include "onnxdet/ir/model_data.hpp"
+#include "onnxdet/infer/lookup.hpp"
+#include "onnxdet/opset/call.hpp"
 
 namespace onnxdet::inline v1::detail {
 
-using Integers = std::vector<std::int64_t>;
+/// The node fits its signature, and no attribute is a reference. Its shapes have been checked as far as they are known.
+/// Its name is empty outside ONNX's default domain.
+struct Operation : Call {
+  Operation(const ModelData& model, NodeId node, const OperatorDefinition& definition, const Signature& version)
+      : Call(call_of(model, node)),
+        id(node),
+        signature(&version),
+        traits(&definition.traits),
+        outputs(model.outputs_of(node).begin(), model.outputs_of(node).end()) {
+    const bool is_standard = definition.domain.empty() && &definition == find_standard(definition.name);
+    name = is_standard ? definition.name : std::string_view();
+  }
 
-/// The node fits its signature. Its shapes have been checked as far as they are known.
-struct Operation {
   NodeId id;
-  std::string_view name;  ///< Empty outside ONNX's default domain.
   const Signature* signature;
   const Traits* traits;
-  std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
-  std::vector<Attribute> attributes;  ///< None is a reference.
 
-  /// `none` if it is absent.
-  ValueId input(std::size_t index = 0) const { return index < inputs.size() ? inputs[index] : ValueId::none; }
   ValueId output(std::size_t index = 0) const { return index < outputs.size() ? outputs[index] : ValueId::none; }
-  bool has_input(std::size_t index) const { return input(index) != ValueId::none; }
-
-  const Attribute* attribute(std::string_view attribute_name) const {
-    return find_attribute(attributes, attribute_name);
-  }
   /// The node's value, else the signature's default, else 0.
-  std::int64_t integer(std::string_view attribute_name) const {
+  std::int64_t int_attribute(std::string_view attribute_name) const {
     if (const Attribute* given = attribute(attribute_name)) return given->as_int();
-    const AttributeSpec* spec = signature->attribute(attribute_name);
+    const AttributeSpecView* spec = signature->attribute(attribute_name);
     return spec != nullptr ? spec->default_int : 0;
-  }
-  /// Changes only this copy.
-  void set(const Attribute& changed) {
-    const auto has_name = [&](const Attribute& given) { return given.name() == changed.name(); };
-    const auto found = std::find_if(attributes.begin(), attributes.end(), has_name);
-    if (found != attributes.end()) {
-      *found = changed;
-    } else {
-      attributes.push_back(changed);
-    }
   }
 };
 

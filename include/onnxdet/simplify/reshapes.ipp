@@ -85,20 +85,18 @@ inline bool reshape_by_constants(Rewriter& rewriter, const Operation& node, Valu
     const std::string_view name = grows ? "Unsqueeze" : "Squeeze";
     const std::optional<Integers> axes = grows ? extra_axes(*to, *from) : extra_axes(*from, *to);
     if (axes && can_be(name)) {
-      if (rewriter.opset < 13) rewriter.become(node.id, name, {source}, {{"axes", *axes}});
-      if (rewriter.opset >= 13)
-        rewriter.become(node.id, name, {source, rewriter.add_list(*axes, node.output(), "axes")});
+      rewriter.become(node.id, rewriter.lower({name, {source, rewriter.integers(*axes)}}, node.output()));
       return true;
     }
   }
   const std::optional<Integers> target = constant_target(rewriter.known, from, *to, solved_axis(rewriter, node));
   if (target && can_be("Reshape")) {
-    rewriter.become(node.id, "Reshape", {source, rewriter.add_list(*target, node.output(), "shape")});
+    rewriter.become(node.id, {"Reshape", {source, rewriter.add_list(*target, node.output(), "shape")}});
     return true;
   }
   const std::optional<std::size_t> axis = from != nullptr ? flattening_axis(*from, *to) : std::nullopt;
   if (!axis || !can_be("Flatten")) return false;
-  rewriter.become(node.id, "Flatten", {source}, {{"axis", *axis}});
+  rewriter.become(node.id, {"Flatten", {source}, {{"axis", *axis}}});
   return true;
 }
 
@@ -118,13 +116,12 @@ inline bool constant_expand(Rewriter& rewriter, const Operation& node) {
     if (!is_kept && !(*to)[axis].is_static()) return false;
     target.push_back(is_kept ? 1 : (*to)[axis].size());
   }
-  rewriter.become(node.id, node.name, {node.input(), rewriter.add_list(target, node.output(), "shape")});
+  rewriter.become(node.id, {node.name, {node.input(), rewriter.add_list(target, node.output(), "shape")}});
   return true;
 }
 
 inline bool keeps_order(const Rewriter& rewriter, const Operation& node) {
-  if (node.name == "Reshape" || node.name == "Flatten" || node.name == "Squeeze" || node.name == "Unsqueeze")
-    return true;
+  if (node.traits->only_reshapes) return true;
   const Shape* from = rewriter.known.shape(node.input());
   const Shape* to = rewriter.known.shape(node.output());
   if (from == nullptr || to == nullptr) return false;
@@ -140,13 +137,13 @@ inline bool keep_target(Rewriter& rewriter, const Operation& node, ValueId sourc
   if (node.name != "Reshape") return false;
   Operation changed = node;
   changed.inputs[0] = source;
-  if (node.integer("allowzero") == 0) {
+  if (node.int_attribute("allowzero") == 0) {
     const std::optional<Elements> target = rewriter.known.elements(node.input(1));
     const Shape* to = rewriter.known.shape(node.output());
     if (!target) return false;
     const auto is_not_zero = [&](const Dim& size) { return size == -1 || rewriter.known.is_positive(size); };
     if (!std::all_of(target->begin(), target->end(), is_not_zero)) {
-      if (rewriter.opset < 14 || to == nullptr || *target != to->dims()) return false;
+      if (!rewriter.has_attribute("Reshape", "allowzero") || to == nullptr || *target != to->dims()) return false;
       changed.set({"allowzero", 1});
     }
   }
@@ -175,20 +172,18 @@ inline bool squeeze_what_was_added(Rewriter& rewriter, const Operation& node) {
 /// A reduction can itself keep or drop the axes that it reduces.
 inline bool set_keepdims(Rewriter& rewriter, const Operation& node) {
   std::optional<Operation> inner = rewriter.is_read_once(node.input()) ? rewriter.producer(node.input()) : std::nullopt;
-  if (!inner || (!inner->name.starts_with("Reduce") && inner->name != "ArgMax" && inner->name != "ArgMin"))
-    return false;
+  if (!inner || !inner->traits->reduces) return false;
   const Shape* from = rewriter.known.shape(inner->input());
   const Shape* to = rewriter.known.shape(node.output());
-  const std::optional<Integers> axes =
-      inner->name.starts_with("Reduce") ? rewriter.list(*inner, "axes", 1) : Integers{inner->integer("axis")};
+  const std::optional<Integers> axes = rewriter.axes_of(*inner);
   if (from == nullptr || to == nullptr || !axes || axes->empty()) return false;
-  const bool keeps = inner->integer("keepdims") == 0;
+  const bool keeps = inner->int_attribute("keepdims") == 0;
   std::vector<Dim> sizes = from->dims();
   for (const std::int64_t axis : *axes) sizes[axis_from_front(axis, from->rank())] = keeps ? 1 : Dim::unknown();
   std::erase(sizes, Dim::unknown());
   if (sizes != to->dims()) return false;
   inner->set({"keepdims", keeps});
-  rewriter.become(node.id, inner->name, inner->inputs, inner->attributes);
+  rewriter.become(node.id, *inner);
   return true;
 }
 

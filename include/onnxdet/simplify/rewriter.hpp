@@ -12,22 +12,19 @@
 #include <utility>
 #include <vector>
 
-#include "onnxdet/ir/editor.hpp"
 #include "onnxdet/simplify/knowledge.hpp"
 #include "onnxdet/simplify/operation.hpp"
+#include "onnxdet/transform/in_place_emitter.hpp"
 
 namespace onnxdet::inline v1::detail {
 
 /// For the main graph or one function, with its subgraphs.
-class Rewriter {
+class Rewriter final : public InPlaceEmitter {
  public:
   ONNXDET_API Rewriter(ModelEditor& model_editor, Knowledge& knowledge, GraphId root, int default_opset,
                        const Target& target);
 
-  ModelEditor& editor;
-  const ModelData& model;
   Knowledge& known;
-  const int opset;  ///< Of the default domain.
 
   // Where it is
 
@@ -51,6 +48,8 @@ class Rewriter {
   /// A list that is an attribute in old opsets and an input in new ones. Empty if the node has neither, and nothing if
   /// it is not constant.
   ONNXDET_API std::optional<Integers> list(const Operation& node, std::string_view attribute, std::size_t input) const;
+  /// Those that its `AxisOperand` names, as `list` gives them.
+  ONNXDET_API std::optional<Integers> axes_of(const Operation& node) const;
   /// The axes of a Transpose. Nothing if they are not known.
   ONNXDET_API std::optional<Integers> permutation(const Operation& transpose) const;
 
@@ -60,6 +59,8 @@ class Rewriter {
     const Type sizes(DataType::Int64, Shape::unranked());
     return can_add(name, &sizes);
   }
+  /// Whether the operator has this attribute at the model's opset.
+  ONNXDET_API bool has_attribute(std::string_view name, std::string_view attribute) const;
   /// Whether `define_constant` can be given this value, or a new one if it is `none`.
   ONNXDET_API bool can_hold(DataType dtype, ValueId value = ValueId::none) const;
   /// Whether that makes an initializer, and not a Constant node.
@@ -67,13 +68,11 @@ class Rewriter {
 
   // Editing. What is new is named after `origin`.
 
-  ONNXDET_API ValueId add_value(ValueId origin, std::string_view role);
-  ONNXDET_API ValueId add_constant(const Tensor& tensor, ValueId origin, std::string_view role);
+  ONNXDET_API ValueId add_constant(const Tensor& tensor, ValueId origin, std::string_view role) override;
   ValueId add_list(const Integers& numbers, ValueId origin, std::string_view role) {
     return add_constant(Tensor::of(numbers), origin, role);
   }
-  ONNXDET_API NodeId add_node(std::string_view name, const std::vector<ValueId>& inputs,
-                              const std::vector<ValueId>& outputs, const std::vector<Attribute>& attributes = {});
+  ONNXDET_API NodeId add_node(const Call& call, const std::vector<ValueId>& outputs);
   /// The value has no definition at present.
   ONNXDET_API void define_constant(ValueId value, const Tensor& tensor);
   /// Takes a node from a subgraph into this graph.
@@ -81,11 +80,10 @@ class Rewriter {
 
   /// Gives the copy a list as `list` reads it, in the form of the node's version.
   ONNXDET_API void set_list(Operation& node, std::string_view attribute, std::size_t input, const Integers& numbers);
-  /// Makes the node what the copy says.
-  void update(const Operation& node) { become(node.id, node.name, node.inputs, node.attributes); }
-  /// The node keeps its outputs and its name. An empty `name` keeps the operator.
-  ONNXDET_API void become(NodeId node, std::string_view name, const std::vector<ValueId>& inputs,
-                          const std::vector<Attribute>& attributes = {});
+  /// Writes the changed inputs and attributes back to the node.
+  void update(const Operation& node) { become(node.id, node); }
+  /// Like `write`, and erases what only the node's old form read.
+  ONNXDET_API void become(NodeId node, const Call& call);
   /// The readers of the node's first output read `replacement`, and its others are unread. Where both values must keep
   /// their names, the node becomes an Identity. Returns whether anything changed.
   ONNXDET_API bool bypass(const Operation& node, ValueId replacement);
@@ -107,6 +105,8 @@ class Rewriter {
   HashSet<ValueId> adopted_values;
 
  private:
+  InputFacts facts_of(ValueId value) override { return known.facts(value); }
+
   GraphId root_;
   Target target_;
   std::vector<GraphId> open_graphs_;

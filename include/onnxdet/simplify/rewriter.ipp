@@ -14,12 +14,7 @@ namespace onnxdet::inline v1::detail {
 
 ONNXDET_API Rewriter::Rewriter(ModelEditor& model_editor, Knowledge& knowledge, GraphId root, int default_opset,
                                const Target& target)
-    : editor(model_editor),
-      model(model_editor.model()),
-      known(knowledge),
-      opset(default_opset),
-      root_(root),
-      target_(target) {}
+    : InPlaceEmitter(model_editor, default_opset), known(knowledge), root_(root), target_(target) {}
 
 ONNXDET_API bool Rewriter::is_visible(ValueId value) const {
   const ValueData& data = model.values[value];
@@ -29,21 +24,10 @@ ONNXDET_API bool Rewriter::is_visible(ValueId value) const {
 // Reading
 
 ONNXDET_API std::optional<Operation> Rewriter::operation(NodeId node) const {
-  const auto [definition, signature] = known.verdict(node);
-  if (definition == nullptr) return std::nullopt;
-  const bool is_default = definition->domain.empty() && definition == find_standard(definition->name);
-  Operation found{node,
-                  is_default ? definition->name : std::string_view(),
-                  signature,
-                  &definition->traits,
-                  {model.inputs_of(node).begin(), model.inputs_of(node).end()},
-                  {model.outputs_of(node).begin(), model.outputs_of(node).end()},
-                  {}};
-  for (const Attribute& attribute : model.attributes_of(node)) {
-    if (attribute.is_reference()) return std::nullopt;
-    if (!is_left_out(attribute)) found.attributes.push_back(attribute);
-  }
-  return found;
+  const auto verdict = known.verdict(node);
+  const auto is_reference = [](const Attribute& attribute) { return attribute.is_reference(); };
+  if (verdict.definition == nullptr || any_of(model.attributes_of(node), is_reference)) return std::nullopt;
+  return Operation(model, node, *verdict.definition, *verdict.signature);
 }
 
 ONNXDET_API std::optional<Operation> Rewriter::producer(ValueId value, std::string_view name) const {
@@ -59,6 +43,12 @@ ONNXDET_API std::optional<Integers> Rewriter::list(const Operation& node, std::s
   if (node.has_input(input)) return known.integers(node.input(input));
   const Attribute* given = node.attribute(attribute);
   return given != nullptr ? Integers(given->as_ints().begin(), given->as_ints().end()) : Integers();
+}
+
+ONNXDET_API std::optional<Integers> Rewriter::axes_of(const Operation& node) const {
+  const AxisOperand& axes = node.traits->axes;
+  if (axes.kind == AxisOperand::None) return std::nullopt;
+  return axes.kind == AxisOperand::List ? list(node, "axes", axes.input) : Integers{node.int_attribute("axis")};
 }
 
 ONNXDET_API std::optional<Integers> Rewriter::permutation(const Operation& transpose) const {
@@ -78,7 +68,7 @@ ONNXDET_API std::optional<Integers> Rewriter::permutation(const Operation& trans
 }
 
 ONNXDET_API bool Rewriter::can_add(std::string_view name, const Type* input) const {
-  const Signature* signature = find_standard(name)->signature_at(opset);
+  const Signature* signature = find_standard(name)->signature_at(default_opset());
   if (signature == nullptr) return false;
   if (input != nullptr) {
     const DataType dtype = innermost(*input).dtype();
@@ -89,8 +79,13 @@ ONNXDET_API bool Rewriter::can_add(std::string_view name, const Type* input) con
   // With an untyped input among them, the target looks only for a kernel.
   const InputFacts inputs[] = {{.type = input, .untyped = input == nullptr}, {.untyped = true}};
   IdleHost host;
-  NodeFacts facts{*signature, inputs, {}, {}, host, opset};
-  return target_.rules().takes({"", name, opset, &facts});
+  NodeFacts facts{*signature, inputs, {}, {}, host, default_opset()};
+  return target_.rules().takes({"", name, default_opset(), &facts});
+}
+
+ONNXDET_API bool Rewriter::has_attribute(std::string_view name, std::string_view attribute) const {
+  const Signature* signature = find_standard(name)->signature_at(default_opset());
+  return signature != nullptr && signature->attribute(attribute) != nullptr;
 }
 
 /// A function has no initializers, and below IR 4 one would be another input of its subgraph. Some runtimes want a node
@@ -102,15 +97,11 @@ ONNXDET_API bool Rewriter::holds_as_initializer(ValueId value) const {
 
 ONNXDET_API bool Rewriter::can_hold(DataType dtype, ValueId value) const {
   if (holds_as_initializer(value)) return true;
-  const Signature* constant = find_standard("Constant")->signature_at(opset);
+  const Signature* constant = find_standard("Constant")->signature_at(default_opset());
   return constant != nullptr && constant->outputs.front().types.contains({dtype, {}});
 }
 
 // Editing
-
-ONNXDET_API ValueId Rewriter::add_value(ValueId origin, std::string_view role) {
-  return editor.add_value(editor.fresh_name(text({model.values[origin].name.view(), "/", role})), nullptr);
-}
 
 ONNXDET_API ValueId Rewriter::add_constant(const Tensor& tensor, ValueId origin, std::string_view role) {
   const ValueId value = add_value(origin, role);
@@ -118,16 +109,15 @@ ONNXDET_API ValueId Rewriter::add_constant(const Tensor& tensor, ValueId origin,
   return value;
 }
 
-ONNXDET_API NodeId Rewriter::add_node(std::string_view name, const std::vector<ValueId>& inputs,
-                                      const std::vector<ValueId>& outputs, const std::vector<Attribute>& attributes) {
+ONNXDET_API NodeId Rewriter::add_node(const Call& call, const std::vector<ValueId>& outputs) {
   return new_nodes_.emplace_back(
-      editor.add_node(graph(), editor.intern_operator("", name), inputs, outputs, attributes));
+      editor.add_node(graph(), editor.intern_operator("", call.name), call.inputs, outputs, call.attributes));
 }
 
 ONNXDET_API void Rewriter::define_constant(ValueId value, const Tensor& tensor) {
   const Tensor data = with_unmodelled_fields(tensor, {});  // Such as the name that it had in a Constant node.
   if (!holds_as_initializer(value)) {
-    add_node("Constant", {}, {value}, {{"value", data}});
+    add_node({"Constant", {}, {{"value", data}}}, {value});
     return;
   }
   editor.define_as_constant(value, graph(), data);
@@ -149,13 +139,9 @@ ONNXDET_API void Rewriter::set_list(Operation& node, std::string_view attribute,
   node.inputs[input] = add_list(numbers, node.output(), attribute);
 }
 
-ONNXDET_API void Rewriter::become(NodeId node, std::string_view name, const std::vector<ValueId>& inputs,
-                                  const std::vector<Attribute>& attributes) {
+ONNXDET_API void Rewriter::become(NodeId node, const Call& call) {
   const std::vector<ValueId> before(model.inputs_of(node).begin(), model.inputs_of(node).end());
-  if (!name.empty() && !is_operator(model.operator_of(node), "", name))
-    editor.set_operator(node, editor.intern_operator("", name));
-  editor.set_inputs(node, inputs);
-  editor.set_attributes(node, attributes);
+  write(node, call);
   for (const ValueId input : before) editor.erase_if_unused(input);
 }
 
@@ -182,7 +168,7 @@ ONNXDET_API bool Rewriter::bypass(const Operation& node, ValueId replacement) {
   for (std::size_t i = node.outputs.size(); i-- > 1;) {
     if (i < model.outputs_of(node.id).size()) editor.drop_output(node.id, i);
   }
-  become(node.id, "Identity", {replacement});
+  become(node.id, {"Identity", {replacement}});
   return true;
 }
 

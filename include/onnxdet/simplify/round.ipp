@@ -58,7 +58,7 @@ inline void pin_what_closed_graphs_read(ModelEditor& editor) {
   const ModelData& model = editor.model();
   for (const GraphId plain : plain_graphs(model)) {
     for (const NodeId holder : model.graphs[plain].nodes) {
-      if (has_plain_subgraphs(model.operator_of(holder))) continue;
+      if (standard_traits(model.operator_of(holder)).plain_subgraphs) continue;
       for (const GraphId closed : subgraphs_of(model, holder)) {
         for (const GraphId graph : graphs_under(model, closed)) {
           for (const NodeId node : model.graphs[graph].nodes) {

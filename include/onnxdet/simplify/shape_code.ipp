@@ -106,7 +106,7 @@ ONNXDET_API std::optional<ShapeCode::Recipe> ShapeCode::read_off_tensor(Sizes si
     const bool is_run = std::adjacent_find(axes->begin(), axes->end(),
                                            [](std::int64_t a, std::int64_t b) { return b != a + 1; }) == axes->end();
     if (!is_scalar && is_run && axes->size() == shape->rank()) return whole;
-    if (!is_scalar && is_run && rewriter_.opset >= 15) {
+    if (!is_scalar && is_run && rewriter_.has_attribute("Shape", "start")) {
       whole.attributes = {{"end", axes->back() + 1}, {"start", axes->front()}};
       return whole;
     }
@@ -224,7 +224,7 @@ ONNXDET_API std::vector<ValueId> ShapeCode::emit_inputs(const Recipe& recipe, Va
     } else {
       const std::vector<ValueId> operands = emit_inputs(input, origin);
       values.push_back(rewriter_.add_value(origin, input.op));
-      rewriter_.add_node(input.op, operands, {values.back()}, input.attributes);
+      rewriter_.add_node({input.op, operands, input.attributes}, {values.back()});
     }
   }
   return values;
@@ -246,7 +246,7 @@ ONNXDET_API bool ShapeCode::rebuild(const Operation& node) {
   const bool is_more_direct = cost == 1 && (recipe->op == "Shape" || recipe->op == "Gather") &&
                               read.front() != node.input() && (node.name != "Shape" || recipe->op == "Shape");
   if (!is_more_direct && cost >= freed_nodes(node, read)) return false;
-  rewriter_.become(node.id, recipe->op, emit_inputs(*recipe, node.output()), recipe->attributes);
+  rewriter_.become(node.id, {recipe->op, emit_inputs(*recipe, node.output()), recipe->attributes});
   return true;
 }
 

@@ -14,10 +14,9 @@
 #include "onnxdet/simplify/simplify.hpp"
 #include "onnxdet/simplify/tally.hpp"
 #include "onnxdet/simplify/targeted.hpp"
+#include "onnxdet/transform/frame.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "onnxdet/transform/mend.hpp"
-#include "onnxdet/transform/outer_values.hpp"
-#include "onnxdet/transform/repair.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace simplifying {
@@ -79,6 +78,23 @@ inline std::vector<std::string> notes_on_outputs(const Model& source, const Mode
   return notes;
 }
 
+inline Model simplified(const TransformStep& step, const SimplifyOptions& options, Tally& tally) {
+  throw_first_error(find_name_faults(step.source.data(), SecondDeclarations::Ignore));
+  if (std::optional<std::string> reason = why_left_alone(step.source.data())) {
+    step.notes.push_back(std::move(*reason));
+    return step.source;
+  }
+  Model model = step.source;
+  for (int round = 0; round < most_rounds; ++round) {
+    std::optional<Model> next = (options.target ? simplify_once_for_target : simplify_once)(model, options, tally);
+    if (!next) next = mend_for_optimizer(model, options.target, step.operators, step.notes);
+    if (!next) break;
+    model = *next;
+  }
+  for (std::string& note : notes_on_outputs(step.source, model)) step.notes.push_back(std::move(note));
+  return tally.total() > 0 ? in_order_of(step.source, model) : model;
+}
+
 }  // namespace simplifying
 }  // namespace onnxdet::inline v1::detail
 
@@ -89,29 +105,11 @@ ONNXDET_API std::span<const RewriteInfo> simplify_rewrites() { return detail::re
 ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& options) {
   using namespace detail;
   Tally tally(options.skip);
-  const OperatorLibrary operators = options.target ? options.operators + options.target.operators() : options.operators;
-  const RepairResult repaired = repair(model, {.operators = operators});
-  throw_first_error(find_name_faults(repaired.model.data(), SecondDeclarations::Ignore));
-  SimplifyResult result{repaired.model};
-  if (std::optional<std::string> reason = simplifying::why_left_alone(model.data())) {
-    result.notes.push_back(std::move(*reason));
-  } else {
-    for (int round = 0; round < simplifying::most_rounds; ++round) {
-      std::optional<Model> next =
-          (options.target ? simplify_once_for_target : simplify_once)(result.model, options, tally);
-      if (!next) next = mend_for_optimizer(result.model, options.target, operators, result.notes);
-      if (!next) break;
-      result.model = *next;
-    }
-    if (tally.total() > 0) result.model = in_order_of(repaired.model, result.model);
-    for (std::string& note : simplifying::notes_on_outputs(repaired.model, result.model))
-      result.notes.push_back(std::move(note));
-  }
-  result.notes.insert(result.notes.begin(), repaired.notes.begin(), repaired.notes.end());
-  result.model = with_outer_values_declared_as_in(model.data(), result.model, operators);
-  result.operator_counts = simplifying::count_operators(model.data(), result.model.data());
-  result.rewrite_counts = tally.counts();
-  return result;
+  const TransformSettings settings{.operators = options.operators, .target = options.target, .leaves_no_faults = true};
+  Transformed result = run_transform(
+      model, settings, [&](const TransformStep& step) { return simplifying::simplified(step, options, tally); });
+  return {result.model, simplifying::count_operators(model.data(), result.model.data()), tally.counts(),
+          std::move(result.notes)};
 }
 
 }  // namespace onnxdet::inline v1

@@ -168,12 +168,8 @@ inline bool slices_to_split(Rewriter& rewriter, const Operation& node) {
   if (pieces.size() < 2 || (*rewriter.known.shape(source))[own->axis] != covered) return false;
 
   for (const auto& piece : pieces) rewriter.editor.erase(piece.second.id);
-  const Attribute axis("axis", own->axis);
-  const NodeId split =
-      rewriter.opset < 13
-          ? rewriter.add_node("Split", {source}, outputs, {axis, {"split", sizes}})
-          : rewriter.add_node("Split", {source, rewriter.add_list(sizes, outputs.front(), "split")}, outputs, {axis});
-  rewriter.editor.inherit(split, node.id);
+  const Call split{"Split", {source, rewriter.integers(sizes)}, {{"axis", own->axis}}, outputs.size()};
+  rewriter.editor.inherit(rewriter.add_node(rewriter.lower(split, outputs.front()), outputs), node.id);
   for (const auto& piece : pieces) {
     for (const ValueId input : piece.second.inputs) rewriter.editor.erase_if_unused(input);
   }

@@ -14,12 +14,6 @@
 
 namespace onnxdet::inline v1::detail {
 
-/// Whether the node's subgraphs may be changed. Another operator may expect anything of its own.
-inline bool has_plain_subgraphs(const OperatorData& op) {
-  return is_operator(op, "", "If") || is_operator(op, "", "Loop") || is_operator(op, "", "Scan") ||
-         is_operator(op, "", "SequenceMap");
-}
-
 /// The graphs that may be changed, outer ones first.
 ONNXDET_API std::vector<GraphId> plain_graphs(const ModelData& model);
 

@@ -31,7 +31,7 @@ ONNXDET_API std::vector<GraphId> plain_graphs(const ModelData& model) {
   std::vector<GraphId> graphs = roots_of(model);
   for (std::size_t i = 0; i < graphs.size(); ++i) {
     for (const NodeId node : model.graphs[graphs[i]].nodes) {
-      if (!has_plain_subgraphs(model.operator_of(node))) continue;
+      if (!standard_traits(model.operator_of(node)).plain_subgraphs) continue;
       for (const GraphId subgraph : subgraphs_of(model, node)) graphs.push_back(subgraph);
     }
   }
@@ -108,7 +108,7 @@ ONNXDET_API void Sweep::run(GraphId graph) {
 
 ONNXDET_API void Sweep::run_subgraphs(NodeId node) {
   const ModelData& model = rewriter_.model;
-  if (!has_plain_subgraphs(model.operator_of(node))) return;
+  if (!standard_traits(model.operator_of(node)).plain_subgraphs) return;
   const bool has_settled = rewriter_.known.has_settled(node);
   for (const GraphId subgraph : subgraphs_of(model, node)) {
     if (!has_settled) {

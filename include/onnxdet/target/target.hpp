@@ -5,9 +5,9 @@
 // <onnxdet/onnxruntime.hpp>, or <onnxdet/targeting.hpp> for a runtime of its own.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,7 +21,6 @@
 namespace onnxdet::inline v1 {
 
 class Model;
-class Target;
 struct ConvertOptions;
 struct ConvertResult;
 
@@ -47,10 +46,6 @@ class TargetRules : public Judge {
   std::vector<OpsetImport> highest_opsets;
   std::int64_t highest_ir_version = 0;
   OperatorLibrary own_operators;
-
- private:
-  friend Target;
-  mutable std::atomic<std::size_t> owners_{0};
 };
 
 }  // namespace detail
@@ -60,9 +55,9 @@ class TargetRules : public Judge {
 class Target {
  public:
   /// No target: any valid model will do, unless onnxruntime is known to compute it wrongly.
-  constexpr Target() = default;
+  Target() = default;
   /// Whether it names a runtime. If not, the members below must not be used.
-  constexpr explicit operator bool() const { return rules_ != nullptr; }
+  explicit operator bool() const { return rules_ != nullptr; }
 
   /// "onnxruntime 1.20"
   const std::string& name() const { return rules().name; }
@@ -75,46 +70,37 @@ class Target {
   /// Those that it has besides ONNX's.
   const OperatorLibrary& operators() const { return rules().own_operators; }
 
-  // It counts its owners itself, since a std::shared_ptr would keep the options that hold it from being constexpr.
-  constexpr Target(const Target& other) noexcept : Target(other.rules_) { is_plain_ = other.is_plain_; }
-  constexpr Target& operator=(Target other) noexcept {
-    std::swap(rules_, other.rules_);
-    is_plain_ = other.is_plain_;
-    return *this;
-  }
-  constexpr ~Target() {
-    if (rules_ != nullptr) release();
-  }
-
   // The rest is not part of the stable interface.
 
-  /// Shares rules that were made with `new`.
-  constexpr explicit Target(const detail::TargetRules* shared) noexcept : rules_(shared) {
-    if (rules_ != nullptr) ++rules_->owners_;
-  }
-  constexpr bool is_default() const { return rules_ == nullptr && !is_plain_; }
+  explicit Target(std::shared_ptr<const detail::TargetRules> rules) : rules_(std::move(rules)) {}
+  bool is_default() const { return rules_ == nullptr && !is_plain_; }
   const detail::TargetRules& rules() const {
     if (rules_ == nullptr) detail::fail(ErrorCode::InvalidArgument, {"the Target names no runtime"});
     return *rules_;
   }
 
  private:
-  friend constexpr Target plain_onnx();
+  friend Target plain_onnx();
 
-  [[gnu::noinline]] void release() const noexcept {
-    if (--rules_->owners_ == 0) delete rules_;
-  }
-
-  const detail::TargetRules* rules_ = nullptr;
+  std::shared_ptr<const detail::TargetRules> rules_;
   bool is_plain_ = false;
 };
 
 /// ONNX as it is specified, for other runtimes than onnxruntime: none of that runtime's faults is avoided or reported.
-constexpr Target plain_onnx() {
+inline Target plain_onnx() {
   Target plain;
   plain.is_plain_ = true;
   return plain;
 }
+
+namespace detail {
+
+/// The given operators, and after them the target's own.
+inline OperatorLibrary operators_for(const Target& target, const OperatorLibrary& given) {
+  return target ? given + target.operators() : given;
+}
+
+}  // namespace detail
 
 }  // namespace onnxdet::inline v1
 

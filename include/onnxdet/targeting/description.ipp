@@ -16,7 +16,7 @@ namespace onnxdet::inline v1 {
 namespace detail::described {
 
 /// Indices, sizes and conditions are not data.
-inline bool is_data(const Parameter& parameter) {
+inline bool is_data(const ParameterView& parameter) {
   return parameter.types.contains({DataType::Float, {}}) && !std::has_single_bit(parameter.types.tensors);
 }
 
@@ -124,7 +124,7 @@ class DescribedRuntime final : public Runtime {
 }  // namespace detail::described
 
 ONNXDET_API Target make_target(const TargetDescription& description) {
-  return Target(new detail::described::DescribedRuntime(description));
+  return Target(std::make_shared<detail::described::DescribedRuntime>(description));
 }
 
 }  // namespace onnxdet::inline v1

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/targeting/draft.hpp"
@@ -20,14 +21,14 @@ inline KernelQuery query_of(const Candidate& node) {
 
 /// The inputs and outputs that have one type, because they have one type variable.
 struct TypeGroup {
-  const Parameter* parameter;
+  const ParameterView* parameter;
   const Type* type;
   std::vector<std::size_t> slots{};  ///< The outputs are counted after the inputs.
 };
 
 inline std::vector<TypeGroup> type_groups(const KernelQuery& query) {
   std::vector<TypeGroup> groups;
-  const auto add = [&](const Parameter& parameter, const Type* type, std::size_t slot) {
+  const auto add = [&](const ParameterView& parameter, const Type* type, std::size_t slot) {
     if (type == nullptr || (parameter.type_variable.empty() && std::has_single_bit(parameter.types.tensors))) return;
     const auto group = std::ranges::find_if(groups, [&](const TypeGroup& other) {
       return !parameter.type_variable.empty() && other.parameter->type_variable == parameter.type_variable;
@@ -99,7 +100,7 @@ inline bool leads_to_shape(ModelEditor& editor, ValueId start) {
   std::vector<ValueId> reached{start};
   for (std::size_t i = 0; i < reached.size() && i < most_traced_nodes; ++i) {
     for (const Use& use : editor.uses_of(reached[i])) {
-      if (is_among(model.operator_of(use.node).name, "Shape Size")) return true;
+      if (standard_traits(model.operator_of(use.node)).reads_only_shape) return true;
       for (const ValueId output : model.outputs_of(use.node)) {
         if (output != ValueId::none && reached.size() < most_traced_nodes) reached.push_back(output);
       }

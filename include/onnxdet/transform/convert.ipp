@@ -14,12 +14,11 @@
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/convert.hpp"
 #include "onnxdet/transform/early_operators.hpp"
+#include "onnxdet/transform/frame.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "onnxdet/transform/inline.hpp"
 #include "onnxdet/transform/mend.hpp"
 #include "onnxdet/transform/node_converter.hpp"
-#include "onnxdet/transform/outer_values.hpp"
-#include "onnxdet/transform/repair.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace converting {
@@ -53,20 +52,21 @@ class ModelConverter {
  public:
   ModelConverter(const Model& source, const Goal& goal)
       : source_(source.data()),
-        editor_(source_),
+        editor_(start_editing(source_)),
         model_(editor_.model()),
         domain_(goal.domain),
         opset_(goal.opset),
         operators_(goal.operators) {}
 
   /// Without `unsettled` a function that cannot be converted is an error. With it, the function is listed there, and
-  /// the result is of no use.
-  Model run(std::vector<std::string>* unsettled = nullptr) && {
+  /// there is no result.
+  std::optional<Model> run(std::vector<std::string>* unsettled = nullptr) && {
     const std::optional<int> from = imported_version(model_.imports, domain_.name);
     if (from) protect_training(*from);
     convert_graph(model_.main, from, nullptr);
     set_import(editor_.header().imports, domain_.name, opset_);
     for (std::size_t i = 0; i < model_.functions.size(); ++i) convert_function(editor_.function(i), unsettled);
+    if (unsettled != nullptr && !unsettled->empty()) return std::nullopt;
     // An older opset is for an older runtime, which would refuse the newer IR version.
     const std::int64_t needed = lowest_ir_version(model_, InnerMetadata::IsIgnored);
     editor_.set_ir_version(opset_ < from.value_or(0) ? needed : std::max(model_.ir_version, needed));
@@ -81,7 +81,6 @@ class ModelConverter {
       fail(ErrorCode::UnsupportedOpset, {"cannot convert the model's training_info: its ", quote(node.op),
                                          " is not the same at ", describe_opset(domain_.name, opset_)});
     }
-    pin_what_training_uses(editor_);
   }
 
   void convert_function(FunctionData& function, std::vector<std::string>* unsettled) {
@@ -184,13 +183,10 @@ inline std::vector<Finding> errors_of(const Model& model, const Goal& goal) {
 /// if that is not enough.
 inline std::optional<Model> convert_keeping_functions(const Model& model, const Goal& goal) {
   std::vector<std::string> unsettled;
-  Model result = ModelConverter(model, goal).run(&unsettled);
-  if (!unsettled.empty()) {
-    const Model flatter =
-        inline_functions(model, {.only = std::exchange(unsettled, {}), .operators = goal.operators}).model;
-    result = ModelConverter(flatter, goal).run(&unsettled);
-  }
-  return unsettled.empty() ? std::optional(result) : std::nullopt;
+  if (std::optional<Model> result = ModelConverter(model, goal).run(&unsettled)) return result;
+  const Model flatter =
+      inline_functions(model, {.only = std::exchange(unsettled, {}), .operators = goal.operators}).model;
+  return ModelConverter(flatter, goal).run(&unsettled);
 }
 
 /// A fault of the source may stay in the result, unless the conversion can have made it worse: runtimes check newer
@@ -221,13 +217,13 @@ inline Model convert_checked(const Model& source, const Goal& goal) {
     if (result && (errors == 0 || errors <= source_errors())) return *result;
     flat = inline_functions(source, {.operators = goal.operators}).model;
   }
-  Model result = ModelConverter(flat, goal).run();
+  Model result = ModelConverter(flat, goal).run().value();
   const std::vector<Finding> errors = errors_of(result, goal);
   if (errors.empty()) return result;
   const std::optional<Finding> fault =
       source_errors() > 0 ? worsened_fault(flat.data(), result.data(), goal) : errors.front();
   if (!fault) return result;
-  fail(fault->code, {"at ", describe_opset(goal.domain.name, goal.opset), ", ", located_message(*fault)});
+  fail_with(*fault, text({"at ", describe_opset(goal.domain.name, goal.opset), ", "}));
 }
 
 inline std::vector<std::string> notes_on_ir_version(const ModelData& source, const ModelData& result) {
@@ -244,34 +240,20 @@ inline std::vector<std::string> notes_on_ir_version(const ModelData& source, con
   return notes;
 }
 
-/// The faults of onnxruntime's kernels in a model, each with the name of its node's first output.
-using KernelFaults = HashSet<CompoundKey<std::string, std::string>>;
-
-inline KernelFaults kernel_faults(const Model& model, DefaultJudge::Scope scope, const OperatorLibrary& operators) {
-  KernelFaults faults;
-  const DefaultJudge judge(scope);
-  const auto note = [&](std::string_view output, const Obstacle& obstacle) {
-    if (!obstacle.is_optimizers) faults.insert({std::string(output), obstacle.fault});
-    return false;
-  };
-  std::vector<std::string> no_notes;
-  mend(model, {judge, operators, note}, no_notes);
-  return faults;
-}
-
 /// Keeps onnxruntime right where it was, and says where it will no longer be wrong.
 inline void keep_runtime_right(const Model& source, ConvertResult& result, const OperatorLibrary& operators) {
-  const KernelFaults before = kernel_faults(source, DefaultJudge::FailuresToo, operators);
   const DefaultJudge judge(DefaultJudge::FailuresToo);
+  const FaultSet before = faults_in(source, judge, operators);
   const auto is_new = [&](std::string_view output, const Obstacle& obstacle) {
     return obstacle.is_optimizers || !before.contains({std::string(output), obstacle.fault});
   };
   if (std::optional<Model> mended = mend(result.model, {judge, operators, is_new}, result.notes))
     result.model = std::move(*mended);
   if (before.empty()) return;
-  const KernelFaults after = kernel_faults(result.model, DefaultJudge::WrongResults, operators);
+  const DefaultJudge silent(DefaultJudge::WrongResults);
+  const FaultSet after = faults_in(result.model, silent, operators);
   HashSet<std::string> noted;
-  for (const auto& [fault, nothing] : kernel_faults(source, DefaultJudge::WrongResults, operators)) {
+  for (const auto& [fault, nothing] : faults_in(source, silent, operators)) {
     if (after.contains(fault) || !noted.insert(fault.second)) continue;
     result.notes.push_back(text({"the numbers in ", quote(fault.first), " may change: the result follows the ",
                                  "specification, while in the source onnxruntime ", fault.second}));
@@ -298,16 +280,18 @@ namespace onnxdet::inline v1 {
 
 ONNXDET_API ConvertResult convert(const Model& model, const ConvertOptions& options) {
   using namespace detail;
-  const OperatorLibrary operators = options.target ? options.operators + options.target.operators() : options.operators;
   std::optional<ModelData> raised;
   if (canonical_domain(options.domain).empty())
-    raised = without_early_operators(model.data(), options.opset, operators);
-  const RepairResult repaired = repair(raised ? Model(std::move(*raised)) : model, {.operators = operators});
-  ConvertResult result = options.target ? options.target.rules().convert(repaired.model, options)
-                                        : converting::to_opset(repaired.model, options);
-  result.model = with_outer_values_declared_as_in(model.data(), result.model, operators);
-  result.notes.insert(result.notes.begin(), repaired.notes.begin(), repaired.notes.end());
-  return result;
+    raised = without_early_operators(model.data(), options.opset, operators_for(options.target, options.operators));
+  const TransformSettings settings{.operators = options.operators, .target = options.target, .leaves_no_faults = true};
+  Transformed result =
+      run_transform(raised ? Model(std::move(*raised)) : model, settings, [&](const TransformStep& step) {
+        const ConvertResult converted = options.target ? options.target.rules().convert(step.source, options)
+                                                       : converting::to_opset(step.source, options);
+        step.notes.insert(step.notes.end(), converted.notes.begin(), converted.notes.end());
+        return converted.model;
+      });
+  return {result.model, std::move(result.notes)};
 }
 
 ONNXDET_API Model convert_opset(const Model& model, int opset, std::string_view domain,

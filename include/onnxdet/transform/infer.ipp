@@ -8,19 +8,17 @@
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/walk.hpp"
+#include "onnxdet/transform/frame.hpp"
 #include "onnxdet/transform/infer.hpp"
-#include "onnxdet/transform/outer_values.hpp"
-#include "onnxdet/transform/repair.hpp"
 #include "onnxdet/transform/survey.hpp"
 
 namespace onnxdet::inline v1 {
 
 ONNXDET_API void detail::declare_inferred(ModelEditor& editor, const InferredModel& inferred) {
-  if (inferred.values.size() == 0) return;
+  if (inferred.failure) return;
   const ModelData& model = editor.model();
   const auto retype = [&](ValueId value) {
-    if (value != ValueId::none && inferred.values[value].type != TypeId::none)
-      editor.retype(value, &inferred.types[inferred.values[value].type]);
+    if (const Type* type = inferred.facts_of(value).type) editor.retype(value, type);
   };
   for (const GraphId id : graphs_under(model, model.main)) {
     const GraphData& graph = model.graphs[id];
@@ -57,30 +55,47 @@ ONNXDET_API std::vector<Finding> detail::analyze_in_place(ModelEditor& editor, c
   for (const ValueId output : typed.graphs[typed.main].outputs) {
     const Type* type = typed.type_of(output);
     if (type != nullptr && (type->has_element() || type->shape().is_ranked())) continue;
-    findings.push_back({Severity::Warning, type != nullptr ? ErrorCode::ShapeMismatch : ErrorCode::TypeMismatch,
+    findings.push_back({Severity::Warning,
+                        type != nullptr ? ErrorCode::ShapeMismatch : ErrorCode::TypeMismatch,
                         text({"output ", quote(typed.values[output].name)}),
                         text({"its ", type != nullptr ? "rank" : "type",
-                              " is neither declared nor inferred, and onnx's checker wants one"})});
+                              " is neither declared nor inferred, and onnx's checker wants one"}),
+                        {},
+                        std::string(typed.values[output].name)});
   }
   return findings;
 }
 
 ONNXDET_API void detail::throw_first_error(std::span<const Finding> findings) {
   for (const Finding& finding : findings) {
-    if (finding.severity == Severity::Error) fail(finding.code, {located_message(finding)});
+    if (finding.severity == Severity::Error) fail_with(finding);
   }
 }
 
+namespace detail::analyzing {
+
+inline AnalyzeResult analyzed(const Model& model, const OperatorLibrary& operators, const InferOptions& options,
+                              TransformSettings::Repair repair) {
+  std::vector<Finding> findings;
+  const auto declare = [&](const TransformStep& step) {
+    ModelEditor editor(step.source.data());
+    findings = analyze_in_place(editor, {operators, options.fresh});
+    return Model(std::move(editor).commit());
+  };
+  const Model typed =
+      run_transform(model, {.operators = operators, .repair = repair, .leaves_no_faults = true}, declare).model;
+  return {typed, std::move(findings)};
+}
+
+}  // namespace detail::analyzing
+
 ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& operators, const InferOptions& options) {
-  detail::ModelEditor editor(model.data());
-  std::vector<Finding> findings = detail::analyze_in_place(editor, {operators, options.fresh});
-  const Model typed(std::move(editor).commit());
-  return {detail::with_outer_values_declared_as_in(model.data(), typed, operators), std::move(findings)};
+  return detail::analyzing::analyzed(model, operators, options, detail::TransformSettings::Repair::Nothing);
 }
 
 ONNXDET_API Model infer(const Model& model, const OperatorLibrary& operators, const InferOptions& options) {
-  const Model repaired = repair(model, {.declared_types = false, .operators = operators}).model;
-  const AnalyzeResult analysis = analyze(repaired, operators, options);
+  const AnalyzeResult analysis =
+      detail::analyzing::analyzed(model, operators, options, detail::TransformSettings::Repair::NamesAndImports);
   detail::throw_first_error(analysis.findings);
   return analysis.model;
 }

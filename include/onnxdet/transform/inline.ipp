@@ -9,6 +9,7 @@
 #include "onnxdet/ir/functions.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/schema/registry.hpp"
+#include "onnxdet/transform/frame.hpp"
 #include "onnxdet/transform/inline.hpp"
 #include "onnxdet/transform/instantiate.hpp"
 #include "onnxdet/transform/node_converter.hpp"
@@ -128,11 +129,11 @@ class Inliner {
     erase_where(copies,
                 [&](ValueId value) { return model_.type_of(value) == nullptr || index_of(value) < first_copy; });
     const InferredModel inferred = infer_model(model_, {options_.operators});
-    if (inferred.values.size() == 0) return;
+    if (inferred.failure) return;
     for (const ValueId id : copies) {
-      if (inferred.values[id].type == TypeId::none) continue;
-      const Type& actual = inferred.types[inferred.values[id].type];
-      if (compare_declared(*model_.type_of(id), actual) != Agreement::Agrees) editor_.retype(id, &actual);
+      const Type* actual = inferred.facts_of(id).type;
+      if (actual != nullptr && compare_declared(*model_.type_of(id), *actual) != Agreement::Agrees)
+        editor_.retype(id, actual);
     }
   }
 
@@ -327,7 +328,17 @@ class Inliner {
 }  // namespace detail::inlining
 
 ONNXDET_API InlineResult inline_functions(const Model& model, const InlineOptions& options) {
-  return detail::inlining::Inliner(model.data(), options).run();
+  using namespace detail;
+  std::vector<KeptFunction> kept;
+  // A runtime inlines functions itself before it optimizes, so it sees no new pattern.
+  const TransformSettings settings{
+      .operators = options.operators, .repair = TransformSettings::Repair::Nothing, .leaves_no_faults = true};
+  const Transformed result = run_transform(model, settings, [&](const TransformStep& step) {
+    InlineResult inlined = inlining::Inliner(step.source.data(), options).run();
+    kept = std::move(inlined.kept);
+    return inlined.model;
+  });
+  return {result.model, std::move(kept)};
 }
 
 }  // namespace onnxdet::inline v1

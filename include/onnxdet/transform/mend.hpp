@@ -25,9 +25,15 @@ struct Mending {
 ONNXDET_API std::optional<Model> mend(const Model& model, const Mending& mending, std::vector<std::string>& notes);
 
 /// The same for just the patterns that the optimizer of the target's runtime, or by default of onnxruntime, gets wrong.
-/// Any transform can bring such a pattern about, by removing a node or by making a value constant.
+/// Any transform can bring such a pattern about, by removing a node or by making a value constant. Those
+/// that `source` has too are left.
 ONNXDET_API std::optional<Model> mend_for_optimizer(const Model& model, const Target& target,
-                                                    const OperatorLibrary& operators, std::vector<std::string>& notes);
+                                                    const OperatorLibrary& operators, std::vector<std::string>& notes,
+                                                    const Model* source = nullptr);
+
+/// A fault, as the name of its node's first output and the words that describe it.
+using FaultSet = HashSet<CompoundKey<std::string, std::string>>;
+ONNXDET_API FaultSet faults_in(const Model& model, const Judge& judge, const OperatorLibrary& operators);
 
 }  // namespace onnxdet::inline v1::detail
 

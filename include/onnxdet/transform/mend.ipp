@@ -6,6 +6,7 @@
 #include "onnxdet/faults/defaults.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/schema/registry.hpp"
+#include "onnxdet/transform/frame.hpp"
 #include "onnxdet/transform/inline.hpp"
 #include "onnxdet/transform/mend.hpp"
 #include "onnxdet/transform/node_converter.hpp"
@@ -88,10 +89,9 @@ inline std::optional<Model> mend_once(const Model& source, const Mending& mendin
       if (canonical_domain(survey.model.operator_of(node).domain) == domain.name) unfit.insert(node);
     }
     if (unfit.empty()) continue;
-    ModelEditor editor(source.data());
+    ModelEditor editor = start_editing(source.data());
     const ModelData& model = editor.model();
     if (!source.opset()) add_import(editor.header().imports, {"", mending.added_opset});
-    pin_what_training_uses(editor);
     editor.sort();
     const int opset = source.opset(domain.name).value_or(0);
     NodeConverter converter(editor, {.domain = domain.name,
@@ -125,12 +125,28 @@ ONNXDET_API std::optional<Model> mend(const Model& model, const Mending& mending
 }
 
 ONNXDET_API std::optional<Model> mend_for_optimizer(const Model& model, const Target& target,
-                                                    const OperatorLibrary& operators, std::vector<std::string>& notes) {
+                                                    const OperatorLibrary& operators, std::vector<std::string>& notes,
+                                                    const Model* source) {
   if (!target && !target.is_default()) return std::nullopt;
   const DefaultJudge by_default(DefaultJudge::FailuresToo);
-  const auto is_optimizers = [](std::string_view /*output*/, const Obstacle& fault) { return fault.is_optimizers; };
-  return mend(model, {target ? static_cast<const Judge&>(target.rules()) : by_default, operators, is_optimizers},
-              notes);
+  const Judge& judge = target ? static_cast<const Judge&>(target.rules()) : by_default;
+  std::optional<FaultSet> before;
+  const auto is_wanted = [&](std::string_view output, const Obstacle& fault) {
+    if (!fault.is_optimizers || source == nullptr) return fault.is_optimizers;
+    if (!before) before = faults_in(*source, judge, operators);
+    return !before->contains({std::string(output), fault.fault});
+  };
+  return mend(model, {judge, operators, is_wanted}, notes);
+}
+
+ONNXDET_API FaultSet faults_in(const Model& model, const Judge& judge, const OperatorLibrary& operators) {
+  FaultSet faults;
+  const auto note = [&](std::string_view output, const Obstacle& obstacle) {
+    faults.insert({std::string(output), obstacle.fault});
+    return false;
+  };
+  const mending::Survey survey(model, {judge, operators, note});
+  return faults;
 }
 
 }  // namespace onnxdet::inline v1::detail

@@ -18,7 +18,7 @@
 namespace onnxdet::inline v1::detail {
 namespace converting {
 
-inline bool is_optional(std::span<const Parameter> parameters, std::size_t index) {
+inline bool is_optional(std::span<const ParameterView> parameters, std::size_t index) {
   return index < parameters.size() && parameters[index].arity == Arity::Optional;
 }
 
@@ -31,7 +31,7 @@ inline const OperatorDefinition* given_operator(const Conversion& conversion, st
 /// For a runtime's operator that ONNX has adopted with the signature `standard`.
 inline bool has_no_effect(const Attribute& attribute, const OperatorDefinition& adopted, int from,
                           const Signature& standard) {
-  const AttributeSpec* spec = adopted.signature_at(from)->attribute(attribute.name());
+  const AttributeSpecView* spec = adopted.signature_at(from)->attribute(attribute.name());
   if (spec == nullptr) return adopted.traits.ignores_other_attributes;
   return standard.attribute(attribute.name()) == nullptr && is_default(attribute, *spec);
 }
@@ -114,12 +114,11 @@ ONNXDET_API void NodeConverter::replace(NodeId node) {
          converting::is_optional(signature.outputs, outputs.size() - 1)) {
     outputs.pop_back();
   }
-  Call call{name, {model_.inputs_of(node).begin(), model_.inputs_of(node).end()}, {}, outputs.size()};
-  for (const Attribute& attribute : model_.attributes_of(node)) {
-    const bool had_no_effect =
-        adopted != nullptr && converting::has_no_effect(attribute, *adopted, conversion_.from, signature);
-    if (!is_left_out(attribute) && !had_no_effect) call.attributes.push_back(attribute);
-  }
+  Call call = call_of(model_, node);
+  call.output_count = outputs.size();
+  erase_where(call.attributes, [&](const Attribute& attribute) {
+    return adopted != nullptr && converting::has_no_effect(attribute, *adopted, conversion_.from, signature);
+  });
   old_inputs_.insert(old_inputs_.end(), call.inputs.begin(), call.inputs.end());
   old_node_ = node;
   first_new_value_ = model_.values.size();
@@ -243,7 +242,7 @@ ONNXDET_API int NodeConverter::opset(std::string_view domain) {
 ONNXDET_API InputFacts NodeConverter::inferred(ValueId value) const {
   if (index_of(value) >= old_value_count_ || !conversion_.inferred) return {};
   const InferredModel& source = conversion_.inferred();
-  return source.values.size() > 0 ? source.values[value].facts(source.types) : InputFacts{};
+  return !source.failure ? source.facts_of(value) : InputFacts{};
 }
 
 ONNXDET_API InputFacts NodeConverter::facts_of(ValueId value) {

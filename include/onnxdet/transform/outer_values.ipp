@@ -74,14 +74,14 @@ ONNXDET_API Model with_outer_values_declared(const Model& model, const OperatorL
   ModelEditor editor(model.data());
   const ModelData& data = editor.model();
   const InferredModel inferred = infer_model(data, {operators});
-  if (inferred.values.size() == 0) return model;
+  if (inferred.failure) return model;
   for (const OuterRead& reader : readers) {
     Declarations present;
     add_declarations(present, data, reader.graph);
     std::vector<ValueId> described = data.graphs[reader.graph].described;
     for (const ValueId value : reader.outer) {
       const Name name = data.values[value].name;
-      const Type* type = inferred.values[value].facts(inferred.types).type;
+      const Type* type = inferred.facts_of(value).type;
       if (type == nullptr && before.contains(name.view())) type = *before.find(name.view());
       if (type != nullptr && !present.contains(name.view())) described.push_back(editor.add_value(name, type));
     }

@@ -76,13 +76,13 @@ class Repairer {
 
   void correct_types() {
     const InferredModel inferred = infer_model(model_, {operators_});
-    if (inferred.values.size() == 0) return;
+    if (inferred.failure) return;
     for (const auto& [finding, place] : inferred.findings) {
       if (finding.severity != Severity::Error || place.node == NodeId::none || place.function != OperatorId::none)
         continue;
       for (const ValueId output : model_.outputs_of(place.node)) {
         const Type* declared = model_.type_of(output);
-        const Type* actual = declared != nullptr ? inferred.values[output].facts(inferred.types).type : nullptr;
+        const Type* actual = declared != nullptr ? inferred.facts_of(output).type : nullptr;
         if (actual == nullptr || fits(*actual, *declared)) continue;
         note(
             {"changed the declared type of ", quote(model_.values[output].name), " from ", *declared, " to ", *actual});

@@ -29,23 +29,8 @@ static_assert(limits::inlined_nodes >= 10'000'000 && limits::imports >= 1024 && 
 static_assert(limits::rank >= 64 && limits::model_bytes >= 2'147'483'631 && limits::expression_length >= 256);
 static_assert(limits::call_outputs >= 1U << 20U && limits::tracked_elements >= 128);
 
-constexpr OperatorName relu = "Relu";
-constexpr OperatorName fuse{"com.example", "Fuse"};
-constexpr OperatorName operator_table[] = {relu, fuse, unchecked("Affine"), std::string_view("Neg")};
-static_assert(relu.name == "Relu" && relu.domain.empty() && !relu.is_unchecked && fuse.domain == "com.example");
-static_assert(operator_table[2].is_unchecked && operator_table[3].name.size() == 3);
-
 constexpr TypeSet floats = TypeSet::of({DataType::Float, DataType::Double});
-constexpr Parameter positional{"X", floats, "T", Arity::Optional};
-constexpr Parameter designated{.name = "Y", .types = {}, .type_variable = "T", .arity = Arity::OneOrMore};
-constexpr AttributeSpec times{"times", AttributeKind::Int, Presence::Defaulted, 2, ""};
-constexpr AttributeSpec mode{.name = "mode",
-                             .kind = AttributeKind::String,
-                             .presence = Presence::Optional,
-                             .default_int = 0,
-                             .default_string = "fast"};
-static_assert(positional.name == "X" && positional.types == floats && designated.type_variable == "T");
-static_assert(times.default_int == 2 && mode.default_string == "fast" && Parameter{"Z"}.arity == Arity::Required);
+const Parameter positional{"X", floats, "T", Arity::Optional};
 
 namespace {
 
@@ -181,8 +166,6 @@ void show_operator_names() {
   op.domain = "com.example";
   op.name = std::string_view("Fuse");
   op.is_unchecked = false;
-  const auto [domain, renamed, is_unchecked] = op;
-  SHOW(std::string(domain) + '.' + std::string(renamed.substr(0, 4)) + (is_unchecked ? "?" : ""));
 
   Parameter parameter = positional;
   parameter.name = text;

@@ -327,12 +327,16 @@ inline std::int64_t count_results(const NodeOutline& node, std::string_view name
 }
 
 inline constexpr Traits branching{
-    .output_count = [](const NodeOutline& node) { return count_results(node, "then_branch"); }, .branches = true};
+    .output_count = [](const NodeOutline& node) { return count_results(node, "then_branch"); },
+    .plain_subgraphs = true,
+    .branches = true};
 inline constexpr Traits looping{.keeps_absent_inputs = true,
                                 .output_count = [](const NodeOutline& node) { return count_results(node, "body", 1); },
+                                .plain_subgraphs = true,
                                 .body_counters = {0, 1},
                                 .beyond_checker = true};
-inline constexpr Traits mapping{.output_count = [](const NodeOutline& node) { return count_results(node, "body"); }};
+inline constexpr Traits mapping{.output_count = [](const NodeOutline& node) { return count_results(node, "body"); },
+                                .plain_subgraphs = true};
 
 }  // namespace control_flow
 

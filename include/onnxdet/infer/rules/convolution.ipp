@@ -267,7 +267,7 @@ inline void causal_conv_with_state(InferenceContext& node) {
 
 ONNXDET_API RuleTable convolution_rules() {
   static constexpr RuleEntry rules[] = {
-      {"AveragePool", convolution::pool, {.assumes_sizes = true}},
+      {"AveragePool", convolution::pool, {.assumes = Assumption::WindowFits}},
       {"CausalConvWithState", convolution::causal_conv_with_state},
       {"Col2Im", convolution::col2im, {.size_inputs = {1, 2}}},
       {"Conv", convolution::conv},
@@ -277,8 +277,8 @@ ONNXDET_API RuleTable convolution_rules() {
       {"GlobalAveragePool", convolution::global_pool},
       {"GlobalLpPool", convolution::global_pool},
       {"GlobalMaxPool", convolution::global_pool},
-      {"LpPool", convolution::pool, {.assumes_sizes = true}},
-      {"MaxPool", convolution::pool, {.assumes_sizes = true}},
+      {"LpPool", convolution::pool, {.assumes = Assumption::WindowFits}},
+      {"MaxPool", convolution::pool, {.assumes = Assumption::WindowFits}},
       {"MaxUnpool", convolution::max_unpool},
       {"QLinearConv", convolution::qlinear_conv},
   };

@@ -116,8 +116,8 @@ inline constexpr RuleEntry rules[] = {
     {"EyeLike", eye_like},
     {"OneHot", one_hot, {.size_inputs = {1}}},
     {"Range", range, {.size_inputs = {0, 1, 2}}},
-    {"Shape", shape},
-    {"Size", size},
+    {"Shape", shape, {.reads_only_shape = true}},
+    {"Size", size, {.reads_only_shape = true}},
 };
 
 }  // namespace creation

@@ -270,13 +270,14 @@ inline void identity(InferenceContext& node) {
 using Node = InferenceContext;
 
 inline constexpr Traits pointwise{.elementwise = true};
+inline constexpr Traits symmetric{.elementwise = true, .commutative = true};
 
 inline constexpr RuleEntry rules[] = {
     {"Abs", [](Node& node) { map(node, magnitude); }, pointwise},
     {"Acos", same_shape, pointwise},
     {"Acosh", same_shape, pointwise},
-    {"Add", [](Node& node) { combine(node, plus, fraction_sum); }, pointwise},
-    {"And", [](Node& node) { combine(node, both); }, pointwise},
+    {"Add", [](Node& node) { combine(node, plus, fraction_sum); }, symmetric},
+    {"And", [](Node& node) { combine(node, both); }, symmetric},
     {"Asin", same_shape, pointwise},
     {"Asinh", same_shape, pointwise},
     {"Atan", same_shape, pointwise},
@@ -296,7 +297,7 @@ inline constexpr RuleEntry rules[] = {
     {"Cosh", same_shape, pointwise},
     {"Div", [](Node& node) { combine(node, divided, fraction_quotient); }, pointwise},
     {"Elu", same_shape, pointwise},
-    {"Equal", [](Node& node) { combine(node, equal); }, pointwise},
+    {"Equal", [](Node& node) { combine(node, equal); }, symmetric},
     {"Erf", same_shape, pointwise},
     {"Exp", same_shape, pointwise},
     {"Floor", floor_or_ceil, pointwise},
@@ -305,7 +306,7 @@ inline constexpr RuleEntry rules[] = {
     {"GreaterOrEqual", [](Node& node) { combine(node, at_least); }, pointwise},
     {"HardSigmoid", same_shape, pointwise},
     {"HardSwish", same_shape, pointwise},
-    {"Identity", identity, pointwise},
+    {"Identity", identity, {.elementwise = true, .rearranges = true}},
     {"IsInf", same_shape, pointwise},
     {"IsNaN", same_shape, pointwise},
     {"LeakyRelu", same_shape, pointwise},
@@ -317,10 +318,10 @@ inline constexpr RuleEntry rules[] = {
     {"Min", [](Node& node) { combine(node, smaller); }, pointwise},
     {"Mish", same_shape, pointwise},
     {"Mod", mod, pointwise},
-    {"Mul", [](Node& node) { combine(node, times, fraction_product); }, pointwise},
+    {"Mul", [](Node& node) { combine(node, times, fraction_product); }, symmetric},
     {"Neg", neg, pointwise},
     {"Not", [](Node& node) { map(node, inverted); }, pointwise},
-    {"Or", [](Node& node) { combine(node, either); }, pointwise},
+    {"Or", [](Node& node) { combine(node, either); }, symmetric},
     {"PRelu", prelu, pointwise},
     {"Pow", [](Node& node) { combine(node, power); }, {.elementwise = true, .follows_float_operand = InputSet::all()}},
     {"Reciprocal", same_shape, pointwise},
@@ -342,7 +343,7 @@ inline constexpr RuleEntry rules[] = {
     {"Tanh", same_shape, pointwise},
     {"ThresholdedRelu", same_shape, pointwise},
     {"Where", where, pointwise},
-    {"Xor", [](Node& node) { combine(node, just_one); }, pointwise},
+    {"Xor", [](Node& node) { combine(node, just_one); }, symmetric},
 };
 
 }  // namespace elementwise

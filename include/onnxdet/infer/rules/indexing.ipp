@@ -163,7 +163,7 @@ inline void unique(InferenceContext& node) {
 
 inline constexpr RuleEntry rules[] = {
     {"Compress", compress},
-    {"Gather", gather},
+    {"Gather", gather, {.axes = {AxisOperand::Single}}},
     {"GatherElements", gather_elements},
     {"GatherND", gather_nd},
     {"NonZero", non_zero},

@@ -311,16 +311,16 @@ inline constexpr RuleEntry rules[] = {
     {"CenterCropPad", center_crop_pad, {.size_inputs = {1}}},
     {"DepthToSpace", depth_to_space},
     {"Expand", expand, {.size_inputs = {1}}},
-    {"Flatten", flatten},
-    {"Pad", pad, {.size_inputs = {1, 3}}},
-    {"Reshape", reshape, {.zero_copies_size = true, .size_inputs = {1}}},
+    {"Flatten", flatten, {.rearranges = true, .only_reshapes = true}},
+    {"Pad", pad, {.axes = {AxisOperand::List, 3}, .size_inputs = {1, 3}}},
+    {"Reshape", reshape, {.rearranges = true, .only_reshapes = true, .zero_copies_size = true, .size_inputs = {1}}},
     {"ReverseSequence", reverse_sequence},
     {"SpaceToDepth", space_to_depth},
-    {"Squeeze", squeeze, {.size_inputs = {1}}},
+    {"Squeeze", squeeze, {.rearranges = true, .only_reshapes = true, .size_inputs = {1}}},
     {"Tile", tile, {.size_inputs = {1}}},
-    {"Transpose", transpose},
+    {"Transpose", transpose, {.rearranges = true}},
     {"Trilu", trilu},
-    {"Unsqueeze", unsqueeze, {.size_inputs = {1}}},
+    {"Unsqueeze", unsqueeze, {.rearranges = true, .only_reshapes = true, .size_inputs = {1}}},
 };
 
 }  // namespace layout

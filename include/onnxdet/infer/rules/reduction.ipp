@@ -97,24 +97,30 @@ inline void top_k(InferenceContext& node) {
   node.set_shape(1, shape);
 }
 
+inline constexpr Traits locating{.axes = {AxisOperand::Single}, .reduces = true};
+inline constexpr Traits normalizing{.axes = {AxisOperand::Single}, .accumulates = true};
+inline constexpr Traits choosing{.axes = {AxisOperand::List, 1}, .reduces = true, .size_inputs = {1}};
+inline constexpr Traits summing{
+    .axes = {AxisOperand::List, 1}, .reduces = true, .accumulates = true, .size_inputs = {1}};
+
 inline constexpr RuleEntry rules[] = {
-    {"ArgMax", arg_extreme},
-    {"ArgMin", arg_extreme},
+    {"ArgMax", arg_extreme, locating},
+    {"ArgMin", arg_extreme, locating},
     {"CumProd", cumulative},
     {"CumSum", cumulative},
     {"Hardmax", softmax},
-    {"LogSoftmax", softmax},
-    {"ReduceL1", reduce, {.size_inputs = {1}}},
-    {"ReduceL2", reduce, {.size_inputs = {1}}},
-    {"ReduceLogSum", reduce, {.size_inputs = {1}}},
-    {"ReduceLogSumExp", reduce, {.size_inputs = {1}}},
-    {"ReduceMax", [](InferenceContext& node) { fold(node, maximum); }, {.size_inputs = {1}}},
-    {"ReduceMean", reduce, {.size_inputs = {1}}},
-    {"ReduceMin", [](InferenceContext& node) { fold(node, minimum); }, {.size_inputs = {1}}},
-    {"ReduceProd", [](InferenceContext& node) { fold(node, operator*); }, {.size_inputs = {1}}},
-    {"ReduceSum", [](InferenceContext& node) { fold(node, operator+); }, {.size_inputs = {1}}},
-    {"ReduceSumSquare", reduce, {.size_inputs = {1}}},
-    {"Softmax", softmax},
+    {"LogSoftmax", softmax, normalizing},
+    {"ReduceL1", reduce, summing},
+    {"ReduceL2", reduce, summing},
+    {"ReduceLogSum", reduce, summing},
+    {"ReduceLogSumExp", reduce, summing},
+    {"ReduceMax", [](InferenceContext& node) { fold(node, maximum); }, choosing},
+    {"ReduceMean", reduce, summing},
+    {"ReduceMin", [](InferenceContext& node) { fold(node, minimum); }, choosing},
+    {"ReduceProd", [](InferenceContext& node) { fold(node, operator*); }, summing},
+    {"ReduceSum", [](InferenceContext& node) { fold(node, operator+); }, summing},
+    {"ReduceSumSquare", reduce, summing},
+    {"Softmax", softmax, normalizing},
     {"TopK", top_k, {.size_inputs = {1}}},
 };
 

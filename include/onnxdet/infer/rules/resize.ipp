@@ -201,8 +201,8 @@ inline void resize(InferenceContext& node) {
 
 ONNXDET_API RuleTable resize_rules() {
   static constexpr RuleEntry rules[] = {
-      {"Resize", resizing::resize, {.assumes_sizes = true, .size_inputs = {2, 3}}},
-      {"Upsample", resizing::upsample, {.assumes_sizes = true, .size_inputs = {1}}},
+      {"Resize", resizing::resize, {.assumes = Assumption::FloatHoldsSize, .size_inputs = {2, 3}}},
+      {"Upsample", resizing::upsample, {.assumes = Assumption::FloatHoldsSize, .size_inputs = {1}}},
   };
   return rules;
 }

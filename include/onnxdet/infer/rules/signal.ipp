@@ -100,7 +100,7 @@ ONNXDET_API RuleTable signal_rules() {
       {"HammingWindow", spectral::window, {.size_inputs = {0}}},
       {"HannWindow", spectral::window, {.size_inputs = {0}}},
       {"MelWeightMatrix", spectral::mel_weight_matrix, {.size_inputs = {0, 1}}},
-      {"STFT", spectral::stft, {.assumes_sizes = true, .size_inputs = {1, 3}}},
+      {"STFT", spectral::stft, {.assumes = Assumption::FrameFits, .size_inputs = {1, 3}}},
   };
   return rules;
 }

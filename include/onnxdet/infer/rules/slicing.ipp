@@ -244,9 +244,13 @@ inline std::int64_t count_parts(const NodeOutline& node) {
   return sizes.shape()[0].size();
 }
 
-inline constexpr RuleEntry rules[] = {{"Concat", concat},
-                                      {"Slice", slice, {.size_inputs = {1, 2, 3, 4}}},
-                                      {"Split", split, {.output_count = count_parts, .size_inputs = {1}}}};
+inline constexpr RuleEntry rules[] = {
+    {"Concat", concat, {.rearranges = true, .axes = {AxisOperand::Single}}},
+    {"Slice", slice, {.rearranges = true, .axes = {AxisOperand::List, 3}, .size_inputs = {1, 2, 3, 4}}},
+    {"Split",
+     split,
+     {.rearranges = true, .axes = {AxisOperand::Single}, .output_count = count_parts, .size_inputs = {1}}},
+};
 
 }  // namespace slicing
 

@@ -135,9 +135,9 @@ inline constexpr RuleEntry rules[] = {
     {"FusedConv", fused_conv},
     {"GridSample", grid_sample},
     {"ImageScaler", image_scaler, {.ignores_other_attributes = true}},
-    {"MaxpoolWithMask", masked_max_pool, {.assumes_sizes = true}},
-    {"NhwcMaxPool", channels_last_max_pool, {.assumes_sizes = true}},
-    {"QLinearAveragePool", quantized_average_pool, {.assumes_sizes = true}},
+    {"MaxpoolWithMask", masked_max_pool},
+    {"NhwcMaxPool", channels_last_max_pool},
+    {"QLinearAveragePool", quantized_average_pool},
     {"QLinearConv", quantized_conv},
     {"QLinearGlobalAveragePool", quantized_global_pool},
 };

@@ -31,7 +31,9 @@ ONNXDET_API Shape StandardTwin::output_shape(std::size_t output) const {
   std::vector<OutputFacts> outputs(output + 1);
   NodeFacts facts{signature_, inputs_, attributes_, outputs, original_.host, signature_.since};
   InferenceContext twin(facts);
-  find_standard(signature_.name)->rule(twin);
+  const OperatorDefinition& standard = *find_standard(signature_.name);
+  standard.rule(twin);
+  original_.borrows_assumption |= standard.traits.assumes != Assumption::Nothing;
   original_.read_data |= facts.read_data;
   return outputs[output].type->shape();
 }
