@@ -60,9 +60,14 @@ Number number_of(const T& value) {
 
 /// The shortest decimal that reads back as the same number.
 ONNXDET_API void append_text(std::string& out, const Number& number);
+/// Writes a float or a double, given by its bits, as `std::to_chars` does without a format.
+ONNXDET_API void append_shortest(std::string& out, DataType dtype, std::uint64_t bits);
+/// Returns what "%.*g" gives in the C locale. `precision` is 1 to 17.
+ONNXDET_API std::string rounded_text(double value, int precision);
 
 }  // namespace onnxdet::inline v1::detail
 
 #if ONNXDET_WITH_BODIES
 #include "onnxdet/core/number.ipp"
+#include "onnxdet/core/number_text.ipp"
 #endif

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 
 #include "onnxdet/core/number.hpp"
 
@@ -136,12 +135,6 @@ inline Encoded encode_bool(const Number& number) {
   return {is_zero ? 0U : 1U, as_integer.fit};
 }
 
-template <class Float, class Bits>
-void append_float(std::string& out, std::uint64_t bits) {
-  char digits[32];
-  out.append(digits, std::to_chars(digits, digits + sizeof digits, std::bit_cast<Float>(static_cast<Bits>(bits))).ptr);
-}
-
 }  // namespace numbers
 
 ONNXDET_API Number decode(DataType dtype, std::uint64_t bits) {
@@ -162,25 +155,6 @@ ONNXDET_API Encoded encode(const Number& number, DataType dtype, bool saturate) 
   if (dtype == DataType::Float8E8M0) return numbers::encode_scale(number, saturate);
   if (is_floating(dtype)) return numbers::encode_float(number, numbers::format_of(dtype), bit_width(dtype), saturate);
   return numbers::encode_integer(number, bit_width(dtype), facts_of(dtype).family == Family::Signed);
-}
-
-ONNXDET_API void append_text(std::string& out, const Number& number) {
-  if (number.kind == Number::Kind::NaN) {
-    out += "nan";
-    return;
-  }
-  if (number.negative) out += '-';
-  const Number absolute{number.kind, false, number.exponent, number.significand};
-  const Encoded single = encode(absolute, DataType::Float);
-  if (number.kind == Number::Kind::Infinity) {
-    out += "inf";
-  } else if (number.exponent == 0) {
-    append_text(out, number.significand);
-  } else if (single.fit == Fit::Exact && number.significand < (1U << 24U)) {  // A double's significand is longer.
-    numbers::append_float<float, std::uint32_t>(out, single.bits);
-  } else {
-    numbers::append_float<double, std::uint64_t>(out, encode(absolute, DataType::Double).bits);
-  }
 }
 
 }  // namespace onnxdet::inline v1::detail

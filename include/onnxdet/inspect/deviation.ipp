@@ -64,12 +64,7 @@ class Tally {
     }
     found_.text =
         text({found_.count, " of ", tensor_.element_count(), " elements differ", found_.count == 1 ? "s" : ""});
-    if (tensor_.dtype() != DataType::String) {
-      char digits[32];
-      found_.text += ", by at most ";
-      found_.text.append(
-          digits, std::to_chars(digits, digits + sizeof digits, found_.largest, std::chars_format::general, 6).ptr);
-    }
+    if (tensor_.dtype() != DataType::String) found_.text += text({", by at most ", rounded_text(found_.largest, 6)});
     found_.text += text({": ", places_, found_.count > places_shown ? ", ..." : ""});
     return found_;
   }

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
-#include <charconv>
 
 #include "onnxdet/inspect/literals.hpp"
 
@@ -103,14 +101,10 @@ ONNXDET_API void append_float(std::string& out, DataType dtype, std::uint64_t bi
     out += text({number.negative ? "-" : "", number.kind == Number::Kind::NaN ? "nan" : "inf"});
     return;
   }
-  char digits[32];
-  const auto narrow = static_cast<std::uint32_t>(encode(number, DataType::Float).bits);
-  const char* end = dtype == DataType::Double
-                        ? std::to_chars(digits, digits + sizeof digits, std::bit_cast<double>(bits)).ptr
-                        : std::to_chars(digits, digits + sizeof digits, std::bit_cast<float>(narrow)).ptr;
-  const std::string_view written(digits, static_cast<std::size_t>(end - digits));
-  out += written;
-  if (written.find_first_of(".e") == std::string_view::npos) out += ".0";
+  const std::size_t start = out.size();
+  const DataType written_as = dtype == DataType::Double ? dtype : DataType::Float;
+  append_shortest(out, written_as, encode(number, written_as).bits);
+  if (out.find_first_of(".e", start) == std::string::npos) out += ".0";
 }
 
 ONNXDET_API std::uint64_t packed_bits(std::string_view data, std::uint64_t index, unsigned width) {

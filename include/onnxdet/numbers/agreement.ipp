@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
@@ -71,10 +70,7 @@ inline double integer_distance(const Number& a, const Number& b) {
   return static_cast<double>(std::max(x, y) - std::min(x, y));
 }
 
-inline std::string brief(double number) {
-  char digits[32];
-  return {digits, std::to_chars(digits, digits + sizeof digits, number, std::chars_format::general, 3).ptr};
-}
+inline std::string brief(double number) { return rounded_text(number, 3); }
 
 inline std::string index_text(std::span<const std::int64_t> index) {
   std::string out;
