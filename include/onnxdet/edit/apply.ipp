@@ -38,7 +38,7 @@ class Application {
   Application(Edits& edits, SourceLocation location)
       : edits_(edits),
         location_(location),
-        source_(state_of(edits.model.graph())),
+        source_(source_of(edits)),
         editor_(start_editing(source_.data)),
         model_(editor_.model()) {}
 

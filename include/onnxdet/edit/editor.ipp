@@ -15,8 +15,6 @@
 namespace onnxdet::inline v1 {
 namespace detail::collecting {
 
-inline const ModelState& source_of(const Edits& edits) { return state_of(edits.model.graph()); }
-
 inline void require_own(const Edits& edits, const ModelState& model) {
   if (&model != &source_of(edits)) fail(ErrorCode::InvalidValue, {"the view is of another model than the editor's"});
 }

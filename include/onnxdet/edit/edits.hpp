@@ -75,4 +75,6 @@ struct Edits {
   std::optional<Edit<std::vector<std::string>>> output_order;
 };
 
+inline const ModelState& source_of(const Edits& edits) { return state_of(edits.model.graph()); }
+
 }  // namespace onnxdet::inline v1::detail
