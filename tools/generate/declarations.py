@@ -39,7 +39,7 @@ KINDS = {
 UNSTABLE = "not part of the stable interface"
 # Patterns in a signature, each with what the reference shows in its place.
 NOISE = [
-    (r"\b(ONNXDET_API|inline|friend) ", ""),
+    (r"\b(ONNXDET_API|ONNXDET_NOINLINE|inline|friend) ", ""),
     (r"(, )?(Source)?Location location = (Source)?Location::current\(\)", ""),
     (r" = default$", ""),
     (r" ([,)])", r"\1"),

@@ -78,7 +78,7 @@ class Error : public std::runtime_error {
 namespace detail {
 
 /// `fail(ErrorCode::ShapeMismatch, {"expected ", shape, " for ", quote(name)})`
-[[noreturn, gnu::cold]] ONNXDET_API void fail(ErrorCode code, Pieces message);
+[[noreturn]] ONNXDET_COLD ONNXDET_API void fail(ErrorCode code, Pieces message);
 
 /// Ends the program, for a bug of the library.
 [[noreturn, gnu::cold]] ONNXDET_API void abort_for_bug(const char* what);
@@ -87,7 +87,7 @@ namespace detail {
 ONNXDET_API void require_utf8(std::string_view text, const char* what, ErrorCode code = ErrorCode::InvalidArgument);
 
 /// `what` is the class, such as "Tensor".
-[[noreturn, gnu::cold]] ONNXDET_API void refuse_moved_from(const char* what);
+[[noreturn]] ONNXDET_COLD ONNXDET_API void refuse_moved_from(const char* what);
 
 }  // namespace detail
 }  // namespace onnxdet::inline v1

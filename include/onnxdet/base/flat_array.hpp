@@ -12,6 +12,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "onnxdet/base/config.hpp"
+
 namespace onnxdet::inline v1::detail {
 
 template <class Item>
@@ -80,7 +82,7 @@ class FlatArray {
     std::swap(capacity_, other.capacity_);
   }
 
-  [[gnu::noinline]] void reallocate(std::size_t capacity) {
+  ONNXDET_NOINLINE void reallocate(std::size_t capacity) {
     constexpr std::size_t each = sizeof(Item);  // NOLINT(bugprone-sizeof-expression): an item may be a pointer.
     constexpr bool is_plain = std::is_trivially_copyable_v<Item>;
     void* block =

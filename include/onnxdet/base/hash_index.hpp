@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "onnxdet/base/config.hpp"
+
 namespace onnxdet::inline v1::detail {
 
 class HashIndex {
@@ -44,7 +46,7 @@ class HashIndex {
     slots_[i] = slot;
   }
 
-  [[gnu::noinline]] void grow() {
+  ONNXDET_NOINLINE void grow() {
     std::vector<Slot> old(slots_.empty() ? 16 : 2 * slots_.size());
     old.swap(slots_);
     for (const Slot slot : old) {

@@ -44,7 +44,7 @@ struct CompoundKey {
 
   First first;
   Second second;
-  [[no_unique_address]] Third third;
+  ONNXDET_NO_UNIQUE_ADDRESS Third third;
 };
 
 inline std::uint64_t hash_of(NoValue /*nothing*/) { return 0; }
@@ -60,7 +60,7 @@ class HashMap {
  public:
   struct Entry {
     Key key;
-    [[no_unique_address]] Value value;
+    ONNXDET_NO_UNIQUE_ADDRESS Value value;
   };
 
   /// Null if there is none.

@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/config.hpp"
+
 namespace onnxdet::inline v1 {
 namespace detail {
 
@@ -86,7 +88,7 @@ class ListView : public std::span<const T> {
 
   std::vector<T> items_;
   /// Copies, because a range may make each string anew, or reuse one string for all its items.
-  [[no_unique_address]] std::conditional_t<holds_text, std::vector<std::string>, NoTexts> texts_;
+  ONNXDET_NO_UNIQUE_ADDRESS std::conditional_t<holds_text, std::vector<std::string>, NoTexts> texts_;
 };
 
 }  // namespace onnxdet::inline v1

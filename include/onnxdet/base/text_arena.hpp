@@ -62,7 +62,7 @@ class TextArena {
   }
 
  private:
-  [[gnu::noinline]] void add_block(std::size_t needed) {
+  ONNXDET_NOINLINE void add_block(std::size_t needed) {
     const std::size_t size = needed + (blocks_.size() < 8 ? std::size_t{256} << blocks_.size() : 65536);
     blocks_.push_back(std::shared_ptr<char[]>(new char[size]));
     free_ = blocks_.back().get();

@@ -48,7 +48,7 @@ class Dim {
   static Dim integer(std::int64_t value) { return {Kind::Integer, {.value = value}}; }
 
   // Shape rules copy and destroy a `Dim` in a thousand places. Inlined, that is a tenth of the library's code.
-  [[gnu::noinline]] Dim(const Dim& other) noexcept : payload_(other.payload_), kind_(other.kind_) {
+  ONNXDET_NOINLINE Dim(const Dim& other) noexcept : payload_(other.payload_), kind_(other.kind_) {
     if (is_symbolic()) detail::retain(payload_.expression);
   }
   Dim(Dim&& other) noexcept : payload_(other.payload_), kind_(other.kind_) {
@@ -61,7 +61,7 @@ class Dim {
     std::swap(kind_, other.kind_);
     return *this;
   }
-  [[gnu::noinline]] ~Dim() {
+  ONNXDET_NOINLINE ~Dim() {
     if (is_symbolic()) detail::release(payload_.expression);
   }
 

@@ -151,12 +151,12 @@ class Emitter {
     return put_varint(at > limit_ ? flush_to(at) : at, tag(field, encoding));
   }
 
-  [[gnu::noinline]] char* flush_to(const char* end) {
+  ONNXDET_NOINLINE char* flush_to(const char* end) {
     if (end != buffer_.data()) sink_({buffer_.data(), static_cast<std::size_t>(end - buffer_.data())});
     return buffer_.data();
   }
 
-  [[gnu::noinline]] void overflow(std::string_view bytes) {
+  ONNXDET_NOINLINE void overflow(std::string_view bytes) {
     flush();
     bytes.size() < buffer_.size() ? raw(bytes) : sink_(bytes);
   }

@@ -138,7 +138,7 @@ class NewNode {
  private:
   static bool is_variable(ValueId output) { return output != ValueId::none && output != Recorder::fresh; }
 
-  [[gnu::noinline]] NodeId infer_and_commit(std::optional<std::uint64_t> hash) {
+  ONNXDET_NOINLINE NodeId infer_and_commit(std::optional<std::uint64_t> hash) {
     check_subgraphs();
     std::vector<InputFacts> inputs;
     for (const ValueId input : inputs_) inputs.push_back(recorder_.facts_of(input));

@@ -28,7 +28,7 @@ inline SettleOptions form_for(int version, DataType rows, const Scoring& scoring
 }
 
 /// Inlined at each of its twenty calls, the growing of a vector would be half of this file's code.
-[[gnu::noinline]] inline void append(Integers& list, std::int64_t number) { list.push_back(number); }
+ONNXDET_NOINLINE inline void append(Integers& list, std::int64_t number) { list.push_back(number); }
 
 }  // namespace writing
 
