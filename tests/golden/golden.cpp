@@ -40,10 +40,15 @@ int main() {
     std::cout << "diff tolerated a NaN\n";
     return 1;
   }
+#if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)  // There are no threads.
+  const std::string other = table();
+  const std::string own = table();
+#else
   std::string other;
   std::thread thread([&] { other = table(); });
   const std::string own = table();
   thread.join();
+#endif
   if (own == golden::expected && other == golden::expected) return 0;
   std::cout << "expected:" << golden::expected << "got:" << (own != golden::expected ? own : other);
   return 1;

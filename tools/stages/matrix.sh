@@ -5,7 +5,7 @@ matrix=build/matrix
 # Each row compiles the whole library, so the quick ones are few, and each differs from the suite's build in several ways.
 quick_rows=(clang_single_header s390x thread_sanitizer windows_header)
 other_rows=(headers_alone gcc gcc_fast_math clang_fast_math compiled aarch64 i686 mingw debian_protobuf conda_protobuf
-  header_only_consumer shared_library)
+  header_only_consumer shared_library newest_gcc newest_clang macos emscripten)
 declare -A row_packages=(
   [gcc]="locales"
   [clang_single_header]="clang-19 libc++-19-dev libc++abi-19-dev locales"
@@ -16,6 +16,13 @@ declare -A row_packages=(
   [i686]="g++-i686-linux-gnu qemu-user"
   [windows_header]="g++-mingw-w64-x86-64-posix"
   [mingw]="g++-mingw-w64-x86-64-posix wine wine64"
+)
+# These compilers come from conda-forge. Each row has an environment of its own in the cache, under the row's name.
+declare -A row_pins=(
+  [newest_gcc]="gxx=16"
+  [newest_clang]="clangxx=23 libcxx-devel=22"
+  [macos]="zig=0.15"
+  [emscripten]="emscripten=4.0"
 )
 
 # The cross compilers get a folder that holds only xxhash.h: the host's /usr/include would break them.
@@ -62,11 +69,42 @@ row_clang_single_header() {
   run_with_decimal_comma
 }
 
-row_compiled() {
-  printf '#define ONNXDET_IMPLEMENTATION\n#include <onnxdet/simplify.hpp>\n' >"$program.cpp"
-  ccache g++ -DONNXDET_COMPILED "${strict[@]}" "${library[@]}" -c "$program.cpp" -o "$program.bodies.o"
-  libraries=("$program.bodies.o")
-  native g++ -O0 -DONNXDET_COMPILED
+# Writes a source with the bodies of the library, and of every optional part that needs no outside library.
+write_bodies() {
+  printf '#define ONNXDET_IMPLEMENTATION\n#include <onnxdet/onnxdet.hpp>\n' >"$program.cpp"
+  sed -nE '/LINKS/!s|^onnxdet_room\((\w+) MACRO.*|#include <onnxdet/\1.hpp>|p' cmake/OnnxDetBuilderRooms.cmake >>"$program.cpp"
+}
+
+# Like `native`, in the compiled mode, so that the compiler also sees the bodies that the golden program does not call.
+native_with_all_bodies() {
+  write_bodies
+  ccache "$@" -DONNXDET_COMPILED "${strict[@]}" "${library[@]}" -c "$program.cpp" -o "$program.bodies.o"
+  libraries+=("$program.bodies.o")
+  native "$@" -DONNXDET_COMPILED
+}
+
+row_compiled() { native_with_all_bodies g++ -O0; }
+
+# Many of GCC's warnings come from its optimizer.
+row_newest_gcc() { native_with_all_bodies "$cache/newest_gcc/bin/g++" -O2; }
+
+row_newest_clang() {
+  libraries=("-Wl,-rpath,$cache/newest_clang/lib")
+  native_with_all_bodies "$cache/newest_clang/bin/clang++" -stdlib=libc++ -O0
+}
+
+# zig brings the headers of macOS, and a libc++ that refuses what the deployment target lacks.
+row_macos() {
+  write_bodies
+  ZIG_GLOBAL_CACHE_DIR=$cache/zig_cache "$cache/macos/bin/zig" c++ -target x86_64-macos.10.15 -O0 -g0 -fno-sanitize=all \
+    "${strict[@]}" "${library[@]}" -c "$program.cpp" -o "$program.o"
+}
+
+row_emscripten() {
+  local PATH=$cache/emscripten/bin:$PATH
+  em++ -O0 -fwasm-exceptions "${strict[@]}" "${library[@]}" -c "$golden" -o "$program.o"
+  em++ -fwasm-exceptions "$program.o" -o "$program.js"
+  node "$program.js"
 }
 
 row_gcc_fast_math() { native g++ -O3 -ffast-math; }
@@ -137,6 +175,9 @@ command_matrix() {
   for row in "${rows[@]}"; do
     [[ $(type -t "row_$row") == function ]] || fail "there is no row '$row', only: ${quick_rows[*]} ${other_rows[*]}"
     [[ $row != conda_protobuf ]] || need_oracle
+    # shellcheck disable=SC2086  # one word for each pin
+    [[ ! -v row_pins[$row] ]] || make_environment "$cache/$row" ${row_pins[$row]} ||
+      fail "the row $row needs ${row_pins[$row]}: install micromamba or conda"
   done
   # shellcheck disable=SC2046  # one word for each package
   need_test_packages $(packages_of_rows "${rows[@]}")
