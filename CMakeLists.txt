@@ -19,6 +19,11 @@ option(ONNXDET_VERIFY "Check the invariants of every model that is made, and the
 if(ONNXDET_VERIFY)
   add_compile_definitions(ONNXDET_VERIFY)
 endif()
+cmake_dependent_option(ONNXDET_INSTALL_COMPILED "Build and install the compiled libraries too" OFF ONNXDET_INSTALL OFF)
+# Every user of the package gets these binaries, so they must not be unoptimized by oversight.
+if(ONNXDET_INSTALL_COMPILED AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)
+endif()
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
 endif()
@@ -60,10 +65,6 @@ endif()
 
 include(cmake/SingleHeader.cmake)
 
-if(ONNXDET_INSTALL)
-  include(cmake/Install.cmake)
-endif()
-
 if(ONNXDET_BUILD_TESTS OR ONNXDET_BUILD_EXAMPLES OR ONNXDET_BUILD_BENCHMARKS OR ONNXDET_BUILD_CLI)
   if(NOT onnx_proto_targets)
     message(FATAL_ERROR "${onnx_problem} To install the headers alone, pass -DBUILD_TESTING=OFF.")
@@ -76,4 +77,8 @@ else()
 endif()
 if(ONNXDET_BUILD_TESTS)
   add_subdirectory(tests)
+endif()
+
+if(ONNXDET_INSTALL)
+  include(cmake/Install.cmake)
 endif()

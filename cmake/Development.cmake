@@ -11,7 +11,7 @@ include(cmake/OnnxDetBuilderRooms.cmake)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-if(NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE)
+if(NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE AND NOT ONNXDET_INSTALL_COMPILED)
   set(CMAKE_POSITION_INDEPENDENT_CODE OFF) # There is no shared library here.
 endif()
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
@@ -52,6 +52,8 @@ function(onnxdet_switch_to_single_header)
   # The single header cannot give one room's bodies alone, so each library holds the core's too, and a program that
   # links two of them has the same definitions twice.
   target_link_options(onnxdet_compiled INTERFACE LINKER:--allow-multiple-definition)
+  set_target_properties(onnxdet_compiled PROPERTIES LINK_LIBRARIES OnnxDetBuilder::Core
+                                                    INTERFACE_LINK_LIBRARIES OnnxDetBuilder::Core)
   set(core_parts ${ONNXDET_PARTS})
   set(libraries onnxdet_compiled)
   foreach(part IN LISTS ONNXDET_PARTS)

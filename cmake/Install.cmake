@@ -1,10 +1,27 @@
-# Install rules and the CPack archive. The package is relocatable and, without the command line, architecture-neutral.
+# Install rules and the CPack archive. The package is relocatable and, without binaries, architecture-neutral.
 include(CMakePackageConfigHelpers)
+include(cmake/OnnxDetBuilderRooms.cmake)
 
-set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/OnnxDetBuilder)
+if(ONNXDET_INSTALL_COMPILED)
+  set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/OnnxDetBuilder)
+  set(architecture "")
+  list(TRANSFORM ONNXDET_PARTS PREPEND onnxdet_compiled_ OUTPUT_VARIABLE part_libraries)
+  # Each library has an export file of its own, because a user may lack the dependencies of some.
+  foreach(library onnxdet_compiled_minimal onnxdet_compiled ${part_libraries})
+    if(TARGET ${library})
+      set_target_properties(${library} PROPERTIES EXCLUDE_FROM_ALL OFF DEBUG_POSTFIX d)
+      install(TARGETS ${library} EXPORT ${library})
+      install(EXPORT ${library} DESTINATION ${package_dir})
+    endif()
+  endforeach()
+else()
+  set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/OnnxDetBuilder)
+  set(architecture ARCH_INDEPENDENT)
+endif()
+
 configure_package_config_file(cmake/OnnxDetBuilderConfig.cmake.in OnnxDetBuilderConfig.cmake
                               INSTALL_DESTINATION ${package_dir} PATH_VARS CMAKE_INSTALL_INCLUDEDIR NO_SET_AND_CHECK_MACRO)
-write_basic_package_version_file(OnnxDetBuilderConfigVersion.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(OnnxDetBuilderConfigVersion.cmake COMPATIBILITY SameMajorVersion ${architecture})
 
 install(DIRECTORY include/onnxdet TYPE INCLUDE)
 install(TARGETS onnxdet_core EXPORT OnnxDetBuilderTargets)

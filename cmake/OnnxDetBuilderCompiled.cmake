@@ -1,9 +1,10 @@
-# The compiled targets. No binary is shipped: each is a static library in the user's own build, made from generated
-# sources that include the bodies (the .ipp files), and built only when something links it.
+# The compiled targets. Each is a static library: the one that ONNXDET_INSTALL_COMPILED installed, or else one in the
+# user's own build, made from generated sources that include the bodies (the .ipp files) only when something links it.
 #
-#   OnnxDetBuilder::CompiledCore    every room that needs no outside library
-#   OnnxDetBuilder::Compiled<Room>  a room that does, such as CompiledProto
-#   OnnxDetBuilder::Compiled        CompiledProto where there is one, and otherwise CompiledCore
+#   OnnxDetBuilder::CompiledMinimal  <onnxdet/onnxdet.hpp>, and no optional part
+#   OnnxDetBuilder::CompiledCore     also every optional part that needs no outside library
+#   OnnxDetBuilder::Compiled<Part>   also a part that does, such as CompiledProto
+#   OnnxDetBuilder::Compiled         CompiledProto where there is one, and otherwise CompiledCore
 #
 # The names are imported targets in front of the libraries, so that a user can export a target that links them.
 cmake_policy(VERSION 3.22)
@@ -45,6 +46,25 @@ function(onnxdet_add_bodies target include_dir file_by_file)
   endif()
 endfunction()
 
+#   onnxdet_add_library(<target> <include folder> <file by file> FOLDERS <folder>... LINKS <target>...)
+#
+# Imports the library `target` if it was installed with the package, and otherwise adds it to the build.
+function(onnxdet_add_library target include_dir file_by_file)
+  cmake_parse_arguments(arg "" "" "FOLDERS;LINKS" ${ARGN})
+  # After an earlier find_package, the library is there already.
+  if(TARGET ${target})
+    return()
+  endif()
+  include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${target}.cmake" OPTIONAL RESULT_VARIABLE installed)
+  if(installed)
+    target_link_libraries(${target} INTERFACE ${arg_LINKS})
+  else()
+    onnxdet_add_bodies(${target} "${include_dir}" ${file_by_file} ${arg_FOLDERS})
+    # The links are not exported, since the package finds its dependencies again and links them above.
+    target_link_libraries(${target} PUBLIC "$<BUILD_INTERFACE:${arg_LINKS}>")
+  endif()
+endfunction()
+
 function(onnxdet_add_public_name name target scope)
   if(NOT TARGET OnnxDetBuilder::${name})
     add_library(OnnxDetBuilder::${name} INTERFACE IMPORTED ${scope})
@@ -67,33 +87,32 @@ function(onnxdet_add_compiled_targets include_dir)
     set(scope GLOBAL)
   endif()
 
+  set(minimal_rooms "")
   set(core_rooms "")
   set(linked_rooms "")
   foreach(room IN LISTS ONNXDET_ROOMS)
-    if(NOT ONNXDET_${room}_LINKS)
+    if(NOT room IN_LIST ONNXDET_PARTS)
+      list(APPEND minimal_rooms ${room})
+    elseif(NOT ONNXDET_${room}_LINKS)
       list(APPEND core_rooms ${room})
     elseif(TARGET ${ONNXDET_${room}_LINKS} AND NOT room IN_LIST arg_WITHOUT)
       list(APPEND linked_rooms ${room})
     endif()
   endforeach()
 
-  # After an earlier find_package, in any directory, the libraries are there already.
-  if(NOT TARGET onnxdet_compiled)
-    onnxdet_add_bodies(onnxdet_compiled "${include_dir}" ${arg_FILE_BY_FILE} ${core_rooms})
-    target_link_libraries(onnxdet_compiled PUBLIC OnnxDetBuilder::Core)
-  endif()
+  onnxdet_add_library(onnxdet_compiled_minimal "${include_dir}" ${arg_FILE_BY_FILE} FOLDERS ${minimal_rooms}
+                      LINKS OnnxDetBuilder::Core)
+  onnxdet_add_library(onnxdet_compiled "${include_dir}" ${arg_FILE_BY_FILE} FOLDERS ${core_rooms}
+                      LINKS onnxdet_compiled_minimal)
+  onnxdet_add_public_name(CompiledMinimal onnxdet_compiled_minimal "${scope}")
   onnxdet_add_public_name(CompiledCore onnxdet_compiled "${scope}")
   onnxdet_add_public_name(Compiled onnxdet_compiled "${scope}")
 
   foreach(room IN LISTS linked_rooms)
     set(target onnxdet_compiled_${room})
-    if(NOT TARGET ${target})
-      onnxdet_add_bodies(${target} "${include_dir}" ${arg_FILE_BY_FILE} ${room})
-      target_link_libraries(${target} PUBLIC onnxdet_compiled ${ONNXDET_${room}_LINKS})
-      foreach(used IN LISTS ONNXDET_${room}_USES)
-        target_link_libraries(${target} PUBLIC $<TARGET_NAME_IF_EXISTS:onnxdet_compiled_${used}>)
-      endforeach()
-    endif()
+    list(TRANSFORM ONNXDET_${room}_USES REPLACE ".+" "$<TARGET_NAME_IF_EXISTS:onnxdet_compiled_\\0>" OUTPUT_VARIABLE used)
+    onnxdet_add_library(${target} "${include_dir}" ${arg_FILE_BY_FILE} FOLDERS ${room}
+                        LINKS onnxdet_compiled ${ONNXDET_${room}_LINKS} ${used})
     string(SUBSTRING ${room} 0 1 initial)
     string(SUBSTRING ${room} 1 -1 rest)
     string(TOUPPER ${initial} initial)

@@ -17,9 +17,11 @@ list(JOIN onnxdet_warnings " " warnings)
 if(ONNXDET_VERIFY)
   string(APPEND warnings " -DONNXDET_VERIFY") # With the suite's flags, ccache has the objects already.
 endif()
+list(JOIN ONNXDET_PARTS " " parts)
 set(environment "CXX=${CMAKE_CXX_COMPILER}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}" "WARNINGS=${warnings}"
-                "PART_MACROS=${part_macros}")
-foreach(route installed_and_moved cpack_archive fetch_content subdirectory single_header host_protos)
+                "PARTS=${parts}" "PART_MACROS=${part_macros}")
+foreach(route installed_and_moved cpack_archive fetch_content subdirectory minimal installed_compiled single_header
+              host_protos)
   add_test(NAME packaging.${route} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consume.sh ${route})
   set_tests_properties(packaging.${route} PROPERTIES LABELS packaging ENVIRONMENT "${environment}" COST 10)
 endforeach()

@@ -36,10 +36,13 @@ fail() {
   exit 1
 }
 
+# Lists the objects of the library that were built below the folder $1.
+compiled_bodies() { find "$1" -name '*.o' -path '*/onnxdet_bodies/*'; }
+
 # Links the header-only target, and then the compiled one. $1 is the folder that holds the library's include/.
 consume_both_ways() {
   consume tiny -DPROGRAM=tiny -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:2}"
-  [[ -z $(find tiny -name '*.o' -path '*onnxdet_compiled*') ]] || fail "the bodies were compiled, though nothing links them"
+  [[ -z $(compiled_bodies tiny) ]] || fail "the bodies were compiled, though nothing links them"
   grep -q -- '-fPIC.*onnxdet_bodies' tiny/compile_commands.json || fail "the bodies could not go into a shared library"
   consume "$PWD/$1/build/consumer" -DPROGRAM=compiled -DCMAKE_POSITION_INDEPENDENT_CODE=OFF \
     -DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON -DFETCHCONTENT_SOURCE_DIR_ONNXDETBUILDER="$PWD/$1" --no-warn-unused-cli "${@:2}"
@@ -69,6 +72,27 @@ case $route in
     ;;
   subdirectory)
     consume_both_ways source -DLIBRARY_DIR="$PWD/source" -DBUILD_TESTING=ON "${without_onnx[@]}"
+    ;;
+  minimal)
+    consume source/build/consumer -DPROGRAM=minimal -DLIBRARY_DIR="$PWD/source" -DCMAKE_POSITION_INDEPENDENT_CODE=OFF \
+      -DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON "${without_onnx[@]}"
+    compiled_bodies source/build/consumer >compiled
+    [[ -s compiled ]] || fail "no compiled bodies were found"
+    ! grep -E "/onnxdet_bodies/onnxdet/(${PARTS// /|})[./]" compiled || fail "an optional part was compiled"
+    ;;
+  installed_compiled)
+    cmake -S source -B source/build/library -DBUILD_TESTING=OFF -DONNXDET_INSTALL_COMPILED=ON -DCMAKE_BUILD_TYPE=None \
+      -DCMAKE_CXX_FLAGS="${WARNINGS:-}" -DCMAKE_CXX_EXTENSIONS=OFF -DCMAKE_POSITION_INDEPENDENT_CODE=OFF \
+      -DCMAKE_DISABLE_FIND_PACKAGE_onnxruntime=ON
+    cmake --build source/build/library
+    cmake --install source/build/library --prefix "$PWD/first"
+    rm -rf source
+    mv first "moved prefix"
+    # The flags are those of the other routes, whose objects the compiler cache holds.
+    found=(-DCMAKE_PREFIX_PATH="$PWD/moved prefix" -DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON)
+    consume "moved prefix/build/with_onnx" -DPROGRAM=compiled "${found[@]}"
+    consume "moved prefix/build/without_onnx" -DPROGRAM=compiled "${found[@]}" "${without_onnx[@]}"
+    [[ -z $(compiled_bodies "moved prefix/build") ]] || fail "the bodies were compiled, though they are installed"
     ;;
   single_header)
     install_library prefix

@@ -81,7 +81,7 @@ namespace detail {
 [[noreturn]] ONNXDET_COLD ONNXDET_API void fail(ErrorCode code, Pieces message);
 
 /// Ends the program, for a bug of the library.
-[[noreturn, gnu::cold]] ONNXDET_API void abort_for_bug(const char* what);
+[[noreturn]] ONNXDET_COLD ONNXDET_API void abort_for_bug(const char* what);
 
 /// Protobuf allows only UTF-8 in a name, a doc string or metadata. `what` starts the message, as in "a doc string".
 ONNXDET_API void require_utf8(std::string_view text, const char* what, ErrorCode code = ErrorCode::InvalidArgument);

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(Consumer LANGUAGES CXX)
 option(WITH_PROTOBUF "Also read the model back through protobuf" ON)
-set(PROGRAM header_only CACHE STRING "tiny, header_only, compiled, running, or own_bodies: the compiled mode by hand")
+set(PROGRAM header_only CACHE STRING "tiny, header_only, compiled, minimal, running, or own_bodies: compiled by hand")
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 separate_arguments(warnings UNIX_COMMAND "${WARNINGS}")
@@ -45,6 +45,8 @@ endif()
 
 if(PROGRAM STREQUAL "compiled")
   target_link_libraries(consumer PRIVATE OnnxDetBuilder::Compiled)
+elseif(PROGRAM STREQUAL "minimal")
+  target_link_libraries(consumer PRIVATE OnnxDetBuilder::CompiledMinimal)
 elseif(PROGRAM STREQUAL "running")
   target_link_libraries(consumer PRIVATE OnnxDetBuilder::Compiled OnnxDetBuilder::Run)
 elseif(WITH_PROTOBUF AND NOT HOST_PROTOS)
