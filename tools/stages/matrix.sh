@@ -72,7 +72,8 @@ row_clang_single_header() {
 # Writes a source with the bodies of the library, and of every optional part that needs no outside library.
 write_bodies() {
   printf '#define ONNXDET_IMPLEMENTATION\n#include <onnxdet/onnxdet.hpp>\n' >"$program.cpp"
-  sed -nE '/LINKS/!s|^onnxdet_room\((\w+) MACRO.*|#include <onnxdet/\1.hpp>|p' cmake/OnnxDetBuilderRooms.cmake >>"$program.cpp"
+  sed -nE '/LINKS/!s|^onnxdet_room\((\w+) MACRO.*|#include <onnxdet/\1.hpp>|p' \
+    cmake/OnnxDetBuilderRooms.cmake >>"$program.cpp"
 }
 
 # Like `native`, in the compiled mode, so that the compiler also sees the bodies that the golden program does not call.
@@ -93,11 +94,13 @@ row_newest_clang() {
   native_with_all_bodies "$cache/newest_clang/bin/clang++" -stdlib=libc++ -O0
 }
 
-# zig brings the headers of macOS, and a libc++ that refuses what the deployment target lacks.
+# zig brings the headers of macOS. It links a libc++ of its own, so it turns off the annotations with which Apple's
+# refuses what the deployment target lacks. This row turns them on again.
 row_macos() {
+  local annotations=_LIBCPP_HAS_VENDOR_AVAILABILITY_ANNOTATIONS
   write_bodies
   ZIG_GLOBAL_CACHE_DIR=$cache/zig_cache "$cache/macos/bin/zig" c++ -target x86_64-macos.10.15 -O0 -g0 -fno-sanitize=all \
-    "${strict[@]}" "${library[@]}" -c "$program.cpp" -o "$program.o"
+    -U$annotations -D$annotations=1 "${strict[@]}" "${library[@]}" -c "$program.cpp" -o "$program.o"
 }
 
 row_emscripten() {
