@@ -66,7 +66,7 @@ endif()
 include(cmake/SingleHeader.cmake)
 
 if(ONNXDET_BUILD_TESTS OR ONNXDET_BUILD_EXAMPLES OR ONNXDET_BUILD_BENCHMARKS OR ONNXDET_BUILD_CLI)
-  if(NOT onnx_proto_targets)
+  if(NOT onnx_proto_targets AND (ONNXDET_BUILD_TESTS OR ONNXDET_BUILD_BENCHMARKS))
     message(FATAL_ERROR "${onnx_problem} To install the headers alone, pass -DBUILD_TESTING=OFF.")
   endif()
   enable_testing()

@@ -7,7 +7,7 @@
 #include <iostream>
 #include <map>
 #include <onnxdet/edit.hpp>
-#include <onnxdet/proto.hpp>
+#include <onnxdet/load.hpp>
 #include <set>
 
 using namespace onnxdet;

@@ -1,7 +1,7 @@
 // Puts a scaler in front of a trained classifier and an ArgMax behind it, so that one file does the whole job.
 #include <CLI/CLI.hpp>
 #include <iostream>
-#include <onnxdet/proto.hpp>
+#include <onnxdet/load.hpp>
 #include <string>
 #include <vector>
 

@@ -1,6 +1,6 @@
 // OnnxDetBuilder: typed, checked ONNX graphs with the same bytes on every machine.
 //
-// This header needs no protobuf; <onnxdet/proto.hpp> adds loading and ONNX's protobuf classes.
+// This header needs no protobuf; <onnxdet/load.hpp> adds loading, and <onnxdet/proto.hpp> ONNX's protobuf classes.
 #pragma once
 
 // <windows.h> defines these as macros.

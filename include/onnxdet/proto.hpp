@@ -1,4 +1,4 @@
-// Loading models, and conversions to and from ONNX's protobuf classes. It links with protobuf and onnx_proto.
+// Conversions to and from ONNX's protobuf classes. It links with protobuf and onnx_proto.
 #pragma once
 
 // <windows.h> defines these as macros.
@@ -7,11 +7,9 @@
 #undef min
 #undef max
 
-#include "onnxdet/onnxdet.hpp"
+#include "onnxdet/load.hpp"
 #include "onnxdet/proto/append.hpp"
 #include "onnxdet/proto/convert.hpp"
-#include "onnxdet/proto/load.hpp"
-#include "onnxdet/proto/test_data.hpp"
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

@@ -8,8 +8,8 @@
 #include <iostream>
 #include <optional>
 
+#include "onnxdet/load/load.hpp"
 #include "onnxdet/proto/convert.hpp"
-#include "onnxdet/proto/load.hpp"
 #include "onnxdet/transform/infer.hpp"
 
 namespace fuzzing {

@@ -38,6 +38,14 @@ def saved(model, path, **options):
     return path
 
 
+@pytest.mark.parametrize("verb", [*WRITING_VERBS, ["simplify"]], ids=lambda verb: verb[0])
+def test_inline_weights_stay_inline_when_their_file_is_replaced(onnxdet, tmp_path, verb):
+    path = saved(layer(), tmp_path / "model.onnx")
+    assert "note" not in run(onnxdet, *verb, path, path).stderr
+    assert list(tmp_path.iterdir()) == [path]
+    np.testing.assert_array_equal(numpy_helper.to_array(onnx.load(path).graph.initializer[0]), WEIGHT)
+
+
 def test_usage(onnxdet):
     assert "check" in run(onnxdet, "--help").stdout
     assert run(onnxdet, "--version").stdout.startswith("onnxdet ")

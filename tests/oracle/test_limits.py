@@ -106,6 +106,22 @@ def test_inference_passes(capped, width):
     assert "more than 64 passes" in capped("check", model, 1, seconds=120)
 
 
+def test_inline_weights_need_no_memory(capped, tmp_path):
+    """The weight is as large as all the memory that the command may use. The file has a hole in its place."""
+
+    def start_of(field, fields, more_bytes):
+        length = len(fields) + more_bytes
+        return bytes([field << 3 | 2, *(length >> 7 * i & 127 | 128 * (i < 4) for i in range(5))]) + fields
+
+    weight = TensorProto(name="y", dims=[MEMORY_BYTES], data_type=TensorProto.UINT8).SerializeToString()
+    weight += start_of(9, b"", MEMORY_BYTES)
+    with (tmp_path / "in.onnx").open("wb") as file:
+        file.write(model_of().SerializeToString() + start_of(7, start_of(5, weight, MEMORY_BYTES), MEMORY_BYTES))
+        file.truncate(file.tell() + MEMORY_BYTES)
+    assert "512.0 MiB" in capped("info", None, 0)
+    capped("fingerprint", None, 0)
+
+
 def test_file_size(capped, tmp_path):
     with (tmp_path / "in.onnx").open("wb") as file:
         file.truncate(1 << 31)

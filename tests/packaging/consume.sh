@@ -105,6 +105,8 @@ case $route in
     "${compile[@]}" -DONNXDET_IMPLEMENTATION -c -x c++ alone/onnxdet/onnxdet.hpp -o onnxdet.o
     "${compile[@]}" -DONNXDET_COMPILED -DWITH_PROTOBUF=0 consumer/{main,layer}.cpp onnxdet.o -o program
     ./program
+    "${compile[@]}" -DONNXDET_COMPILED consumer/editing.cpp onnxdet.o -o editing
+    ./editing
     ;;
   host_protos)
     install_library prefix

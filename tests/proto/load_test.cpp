@@ -1,4 +1,4 @@
-#include "onnxdet/proto/load.hpp"
+#include "onnxdet/load/load.hpp"
 
 #include <cstdint>
 #include <string>

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/proto/load.hpp"
+#include "onnxdet/load/load.hpp"
 #include "onnxdet/targeting.hpp"
 #include "support/catch.hpp"
 #include "support/random_graph.hpp"

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <iostream>
 #include <onnxdet/io/data_readers.hpp>
-#include <onnxdet/proto.hpp>
+#include <onnxdet/load.hpp>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -38,7 +38,8 @@ std::string all_of(std::istream& stream) {
   return bytes;
 }
 
-Model load_or_refuse(const std::string& path, const LoadOptions& options) {
+Model load_or_refuse(const std::string& path, LoadOptions options) {
+  options.leave_weights_on_disk = true;
   try {
     return is_standard_stream(path) ? deserialize(all_of(standard_input()), ".") : load(path, options);
   } catch (const Error& error) {

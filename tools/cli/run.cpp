@@ -1,6 +1,6 @@
 // `onnxdet run`: a model's results on onnxruntime. It also does the running for `diff --run`.
 #include <iostream>
-#include <onnxdet/proto/test_data.hpp>
+#include <onnxdet/load.hpp>
 #include <sstream>
 
 #include "assignment.hpp"

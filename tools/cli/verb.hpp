@@ -1,8 +1,8 @@
 // What a verb of the `onnxdet` command is made of.
 //
 // A verb is one file, with a subclass of `Verb` and a `Listed` object that names it; check.cpp is the shortest. Like
-// any user's program it sees only the library's umbrella headers. CLI11 and protobuf are slow to compile, so they stay
-// behind `Arguments` and files.hpp.
+// any user's program it sees only the library's umbrella headers. CLI11 is slow to compile, so it stays behind
+// `Arguments`.
 #pragma once
 
 #include <cstdint>

@@ -14,7 +14,10 @@ namespace onnxdet::inline v1 {
 ONNXDET_API std::vector<std::filesystem::path> data_files_of(const Model& model) {
   std::vector<std::filesystem::path> paths;
   detail::HashSet<std::string> seen;
+  const auto& loaded = model.data().loaded_from;
   detail::for_each_source_file(model.data(), [&](const detail::SourceFile& file) {
+    // Inline weights that `load` left on disk do not make the model's own file a data file.
+    if (file.owner() == nullptr && loaded && file.path() == loaded->model) return;
     if (seen.insert(detail::path_text(file.path()))) paths.push_back(file.path());
   });
   std::sort(paths.begin(), paths.end());

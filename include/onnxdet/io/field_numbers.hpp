@@ -85,7 +85,20 @@ struct ValueInfoField {
 };
 
 struct TensorField {
-  enum { Dims = 1, DataType = 2, Strings = 6, Name = 8, RawData = 9, ExternalData = 13, DataLocation = 14 };
+  enum {
+    Dims = 1,
+    DataType = 2,
+    Floats = 4,
+    Int32s = 5,
+    Strings = 6,
+    Int64s = 7,
+    Name = 8,
+    RawData = 9,
+    Doubles = 10,
+    UInt64s = 11,
+    ExternalData = 13,
+    DataLocation = 14
+  };
 };
 
 struct SparseTensorField {

@@ -13,7 +13,7 @@
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/proto/append.hpp"
 #include "onnxdet/proto/convert.hpp"
-#include "onnxdet/proto/value_reader.hpp"
+#include "onnxdet/proto/normal_form.hpp"
 #include "onnxdet/record/finish.hpp"
 #include "onnxdet/transform/infer.hpp"
 
@@ -84,7 +84,7 @@ class Appender {
         HostValue& value = at(info.name());
         value.declared = true;
         value.defined |= infos == &graph.input();
-        if (!value.type) value.type = read_type(info.type());
+        if (!value.type) value.type = reading::read_type(protos::normal_form(info.type()));
       }
     }
     for (int i = 0; i < graph.output_size(); ++i) at(graph.output(i).name()).output_positions.push_back(i);

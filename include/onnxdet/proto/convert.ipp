@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "onnxdet/io/writer.hpp"
+#include "onnxdet/load/model_reader.hpp"
 #include "onnxdet/proto/convert.hpp"
-#include "onnxdet/proto/model_reader.hpp"
-#include "onnxdet/proto/value_reader.hpp"
+#include "onnxdet/proto/normal_form.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::protos {
@@ -44,27 +44,32 @@ ONNXDET_API detail::pb::AttributeProto to_proto(const Attribute& attribute) {
 }
 
 ONNXDET_API Model from_proto(detail::pb::ModelProto model, const std::optional<std::filesystem::path>& folder) {
-  detail::DataFiles files = detail::files_in(folder);
-  return Model(detail::read_model(model, files));
+  auto [bytes, sources] = detail::protos::normal_form(model, folder);
+  return Model(detail::reading::read_model(bytes, sources));
 }
 
-ONNXDET_API Type from_proto(const detail::pb::TypeProto& type) { return detail::read_complete_type(type); }
+ONNXDET_API Type from_proto(const detail::pb::TypeProto& type) {
+  return detail::reading::read_complete_type(detail::protos::normal_form(type));
+}
 
 ONNXDET_API Tensor from_proto(detail::pb::TensorProto tensor, const std::optional<std::filesystem::path>& folder) {
-  detail::DataFiles files = detail::files_in(folder);
-  return detail::protos::data_alone(detail::read_tensor(tensor, files));
+  auto [bytes, sources] = detail::protos::normal_form(tensor, folder);
+  return detail::protos::data_alone(
+      detail::reading::read_tensor({detail::reading::MessageKind::Tensor, bytes}, sources));
 }
 
 ONNXDET_API SparseTensor from_proto(detail::pb::SparseTensorProto tensor,
                                     const std::optional<std::filesystem::path>& folder) {
-  detail::DataFiles files = detail::files_in(folder);
-  const SparseTensor read = detail::read_sparse_tensor(tensor, files);
+  auto [bytes, sources] = detail::protos::normal_form(tensor, folder);
+  const SparseTensor read =
+      detail::reading::read_sparse_tensor({detail::reading::MessageKind::SparseTensor, bytes}, sources);
   return {detail::protos::data_alone(read.values()), detail::protos::data_alone(read.indices()), read.shape()};
 }
 
 ONNXDET_API Attribute from_proto(detail::pb::AttributeProto attribute) {
-  detail::DataFiles no_files;
-  return detail::read_attribute(attribute, no_files, [](detail::pb::GraphProto& /*graph*/) -> detail::GraphId {
+  auto [bytes, sources] = detail::protos::normal_form(attribute);
+  detail::reading::Message message(detail::reading::MessageKind::Attribute, bytes);
+  return detail::reading::read_attribute(message, sources, [](std::string_view /*graph*/) -> detail::GraphId {
     detail::fail(ErrorCode::InvalidAttribute, {"a subgraph can be converted only as part of its model"});
   });
 }

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "onnxdet/proto/load.hpp"
+#include "onnxdet/load/load.hpp"
 
 int main() {
   nlohmann::json refusals = nlohmann::json::array();

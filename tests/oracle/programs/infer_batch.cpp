@@ -4,8 +4,8 @@
 #include <fstream>
 #include <string>
 
+#include "onnxdet/load/load.hpp"
 #include "onnxdet/onnxruntime/operators.hpp"
-#include "onnxdet/proto/load.hpp"
 #include "onnxdet/transform/infer.hpp"
 
 int main(int argc, char** argv) {

@@ -4,7 +4,7 @@
 #include <iostream>
 #include <string>
 
-#include "onnxdet/proto/load.hpp"
+#include "onnxdet/load/load.hpp"
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;

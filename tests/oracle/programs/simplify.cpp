@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "onnxdet/load/load.hpp"
 #include "onnxdet/onnxruntime/operators.hpp"
-#include "onnxdet/proto/load.hpp"
 
 int main() {
   nlohmann::json reports = nlohmann::json::array();

@@ -14,8 +14,8 @@
 #include <tuple>
 #include <vector>
 
+#include "onnxdet/load/load.hpp"
 #include "onnxdet/onnxruntime.hpp"
-#include "onnxdet/proto/load.hpp"
 #include "onnxdet/simplify.hpp"
 #include "onnxdet/targeting.hpp"
 

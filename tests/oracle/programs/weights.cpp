@@ -7,8 +7,8 @@
 #include <iostream>
 #include <numeric>
 
+#include "onnxdet/load/load.hpp"
 #include "onnxdet/onnxdet.hpp"
-#include "onnxdet/proto/load.hpp"
 
 namespace {
 

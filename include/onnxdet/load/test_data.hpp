@@ -1,5 +1,4 @@
-// ONNX's test data: a `TensorProto` to a file, and folders of `input_N.pb` and `output_N.pb`. This header alone does
-// not include protobuf's.
+// ONNX's test data: a `TensorProto` to a file, and folders of `input_N.pb` and `output_N.pb`.
 #pragma once
 
 #include <filesystem>
@@ -32,5 +31,5 @@ ONNXDET_API void save_test_data(const Model& model, const TestData& data, const 
 }  // namespace onnxdet::inline v1
 
 #if ONNXDET_WITH_BODIES
-#include "onnxdet/proto/test_data.ipp"
+#include "onnxdet/load/test_data.ipp"
 #endif

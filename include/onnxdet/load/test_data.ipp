@@ -11,8 +11,9 @@
 #include "onnxdet/files/source_file.hpp"
 #include "onnxdet/io/staged_files.hpp"
 #include "onnxdet/io/writer.hpp"
-#include "onnxdet/proto/convert.hpp"
-#include "onnxdet/proto/test_data.hpp"
+#include "onnxdet/load/normalizer.hpp"
+#include "onnxdet/load/test_data.hpp"
+#include "onnxdet/load/value_reader.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::test_files {
@@ -22,14 +23,17 @@ using Tensors = std::map<std::string, Tensor>;
 inline std::pair<std::string, Tensor> read_named_tensor(const std::filesystem::path& path) {
   const File file = File::open(path);
   try {
-    if (file.size() > limits::model_bytes) fail(ErrorCode::LimitExceeded, {"it is too large for protobuf"});
-    std::string bytes(static_cast<std::size_t>(file.size()), '\0');
-    file.read(0, bytes.data(), bytes.size());
-    pb::TensorProto proto;
-    if (!proto.ParseFromString(bytes) || proto.data_type() == 0)
+    const std::uint64_t size = file.size();
+    if (size > limits::model_bytes) fail(ErrorCode::LimitExceeded, {"it is too large for protobuf"});
+    reading::ByteSource source(file, static_cast<std::size_t>(size));
+    std::string bytes;
+    const bool is_sound = reading::normalize(reading::MessageKind::Tensor, source, true, bytes).is_sound;
+    const reading::Message message(reading::MessageKind::Tensor, is_sound ? std::string_view(bytes) : "");
+    if (message.one(TensorField::DataType).value == 0)
       fail(ErrorCode::InvalidTensor, {"it is damaged, or is not an ONNX tensor"});
-    std::string name(proto.name());
-    return {std::move(name), from_proto(std::move(proto), path.parent_path())};
+    reading::DataSources sources{reading::payloads_in(source), ExternalData(path.parent_path())};
+    const Tensor tensor = reading::read_tensor(message, sources);
+    return {std::string(message.one(TensorField::Name).content), with_unmodelled_fields(tensor, {})};
   } catch (const Error& error) {
     fail(error.code(), {"cannot load ", quote(path_text(path)), ": ", error.what()});
   }

@@ -29,6 +29,7 @@ class NameBindings {
 
   /// Takes back every `bind` since the mark.
   void restore(std::size_t mark) {
+    if (mark == 0) *this = NameBindings();  // This spares a large graph a lookup for each name.
     for (; hidden_.size() > mark; hidden_.pop_back()) bindings_[hidden_.back().name.view()] = hidden_.back().value;
   }
 

@@ -1,4 +1,4 @@
-// Reads a model from a file or from memory. This header alone does not include protobuf's.
+// Reads a model from a file or from memory.
 #pragma once
 
 #include <cstdint>
@@ -16,9 +16,13 @@ struct LoadOptions {
   /// Called whenever the model's external data is read, which is after `load` has returned, on the thread that reads.
   /// Data that is read again counts again, so `read` can pass `total`. If it throws, the reading is abandoned.
   std::function<void(std::uint64_t read, std::uint64_t total)> progress{};
+  /// Leaves the larger inline weights in the model's file until they are needed, as external data is. The model then
+  /// keeps that file open. A save may replace the file, but any other change to it makes reading a weight an error.
+  bool leave_weights_on_disk = false;
 };
 
-/// The model in a file, as it is: `check` finds its faults. External data is read only when it is needed.
+/// The model in a file, as it is: `check` finds its faults. By default it does not depend on that file afterwards.
+/// External data is read only when it is needed.
 ONNXDET_API Model load(const std::filesystem::path& path);
 ONNXDET_API Model load(const std::filesystem::path& path, const LoadOptions& options);
 
@@ -29,5 +33,5 @@ ONNXDET_API Model deserialize(std::string_view bytes,
 }  // namespace onnxdet::inline v1
 
 #if ONNXDET_WITH_BODIES
-#include "onnxdet/proto/load.ipp"
+#include "onnxdet/load/load.ipp"
 #endif

@@ -6,9 +6,9 @@
 #include <thread>
 #include <vector>
 
+#include "onnxdet/load/load.hpp"
+#include "onnxdet/load/test_data.hpp"
 #include "onnxdet/onnxdet.hpp"
-#include "onnxdet/proto/load.hpp"
-#include "onnxdet/proto/test_data.hpp"
 #include "support/catch.hpp"
 #include "support/refusal.hpp"
 #include "support/scratch_folder.hpp"

@@ -10,15 +10,10 @@
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/io/field_numbers.hpp"
 #include "onnxdet/io/writer.hpp"
-#include "onnxdet/proto/model_reader.hpp"
-#include "onnxdet/proto/name_bindings.hpp"
-#include "onnxdet/proto/remainder.hpp"
+#include "onnxdet/load/model_reader.hpp"
+#include "onnxdet/load/name_bindings.hpp"
 
-namespace onnxdet::inline v1::detail {
-namespace reading {
-
-template <class Message>
-using Repeated = google::protobuf::RepeatedPtrField<Message>;
+namespace onnxdet::inline v1::detail::reading {
 
 /// Runs `read`, and says in an error what was being read.
 template <class Read>
@@ -35,43 +30,66 @@ inline bool same_notes(const Notes& a, const Notes& b) {
          a.written_type == b.written_type && a.blank_fields == b.blank_fields;
 }
 
+/// A message whose doc string, metadata and unmodelled fields become `Notes`.
+class NotedMessage : public Message {
+ public:
+  using Message::Message;
+
+  /// Notes a field that is spelled out though empty, so that it is written back.
+  std::string_view take_text(int number) {
+    if (!has(number)) return {};
+    const std::string_view content = take(number).content;
+    if (content.empty()) mark_blank(number);
+    return content;
+  }
+
+  void mark_blank(int number) { blank_fields_ |= 1U << number; }
+
+  /// Returns all that was noted or not taken.
+  Notes finish(int doc_field, int metadata_field, const Payloads& payloads) {
+    Notes notes;
+    if (has(doc_field)) notes.doc = take_text(doc_field);
+    if (has(metadata_field)) notes.metadata = read_entries(take_all(metadata_field));
+    notes.unmodelled_fields = rest(payloads);
+    notes.blank_fields = blank_fields_;
+    return notes;
+  }
+
+ private:
+  std::uint32_t blank_fields_ = 0;
+};
+
 class ModelReader {
  public:
-  explicit ModelReader(DataFiles& files) : files_(files) {}
+  explicit ModelReader(DataSources& sources) : sources_(sources) {}
 
-  ModelData read(pb::ModelProto& proto) {
+  ModelData read(std::string_view bytes) {
     using F = ModelField;
-    if (!proto.has_graph()) fail(ErrorCode::InvalidModel, {"the model has no graph"});
-    Remainder rest;
-    model_.ir_version = proto.ir_version();
-    model_.model_version = proto.model_version();
-    if (proto.has_model_version() && model_.model_version == 0) rest.mark_blank(F::ModelVersion);
-    model_.producer_name = rest.text(F::ProducerName, proto.has_producer_name(), proto.producer_name());
-    model_.producer_version = rest.text(F::ProducerVersion, proto.has_producer_version(), proto.producer_version());
-    model_.domain = rest.text(F::Domain, proto.has_domain(), proto.domain());
-    model_.imports = take_imports(*proto.mutable_opset_import(), F::Import, rest);
-    model_.main = read_graph(*proto.mutable_graph());
-    for (pb::FunctionProto& function : *proto.mutable_functions()) {
-      const std::string name(function.name());
-      model_.functions.push_back(within("function", name, [&] { return read_function(function); }));
+    NotedMessage message(MessageKind::Model, bytes);
+    if (!message.has(F::Graph)) fail(ErrorCode::InvalidModel, {"the model has no graph"});
+    model_.ir_version = message.take(F::IrVersion).integer();
+    if (message.has(F::ModelVersion) && message.one(F::ModelVersion).value == 0) message.mark_blank(F::ModelVersion);
+    model_.model_version = message.take(F::ModelVersion).integer();
+    model_.producer_name = message.take_text(F::ProducerName);
+    model_.producer_version = message.take_text(F::ProducerVersion);
+    model_.domain = message.take_text(F::Domain);
+    model_.imports = take_imports(message, F::Import);
+    model_.main = read_graph(message.take(F::Graph).content);
+    for (const Field& field : message.take_all(F::Function)) {
+      NotedMessage function(MessageKind::Function, field.content);
+      const std::string_view name = function.take(FunctionField::Name).content;
+      model_.functions.push_back(within("function", name, [&] { return read_function(name, function); }));
     }
     // Last, so that what a value's own graph says of it comes first.
     for (auto& [value, declaration] : outer_outputs_) declare(value, declaration);
-    proto.clear_ir_version();
-    proto.clear_model_version();
-    proto.clear_producer_name();
-    proto.clear_producer_version();
-    proto.clear_domain();
-    proto.clear_graph();
-    proto.clear_functions();
-    rest.absorb(proto, F::Doc, F::Metadata);
-    model_.model_notes = store(rest.finish());
+    model_.model_notes = store(message.finish(F::Doc, F::Metadata, sources_.payloads));
     return std::move(model_);
   }
 
  private:
   /// What one `ValueInfoProto` says.
   struct Declaration {
+    std::string_view name;
     TypeId type = TypeId::none;
     Notes notes;
   };
@@ -83,95 +101,76 @@ class ModelReader {
 
   // Graphs
 
-  GraphId read_graph(pb::GraphProto& proto) {
+  GraphId read_graph(std::string_view bytes) {
     using F = GraphField;
     check_subgraph_depth(++depth_);
     const std::size_t outer_names = names_.mark();
     const GraphId outer = std::exchange(graph_, model_.graphs.add({}));
-    Remainder rest;
-    graph().name = model_.text.store(rest.text(F::Name, proto.has_name(), proto.name()));
-    for (pb::ValueInfoProto& input : *proto.mutable_input()) {
-      const ValueId value = define(required(input.name(), "an input"), ValueKind::Input);
-      graph().inputs.push_back(value);
-      declare(value, read_declaration(input));
-    }
-    for (pb::TensorProto& tensor : *proto.mutable_initializer()) read_initializer(tensor);
-    for (pb::SparseTensorProto& tensor : *proto.mutable_sparse_initializer()) read_initializer(tensor);
-    read_nodes(*proto.mutable_node());
-    for (pb::ValueInfoProto& output : *proto.mutable_output()) read_output(output);
-    for (pb::ValueInfoProto& info : *proto.mutable_value_info()) read_value_info(info);
-    proto.clear_name();
-    proto.clear_input();
-    proto.clear_initializer();
-    proto.clear_sparse_initializer();
-    proto.clear_node();
-    proto.clear_output();
-    proto.clear_value_info();
-    rest.absorb(proto, F::Doc, F::Metadata);
-    graph().notes = store(rest.finish());
+    NotedMessage message(MessageKind::Graph, bytes);
+    graph().name = model_.text.store(message.take_text(F::Name));
+    for (const Field& input : message.take_all(F::Input)) read_input(read_declaration(input.content));
+    for (const Field& tensor : message.take_all(F::Initializer)) read_initializer(tensor.content);
+    for (const Field& tensor : message.take_all(F::SparseInitializer)) read_sparse_initializer(tensor.content);
+    read_nodes(message.take_all(F::Node));
+    for (const Field& output : message.take_all(F::Output)) read_output(read_declaration(output.content));
+    for (const Field& info : message.take_all(F::ValueInfo)) read_value_info(read_declaration(info.content));
+    graph().notes = store(message.finish(F::Doc, F::Metadata, sources_.payloads));
     names_.restore(outer_names);
     --depth_;
     return std::exchange(graph_, outer);
   }
 
-  FunctionData read_function(pb::FunctionProto& proto) {
+  FunctionData read_function(std::string_view name, NotedMessage& message) {
     using F = FunctionField;
     depth_ = 0;
     graph_ = model_.graphs.add({});
-    Remainder rest;
     FunctionData function{.body = graph_};
-    const std::string name(proto.name());
-    const std::string domain(rest.text(F::Domain, proto.has_domain(), proto.domain()));
-    function.attributes.assign(proto.attribute().begin(), proto.attribute().end());
-    function.imports = take_imports(*proto.mutable_opset_import(), F::Import, rest);
-    for (const auto& input : proto.input()) graph().inputs.push_back(define(input, ValueKind::Input));
-    read_nodes(*proto.mutable_node());
-    for (const auto& output : proto.output()) graph().outputs.push_back(resolve(output));
-    proto.clear_name();
-    proto.clear_domain();
-    proto.clear_attribute();
-    proto.clear_input();
-    proto.clear_node();
-    proto.clear_output();
-    rest.absorb(proto, F::Doc, F::Metadata);
-    for (auto& info : rest.take_messages<pb::ValueInfoProto>(F::ValueInfo)) read_value_info(info);
+    function.attributes = read_strings(message.take_all(F::Attribute));
+    function.imports = take_imports(message, F::Import);
+    for (const Field& input : message.take_all(F::Input))
+      graph().inputs.push_back(define(input.content, ValueKind::Input));
+    read_nodes(message.take_all(F::Node));
+    for (const Field& output : message.take_all(F::Output)) graph().outputs.push_back(resolve(output.content));
+    for (const Field& info : message.take_all(F::ValueInfo)) read_value_info(read_declaration(info.content));
     // A default is evaluated at the call, so it does not see the body's names.
     names_.restore(0);
-    for (auto& attribute : rest.take_messages<pb::AttributeProto>(F::AttributeDefault)) {
-      function.attribute_defaults.push_back(attribute_from(attribute));
-    }
-    function.op = model_.intern_operator(domain, name, rest.take_text(F::Overload));
-    graph().notes = store(rest.finish());
+    for (const Field& attribute : message.take_all(F::AttributeDefault))
+      function.attribute_defaults.push_back(attribute_from(attribute.content));
+    function.op = model_.intern_operator(message.take_text(F::Domain), name, message.take_text(F::Overload));
+    graph().notes = store(message.finish(F::Doc, F::Metadata, sources_.payloads));
     return function;
   }
 
-  static std::vector<OpsetImport> take_imports(Repeated<pb::OperatorSetIdProto>& protos, int field, Remainder& owner) {
+  static std::vector<OpsetImport> take_imports(NotedMessage& owner, int number) {
     std::vector<OpsetImport> imports;
-    for (const pb::OperatorSetIdProto& import : protos) {
-      if (import.version() < 0 || !std::in_range<int>(import.version())) {
-        fail(ErrorCode::InvalidModel,
-             {"domain ", quote(import.domain()), " is imported at version ", import.version()});
-      }
-      if (!import.has_domain()) owner.mark_blank(field);
-      add_import(imports, {std::string(import.domain()), static_cast<int>(import.version())});
+    for (const Field& field : owner.take_all(number)) {
+      const Message entry(MessageKind::Import, field.content);
+      const std::string_view domain = entry.one(ImportField::Domain).content;
+      const std::int64_t version = entry.one(ImportField::Version).integer();
+      if (version < 0 || !std::in_range<int>(version))
+        fail(ErrorCode::InvalidModel, {"domain ", quote(domain), " is imported at version ", version});
+      if (!entry.has(ImportField::Domain)) owner.mark_blank(number);
+      add_import(imports, {std::string(domain), static_cast<int>(version)});
     }
-    protos.Clear();
     return imports;
   }
 
   // Initializers
 
-  void read_initializer(pb::TensorProto& proto) {
-    const std::string name(required(proto.name(), "an initializer"));
-    Tensor tensor = within("initializer", name, [&] { return read_tensor(proto, files_, TensorName::Dropped); });
+  void read_initializer(std::string_view bytes) {
+    const Message message(MessageKind::Tensor, bytes);
+    const std::string_view name = required(message.one(TensorField::Name).content, "an initializer");
+    Tensor tensor = within("initializer", name, [&] { return read_tensor(message, sources_, TensorName::Dropped); });
     const TypeId type = model_.types.intern(tensor.type());
     add_initializer(name, ValueKind::Initializer, model_.tensors.add(std::move(tensor)), type);
   }
 
-  void read_initializer(pb::SparseTensorProto& proto) {
-    const std::string name(required(proto.values().name(), "a sparse initializer"));
+  void read_sparse_initializer(std::string_view bytes) {
+    const Message message(MessageKind::SparseTensor, bytes);
+    const Message values(MessageKind::Tensor, message.one(SparseTensorField::Values).content);
+    const std::string_view name = required(values.one(TensorField::Name).content, "a sparse initializer");
     SparseTensor tensor =
-        within("initializer", name, [&] { return read_sparse_tensor(proto, files_, TensorName::Dropped); });
+        within("initializer", name, [&] { return read_sparse_tensor(message, sources_, TensorName::Dropped); });
     const TypeId type = model_.types.intern({tensor.values().dtype(), tensor.shape()});
     add_initializer(name, ValueKind::SparseInitializer, model_.sparse_tensors.add(std::move(tensor)), type);
   }
@@ -206,20 +205,22 @@ class ModelReader {
 
   // Nodes
 
-  void read_nodes(Repeated<pb::NodeProto>& nodes) {
+  void read_nodes(Fields nodes) {
     // The nodes may be unsorted, so all their outputs exist before any input is looked up. A name that means something
     // already keeps that meaning up to the node that redefines it.
     std::vector<ValueId> outputs;
-    for (const pb::NodeProto& node : nodes) {
-      for (const auto& name : node.output()) {
+    for (const Field& node : nodes) {
+      for (const Field& output : Message(MessageKind::Node, node.content).all(NodeField::Output)) {
+        const std::string_view name = output.content;
         outputs.push_back(name.empty() ? ValueId::none : add_value(name, ValueKind::NodeOutput));
         if (!name.empty() && is_free(name)) names_.bind(model_.values[outputs.back()].name, outputs.back());
       }
     }
     std::span<const ValueId> remaining = outputs;
-    for (pb::NodeProto& node : nodes) {
-      const auto count = static_cast<std::size_t>(node.output_size());
-      read_node(node, remaining.first(count));
+    for (const Field& node : nodes) {
+      NotedMessage message(MessageKind::Node, node.content);
+      const std::size_t count = message.take_all(NodeField::Output).count();
+      read_node(message, remaining.first(count));
       remaining = remaining.subspan(count);
     }
   }
@@ -233,74 +234,70 @@ class ModelReader {
            (value.kind == ValueKind::NodeOutput || value.kind == ValueKind::Unproduced);
   }
 
-  void read_node(pb::NodeProto& proto, std::span<const ValueId> outputs) {
+  void read_node(NotedMessage& message, std::span<const ValueId> outputs) {
     using F = NodeField;
-    Remainder rest;
-    const Name name = model_.text.store(rest.text(F::Name, proto.has_name(), proto.name()));
-    const std::string op_type(proto.op_type());
-    const std::string domain(rest.text(F::Domain, proto.has_domain(), proto.domain()));
+    const Name name = model_.text.store(message.take_text(F::Name));
+    const std::string_view op_type = message.take(F::OpType).content;
     std::vector<ValueId> inputs;
-    for (const auto& input : proto.input()) inputs.push_back(input.empty() ? ValueId::none : resolve(input));
+    for (const Field& input : message.take_all(F::Input))
+      inputs.push_back(input.content.empty() ? ValueId::none : resolve(input.content));
     std::vector<Attribute> attributes;
-    within("node", name.empty() ? std::string_view(op_type) : name.view(), [&] {
-      for (pb::AttributeProto& attribute : *proto.mutable_attribute()) attributes.push_back(attribute_from(attribute));
+    within("node", name.empty() ? op_type : name.view(), [&] {
+      for (const Field& attribute : message.take_all(F::Attribute))
+        attributes.push_back(attribute_from(attribute.content));
     });
-    proto.clear_name();
-    proto.clear_op_type();
-    proto.clear_domain();
-    proto.clear_input();
-    proto.clear_output();
-    proto.clear_attribute();
-    rest.absorb(proto, F::Doc, F::Metadata);
-    const OperatorId op = model_.intern_operator(domain, op_type, rest.take_text(F::Overload));
+    const OperatorId op = model_.intern_operator(message.take_text(F::Domain), op_type, message.take_text(F::Overload));
     const NodeId node = model_.add_node(graph_, op, inputs, outputs, attributes);
     model_.nodes[node].name = name;
-    model_.nodes[node].notes = store(rest.finish());
+    model_.nodes[node].notes = store(message.finish(F::Doc, F::Metadata, sources_.payloads));
     graph().nodes.push_back(node);
     for (const ValueId output : outputs) {
       if (output != ValueId::none) names_.bind(model_.values[output].name, output);
     }
   }
 
-  Attribute attribute_from(pb::AttributeProto& proto) {
-    const std::string name(proto.name());
-    return within("attribute", name, [&] {
-      return read_attribute(proto, files_, [this](pb::GraphProto& subgraph) { return read_graph(subgraph); });
+  Attribute attribute_from(std::string_view bytes) {
+    Message message(MessageKind::Attribute, bytes);
+    return within("attribute", message.one(AttributeField::Name).content, [&] {
+      return read_attribute(message, sources_, [this](std::string_view subgraph) { return read_graph(subgraph); });
     });
   }
 
   // Declarations
 
-  void read_output(pb::ValueInfoProto& proto) {
-    const ValueId value = resolve(proto.name());
-    const Declaration declaration = read_declaration(proto);
+  void read_input(const Declaration& declaration) {
+    const ValueId value = define(required(declaration.name, "an input"), ValueKind::Input);
+    graph().inputs.push_back(value);
+    declare(value, declaration);
+  }
+
+  void read_output(const Declaration& declaration) {
+    const ValueId value = resolve(declaration.name);
     graph().outputs.push_back(value);
     if (model_.values[value].graph != graph_) {
       outer_outputs_.emplace_back(value, declaration);
       return;
     }
     if (!allows(declaration.type, model_.values[value].type)) {
-      describe_apart(model_.values[value].name, declaration);
+      describe_apart(declaration);
       contradicting_outputs_.insert({value, declaration.type});
     }
     declare(value, declaration);
   }
 
-  void read_value_info(pb::ValueInfoProto& proto) {
-    const std::string name(proto.name());
-    const Declaration declaration = read_declaration(proto);
-    const ValueId value = own_value(name);
+  void read_value_info(const Declaration& declaration) {
+    const ValueId value = own_value(declaration.name);
     if (contradicting_outputs_.contains({value, declaration.type})) return;
     if (value != ValueId::none && allows(declaration.type, model_.values[value].type) && declare(value, declaration)) {
       graph().described.push_back(value);
     } else {
-      describe_apart(name, declaration);
+      describe_apart(declaration);
     }
   }
 
   /// A declaration that fits no value gets a placeholder value, so that it is written back and `check` can report it.
-  void describe_apart(std::string_view name, const Declaration& declaration) {
-    const ValueId value = add_value(name, ValueKind::Unproduced);
+  void describe_apart(const Declaration& declaration) {
+    const ValueId value = add_value(declaration.name, ValueKind::Unproduced);
     declare(value, declaration);
     graph().described.push_back(value);
   }
@@ -328,23 +325,21 @@ class ModelReader {
            same_notes(value.notes == NotesId::none ? Notes() : model_.notes[value.notes], declaration.notes);
   }
 
-  Declaration read_declaration(pb::ValueInfoProto& proto) {
-    Remainder rest;
-    const std::string bytes = proto.type().SerializeAsString();
-    const KnownType known = within("value", proto.name(), [&] { return look_up(proto.type(), bytes); });
-    rest.text(ValueInfoField::Type, proto.has_type(), bytes);
-    proto.clear_name();
-    proto.clear_type();
-    rest.absorb(proto, ValueInfoField::Doc, ValueInfoField::Metadata);
-    Declaration declaration{known.type, rest.finish()};
-    if (!known.exact) declaration.notes.written_type = bytes;
+  Declaration read_declaration(std::string_view bytes) {
+    using F = ValueInfoField;
+    NotedMessage message(MessageKind::ValueInfo, bytes);
+    const std::string_view name = message.take(F::Name).content;
+    const std::string_view type = message.take_text(F::Type);
+    const KnownType known = within("value", name, [&] { return look_up(type); });
+    Declaration declaration{name, known.type, message.finish(F::Doc, F::Metadata, sources_.payloads)};
+    if (!known.exact) declaration.notes.written_type = type;
     return declaration;
   }
 
   /// Most values repeat a few types, so each is converted once.
-  KnownType look_up(const pb::TypeProto& proto, const std::string& bytes) {
+  KnownType look_up(std::string_view bytes) {
     return types_.find_or_add(bytes, [&] {
-      const std::optional<Type> type = read_type(proto);
+      const std::optional<Type> type = read_type(bytes);
       return KnownType{type ? model_.types.intern(*type) : TypeId::none, type && serialize(*type) == bytes};
     });
   }
@@ -382,7 +377,7 @@ class ModelReader {
 
   GraphData& graph() { return model_.graphs[graph_]; }
 
-  DataFiles& files_;
+  DataSources& sources_;
   ModelData model_;
   GraphId graph_ = GraphId::none;
   int depth_ = -1;
@@ -391,14 +386,12 @@ class ModelReader {
   std::vector<std::pair<ValueId, Declaration>> outer_outputs_;
   /// Each is written back as a `value_info` too, which must not be added again with every load.
   HashSet<CompoundKey<ValueId, TypeId>> contradicting_outputs_;
-  HashMap<std::string, KnownType> types_;  ///< By their encoding.
+  HashMap<std::string_view, KnownType> types_;  ///< By their encoding.
 };
 
-}  // namespace reading
-
-ONNXDET_API ModelData read_model(pb::ModelProto& proto, DataFiles& files) {
-  ModelData model = reading::ModelReader(files).read(proto);
-  if (files) model.loaded_from = files->loaded();
+ONNXDET_API ModelData read_model(std::string_view bytes, DataSources& sources) {
+  ModelData model = ModelReader(sources).read(bytes);
+  if (sources.files) model.loaded_from = sources.files->loaded();
   return model;
 }
 
@@ -408,4 +401,4 @@ ONNXDET_API void check_subgraph_depth(int depth) {
   }
 }
 
-}  // namespace onnxdet::inline v1::detail
+}  // namespace onnxdet::inline v1::detail::reading
