@@ -41,7 +41,7 @@ inline void append_field(std::string& out, MessageKind message, std::span<const 
       contents.clear();
     }
   });
-  if (count < 2 || (rule.count != FieldRule::Packed && rule.content != FieldRule::Nested)) {
+  if (contents.empty() && (rule.count != FieldRule::Packed || count == 1)) {
     out += last;
     return;
   }

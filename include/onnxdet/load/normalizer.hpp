@@ -36,7 +36,7 @@ inline void append_left_in_place(std::string& out, int number, std::size_t size,
   append_varint(out, position);
 }
 
-/// Puts the fields from `start` on, each of which is in normal form, in order and merges them.
+/// Puts the fields from `start` on in order and merges them, also within those that are single messages.
 inline void merge_fields(std::string& out, std::size_t start, MessageKind message, const Payloads& payloads) {
   const std::string fields = out.substr(start);
   const std::string_view parts[] = {fields};

@@ -14,7 +14,7 @@ class Normalizer {
       : source_(source), leave_data_(leave_data), out_(out) {}
 
   Normalized run(MessageKind message) {
-    const bool is_sound = copy_message(message, source_.size());
+    const bool is_sound = copy_whole_message(message, source_.size());
     return {is_sound, subgraph_depth_};
   }
 
@@ -27,11 +27,19 @@ class Normalizer {
     wire::Encoding encoding{};
   };
 
-  bool copy_message(MessageKind message, std::size_t end) {
+  /// For the outermost message and the items of lists. Any other message may come in pieces, and is merged only with
+  /// the whole one around it, because a choice that a later piece overrides has still cleared an earlier piece's.
+  bool copy_whole_message(MessageKind message, std::size_t end) {
     const std::size_t start = out_.size();
+    const bool outer_needs_merging = std::exchange(needs_merging_, false);
+    if (!copy_fields(message, end)) return false;
+    if (std::exchange(needs_merging_, outer_needs_merging)) merge_fields(out_, start, message, payloads_in(source_));
+    return true;
+  }
+
+  bool copy_fields(MessageKind message, std::size_t end) {
     int last_rank = 0;
     bool has_choice = false;
-    bool is_in_order = true;
     while (at_ < end) {
       Tag tag;
       if (!take_tag(end, tag)) return false;
@@ -41,11 +49,10 @@ class Normalizer {
 
       const int rank = rule != nullptr ? tag.number : field_number_end;
       const bool may_repeat = rule == nullptr || rule->count == FieldRule::List;
-      if (rank < last_rank || (rank == last_rank && !may_repeat)) is_in_order = false;
-      if (rule != nullptr && rule->count == FieldRule::Choice && std::exchange(has_choice, true)) is_in_order = false;
+      if (rank < last_rank || (rank == last_rank && !may_repeat)) needs_merging_ = true;
+      if (rule != nullptr && rule->count == FieldRule::Choice && std::exchange(has_choice, true)) needs_merging_ = true;
       last_rank = rank;
     }
-    if (!is_in_order) merge_fields(out_, start, message, payloads_in(source_));
     return true;
   }
 
@@ -63,8 +70,11 @@ class Normalizer {
     const int subgraphs = message == MessageKind::Attribute && rule.inner == MessageKind::Graph ? 1 : 0;
     subgraph_depth_ += subgraphs;
     if (++depth_ > deepest) return false;
-    if (!append_delimited(out_, tag.number, length, [&] { return copy_message(rule.inner, at_ + length); }))
-      return false;
+    const auto copy_content = [&] {
+      return rule.count == FieldRule::List ? copy_whole_message(rule.inner, at_ + length)
+                                           : copy_fields(rule.inner, at_ + length);
+    };
+    if (!append_delimited(out_, tag.number, length, copy_content)) return false;
     --depth_;
     subgraph_depth_ -= subgraphs;
     return true;
@@ -184,6 +194,7 @@ class Normalizer {
   bool leave_data_;
   std::string& out_;
   std::size_t at_ = 0;
+  bool needs_merging_ = false;
   int depth_ = 0;
   int subgraph_depth_ = 0;
 };
