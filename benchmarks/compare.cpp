@@ -9,8 +9,8 @@
 #include <string>
 
 #include "onnxdet/builder/lifecycle.hpp"
-#include "onnxdet/inspect/diff.hpp"
-#include "onnxdet/inspect/fingerprint.hpp"
+#include "onnxdet/compare/diff.hpp"
+#include "onnxdet/compare/fingerprint.hpp"
 #include "process_status.hpp"
 
 namespace {

@@ -6,7 +6,7 @@ option(ONNXDET_PRECOMPILE_HEADERS "Parse the library's headers once for all test
 option(ONNXDET_USE_SINGLE_HEADER "Build everything on the single header instead of include/" OFF)
 
 include(CheckLinkerFlag)
-include(cmake/OnnxDetBuilderRooms.cmake)
+include(cmake/OnnxDetBuilderFolders.cmake)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -41,15 +41,15 @@ function(onnxdet_switch_to_single_header)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include include/*.[hi]pp)
   foreach(header IN LISTS headers)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/${header})
-    string(REGEX REPLACE "^onnxdet/([^/.]+).*" "\\1" room ${header})
+    string(REGEX REPLACE "^onnxdet/([^/.]+).*" "\\1" folder ${header})
     set(text "#include <onnxdet.hpp>\n")
-    if(room IN_LIST ONNXDET_PARTS)
-      string(PREPEND text "#define ${ONNXDET_${room}_MACRO}\n")
+    if(folder IN_LIST ONNXDET_PARTS)
+      string(PREPEND text "#define ${ONNXDET_${folder}_MACRO}\n")
     endif()
     onnxdet_write_file(${root}/${header} "${text}")
   endforeach()
 
-  # The single header cannot give one room's bodies alone, so each library holds the core's too, and a program that
+  # The single header cannot give one folder's bodies alone, so each library holds the core's too, and a program that
   # links two of them has the same definitions twice.
   target_link_options(onnxdet_compiled INTERFACE LINKER:--allow-multiple-definition)
   set_target_properties(onnxdet_compiled PROPERTIES LINK_LIBRARIES OnnxDetBuilder::Core

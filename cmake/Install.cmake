@@ -1,6 +1,6 @@
 # Install rules and the CPack archive. The package is relocatable and, without binaries, architecture-neutral.
 include(CMakePackageConfigHelpers)
-include(cmake/OnnxDetBuilderRooms.cmake)
+include(cmake/OnnxDetBuilderFolders.cmake)
 
 if(ONNXDET_INSTALL_COMPILED)
   set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/OnnxDetBuilder)
@@ -26,7 +26,7 @@ write_basic_package_version_file(OnnxDetBuilderConfigVersion.cmake COMPATIBILITY
 install(DIRECTORY include/onnxdet TYPE INCLUDE)
 install(TARGETS onnxdet_core EXPORT OnnxDetBuilderTargets)
 install(EXPORT OnnxDetBuilderTargets NAMESPACE OnnxDetBuilder:: DESTINATION ${package_dir})
-install(FILES cmake/OnnxDetBuilderCompiled.cmake cmake/OnnxDetBuilderDependencies.cmake cmake/OnnxDetBuilderRooms.cmake
+install(FILES cmake/OnnxDetBuilderCompiled.cmake cmake/OnnxDetBuilderDependencies.cmake cmake/OnnxDetBuilderFolders.cmake
               ${PROJECT_BINARY_DIR}/OnnxDetBuilderConfig.cmake ${PROJECT_BINARY_DIR}/OnnxDetBuilderConfigVersion.cmake
         DESTINATION ${package_dir})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/onnxdet)

@@ -86,7 +86,7 @@ function(onnxdet_write_single_header output xxhash_dir)
   file(GLOB_RECURSE core_files RELATIVE ${include_dir} ${include_dir}/onnxdet/*.[hi]pp)
   # The umbrella headers only include others and guard against <windows.h>, which the template does too.
   list(FILTER core_files INCLUDE REGEX "^onnxdet/[^/]+/")
-  include(${root}/cmake/OnnxDetBuilderRooms.cmake)
+  include(${root}/cmake/OnnxDetBuilderFolders.cmake)
   foreach(part IN LISTS ONNXDET_PARTS)
     set(files_of_${part} ${core_files})
     list(FILTER files_of_${part} INCLUDE REGEX "^onnxdet/${part}/")

@@ -52,7 +52,7 @@ foreach(folder IN LISTS folders)
   add_executable(test_${folder} ${sources})
   target_include_directories(test_${folder} PRIVATE ${folder})
   target_link_libraries(test_${folder} PRIVATE onnxdet_catch)
-  # The tests of a room with an outside library link that room; no other test needs it.
+  # The tests of a folder with an outside library link that folder; no other test needs it.
   target_link_libraries(test_${folder} PRIVATE $<TARGET_NAME_IF_EXISTS:onnxdet_compiled_${folder}>
                                                OnnxDetBuilder::CompiledCore)
   onnxdet_use_precompiled_headers(onnxdet_unit_headers test_${folder})

@@ -1,4 +1,4 @@
-#include "onnxdet/dims/dim.hpp"
+#include "onnxdet/core/dim.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "onnxdet/base/limits.hpp"
-#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/core/expression.hpp"
 #include "support/catch.hpp"
 
 namespace {

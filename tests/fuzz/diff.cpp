@@ -2,13 +2,13 @@
 //
 // The input is one `ModelProto`, so that the mutator can work on it. The second model is the first with the graph that
 // `training_info` holds, if there is one.
-#include "onnxdet/inspect/diff.hpp"
+#include "onnxdet/compare/diff.hpp"
 
 #include "fuzzing.hpp"
-#include "onnxdet/inspect/draw.hpp"
-#include "onnxdet/inspect/fingerprint.hpp"
+#include "onnxdet/compare/canonicalize.hpp"
+#include "onnxdet/compare/draw.hpp"
+#include "onnxdet/compare/fingerprint.hpp"
 #include "onnxdet/proto/convert.hpp"
-#include "onnxdet/transform/canonicalize.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   onnxdet::detail::pb::ModelProto proto;

@@ -2,8 +2,8 @@
 #include <string>
 
 #include "fuzzing.hpp"
-#include "onnxdet/inspect/draw.hpp"
-#include "onnxdet/inspect/print.hpp"
+#include "onnxdet/compare/draw.hpp"
+#include "onnxdet/print/print.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (const auto model = fuzzing::model_in(data, size)) {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "onnxdet/builder/lifecycle.hpp"
+#include "onnxdet/builder/record/recorder.hpp"
 #include "onnxdet/ops/operators.hpp"
-#include "onnxdet/record/recorder.hpp"
 #include "support/catch.hpp"
 #include "support/refusal.hpp"
 

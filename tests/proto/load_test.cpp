@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "onnxdet/base/limits.hpp"
-#include "onnxdet/transform/canonicalize.hpp"
+#include "onnxdet/compare/canonicalize.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "text_proto.hpp"
 

@@ -18,7 +18,7 @@ class CanonicalizeVerb final : public Verb {
     for (const std::string& loss : canonical.dropped) out << "dropped " << loss << '\n';
     for (const std::string& fact : canonical.kept) out << "kept " << fact << ", which cannot be inferred\n";
     for (const std::string& note : repair(canonical.model, {.operators = onnxruntime_operators()}).notes) {
-      std::cerr << "warning: a fault stays, to keep the fingerprint; `onnxdet infer --fresh` would have " << note
+      std::cerr << "warning: an error stays, to keep the fingerprint; `onnxdet infer --fresh` would have " << note
                 << '\n';
     }
     return Status::Fine;

@@ -1,4 +1,4 @@
-// `onnxdet check`: every fault of a model.
+// `onnxdet check`: every error of a model.
 #include <iostream>
 
 #include "files.hpp"
@@ -25,7 +25,7 @@ class CheckVerb final : public Verb {
   std::string target_;
 };
 
-const Listed<CheckVerb> check_listing("check", "List every fault of a model");
+const Listed<CheckVerb> check_listing("check", "List every error of a model");
 
 }  // namespace
 }  // namespace onnxdet::cli

@@ -30,7 +30,7 @@ inline Digest fingerprint_of(const Model& model, const std::string& path) {
   }
 }
 
-/// Calls `compare` on two files, and blames a fault on the one that has it.
+/// Calls `compare` on two files, and blames an error on the one that has it.
 template <class Compare>
 auto compare_files(const std::string& first_path, const std::string& second_path, Compare compare) {
   ProgressLine line("reading");

@@ -50,7 +50,7 @@ Status parse_and_run(int argc, char** argv) {
     verbs[name] = listing->make();
     for (const Argument& argument : verbs[name]->arguments()) add_argument(command, argument);
   }
-  app.footer("Exit status: 0 fine, 1 faults or differences found, 2 unreadable input or wrong usage.");
+  app.footer("Exit status: 0 fine, 1 errors or differences found, 2 unreadable input or wrong usage.");
 
   if (argc > 1 && argv[1][0] != '-' && !verbs.contains(argv[1]))
     throw Unusable("there is no verb " + in_quotes(argv[1]) + "; --help lists them");

@@ -19,7 +19,7 @@ namespace onnxdet::cli {
 /// The exit status.
 enum class Status {
   Fine = 0,
-  Found = 1,     ///< Faults or differences. An `Error` that leaves a verb gives this, unless it is about a file.
+  Found = 1,     ///< Errors or differences. An `Error` that leaves a verb gives this, unless it is about a file.
   Unusable = 2,  ///< A file that cannot be read or written, or wrong usage.
 };
 

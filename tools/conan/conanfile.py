@@ -10,7 +10,7 @@ from conan.tools.files import copy
 
 COMPILED_TARGETS = (
     "cmake/OnnxDetBuilderCompiled.cmake",
-    "cmake/OnnxDetBuilderRooms.cmake",
+    "cmake/OnnxDetBuilderFolders.cmake",
     "tools/conan/compiled.cmake",
 )
 

@@ -83,7 +83,7 @@ def main() -> None:
     ]
     summaries = operators.read_summaries("onnxruntime_summaries.txt")
     files = operators.render(
-        typed, summaries, origin=ORIGIN, room="onnxruntime", namespace="contrib", needs=["onnxruntime/operators.hpp"]
+        typed, summaries, origin=ORIGIN, folder="onnxruntime", namespace="contrib", needs=["onnxruntime/operators.hpp"]
     )
     files[INCLUDE / "onnxruntime/generated/signatures.hpp"] = signatures.render(schemas, ORIGIN, "contrib_signatures")
     write_or_check(__doc__, files)

@@ -203,12 +203,12 @@ def read_summaries(file_name: str) -> dict[str, str]:
 
 
 def render(
-    operators: list[Operator], summaries: dict[str, str], *, origin: str, room: str, namespace: str, needs: list[str]
+    operators: list[Operator], summaries: dict[str, str], *, origin: str, folder: str, namespace: str, needs: list[str]
 ) -> dict[Path, str]:
-    """The two files of `room`/generated. `needs` are headers that only the bodies include."""
+    """The two files of `folder`/generated. `needs` are headers that only the bodies include."""
     if odd := summaries.keys() ^ {operator.name for operator in operators}:
         raise ValueError(f"the summaries and the operators differ in {sorted(odd)}")
-    stem = f"{room}/generated/functions"
+    stem = f"{folder}/generated/functions"
     scope = f"namespace onnxdet::inline v1::{namespace}"
 
     def file(includes: str, lines: list[str]) -> str:
@@ -220,11 +220,11 @@ def render(
         return "".join(f'#include "onnxdet/{header}"\n' for header in headers)
 
     header = file(
-        "#include <cstdint>\n#include <string>\n\n" + include("calls/setting.hpp"),
+        "#include <cstdint>\n#include <string>\n\n" + include("builder/calls/setting.hpp"),
         [line for operator in operators for line in operator.declarations(summaries[operator.name])],
     )
     bodies = file(
-        include("calls/request.hpp", "builder/graph_builder.hpp", f"{stem}.hpp", *needs),
+        include("builder/calls/request.hpp", "builder/graph_builder.hpp", f"{stem}.hpp", *needs),
         [line for operator in operators for line in operator.definitions()],
     )
     footer = f"\n#if ONNXDET_WITH_BODIES\n{include(f'{stem}.ipp')}#endif\n"
@@ -234,7 +234,7 @@ def render(
 def main() -> None:
     operators = [Operator(schema) for schema in newest_schemas()]
     summaries = read_summaries("operator_summaries.txt")
-    write_or_check(__doc__, render(operators, summaries, origin="operators.py", room="ops", namespace="op", needs=[]))
+    write_or_check(__doc__, render(operators, summaries, origin="operators.py", folder="ops", namespace="op", needs=[]))
 
 
 if __name__ == "__main__":

@@ -72,8 +72,8 @@ row_clang_single_header() {
 # Writes a source with the bodies of the library, and of every optional part that needs no outside library.
 write_bodies() {
   printf '#define ONNXDET_IMPLEMENTATION\n#include <onnxdet/onnxdet.hpp>\n' >"$program.cpp"
-  sed -nE '/LINKS/!s|^onnxdet_room\((\w+) MACRO.*|#include <onnxdet/\1.hpp>|p' \
-    cmake/OnnxDetBuilderRooms.cmake >>"$program.cpp"
+  sed -nE '/LINKS/!s|^onnxdet_folder\((\w+) MACRO.*|#include <onnxdet/\1.hpp>|p' \
+    cmake/OnnxDetBuilderFolders.cmake >>"$program.cpp"
 }
 
 # Like `native`, in the compiled mode, so that the compiler also sees the bodies that the golden program does not call.
@@ -129,7 +129,7 @@ row_mingw() {
 }
 
 # Builds the golden program that goes through protobuf, with ONNX from the prefix $1. Its folder lies beside the
-# preset's own, so the compiler cache already holds the rooms that need no protobuf.
+# preset's own, so the compiler cache already holds the folders that need no protobuf.
 with_protobuf() {
   local folder=build/${program##*/}
   configure quick -B "$folder" -DCMAKE_PREFIX_PATH="$1"

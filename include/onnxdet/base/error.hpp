@@ -10,7 +10,7 @@
 
 namespace onnxdet::inline v1 {
 
-/// The kind of a fault. The numbers and names never change; the wording of a message may.
+/// The kind of an error. The numbers and names never change; the wording of a message may.
 enum class ErrorCode {
   InvalidArgument = 1,       ///< An argument that no other code describes.
   InvalidName = 2,           ///< An empty name, or a second name for one thing.

@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/builder/record/function_definition.hpp"
 #include "onnxdet/infer/call_memo.hpp"
 #include "onnxdet/infer/operator_library.hpp"
-#include "onnxdet/record/function_definition.hpp"
-#include "onnxdet/target/target.hpp"
+#include "onnxdet/lower/target.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -36,7 +36,7 @@ class CallInference {
   };
   struct Outcome {
     std::vector<OutputFacts> results{};
-    std::optional<Error> fault{};
+    std::optional<Error> problem{};
   };
 
   ONNXDET_API std::vector<OutputFacts> through_body(const SharedFunction& function,

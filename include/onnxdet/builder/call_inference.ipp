@@ -102,13 +102,13 @@ ONNXDET_API std::vector<OutputFacts> CallInference::through_body(const SharedFun
     Outcome inferred;
     try {
       inferred.results = infer_function_call(function->model, 0, arguments, attributes, settings, key.in_branch);
-    } catch (const Error& fault) {
-      inferred.fault = fault;
+    } catch (const Error& problem) {
+      inferred.problem = problem;
     }
     require_budget();  // What was cut short must not be remembered.
     return inferred;
   });
-  if (outcome.fault) throw Error(*outcome.fault);
+  if (outcome.problem) throw Error(*outcome.problem);
   return outcome.results;
 }
 

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "onnxdet/base/share.hpp"
+#include "onnxdet/base/source_file.hpp"
 #include "onnxdet/builder/embed.hpp"
-#include "onnxdet/files/source_file.hpp"
+#include "onnxdet/builder/record/recorder.hpp"
+#include "onnxdet/builder/record/registration.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/symbols.hpp"
 #include "onnxdet/ir/cloner.hpp"
 #include "onnxdet/ir/editor.hpp"
-#include "onnxdet/record/recorder.hpp"
-#include "onnxdet/record/registration.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/convert.hpp"

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "onnxdet/builder/function_signature.hpp"
-#include "onnxdet/record/function_definition.hpp"
-#include "onnxdet/record/recorder.hpp"
+#include "onnxdet/builder/record/function_definition.hpp"
+#include "onnxdet/builder/record/recorder.hpp"
 
 namespace onnxdet::inline v1::detail {
 

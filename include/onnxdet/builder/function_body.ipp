@@ -10,11 +10,11 @@
 #include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/share.hpp"
 #include "onnxdet/builder/function_body.hpp"
+#include "onnxdet/builder/record/finish.hpp"
 #include "onnxdet/infer/symbols.hpp"
 #include "onnxdet/ir/cloner.hpp"
 #include "onnxdet/ir/functions.hpp"
 #include "onnxdet/ir/walk.hpp"
-#include "onnxdet/record/finish.hpp"
 #include "onnxdet/schema/check.hpp"
 
 namespace onnxdet::inline v1::detail {

@@ -1,6 +1,6 @@
 // Makes functions callable in a builder, and in the bodies that are built under it.
 //
-// A name stands for one body, but may be defined any number of times. Such twins are written alike, and may yet type
+// A name stands for one body, but may be defined any number of times. Such variants are written alike, and may yet type
 // their calls differently, since symbols and optional inputs are not written. So that it cannot matter which came
 // first, each types its own calls; and where they differ, a call by their common name is refused.
 #pragma once
@@ -8,8 +8,8 @@
 #include <cstdint>
 
 #include "onnxdet/builder/call_inference.hpp"
-#include "onnxdet/calls/request.hpp"
-#include "onnxdet/record/recorder.hpp"
+#include "onnxdet/builder/calls/request.hpp"
+#include "onnxdet/builder/record/recorder.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -26,7 +26,7 @@ class FunctionTable {
 
  private:
   /// A definition that was found to have the body of `first`, as have its callees.
-  struct Twin {
+  struct Variant {
     SharedFunction function{};  ///< Keeps its address from being used again.
     SharedFunction first{};
     bool types_alike = false;
@@ -35,7 +35,7 @@ class FunctionTable {
   ONNXDET_API SharedDefinition with_rule(const SharedFunction& function);
 
   CallInference inference_;
-  HashMap<std::uintptr_t, Twin> twins_;  ///< By address.
+  HashMap<std::uintptr_t, Variant> variants_;  ///< By address.
 };
 
 }  // namespace onnxdet::inline v1::detail

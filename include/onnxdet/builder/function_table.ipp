@@ -50,7 +50,7 @@ inline bool have_same_rules(const FunctionDefinition& a, const FunctionDefinitio
   return true;
 }
 
-/// The rule under a name whose twins type their calls differently.
+/// The rule under a name whose variants type their calls differently.
 inline void refuse_ambiguous(InferenceContext& call) {
   call.fail(ErrorCode::InvalidFunction,
             {"the function is defined twice, with other types for its parameters or results; "
@@ -77,8 +77,8 @@ ONNXDET_API void FunctionTable::make_callable(Recorder& recorder, const SharedFu
   SharedDefinition known = recorder.find_registered(op.domain, op.name);
   if (known && known->function == function) return;
   const auto address = reinterpret_cast<std::uintptr_t>(function.get());
-  const Twin* twin = twins_.find(address);
-  if (!known || twin == nullptr || twin->first != known->function) {
+  const Variant* variant = variants_.find(address);
+  if (!known || variant == nullptr || variant->first != known->function) {
     // The nest is no deeper than `limits::call_depth`.
     for (const SharedFunction& callee : function->callees) make_callable(recorder, callee);
     known = recorder.find_registered(op.domain, op.name);
@@ -94,9 +94,9 @@ ONNXDET_API void FunctionTable::make_callable(Recorder& recorder, const SharedFu
     HashSet<std::string> compared;
     const bool types_alike = function_table::typing_of(*function) == function_table::typing_of(*known->function) &&
                              function_table::have_same_rules(*function, *known->function, compared);
-    twin = &(twins_[address] = {function, known->function, types_alike});
+    variant = &(variants_[address] = {function, known->function, types_alike});
   }
-  if (twin->types_alike || known->is_ambiguous) return;
+  if (variant->types_alike || known->is_ambiguous) return;
   const auto ambiguous = share<OperatorDefinition>(*known);
   ambiguous->is_ambiguous = true;
   ambiguous->rule = function_table::refuse_ambiguous;

@@ -15,12 +15,12 @@
 #include <vector>
 
 #include "onnxdet/base/list_view.hpp"
-#include "onnxdet/calls/request.hpp"
+#include "onnxdet/builder/calls/request.hpp"
+#include "onnxdet/builder/record/operator_name.hpp"
+#include "onnxdet/builder/record/value.hpp"
 #include "onnxdet/infer/operator_library.hpp"
+#include "onnxdet/lower/target.hpp"
 #include "onnxdet/names/scope.hpp"
-#include "onnxdet/record/operator_name.hpp"
-#include "onnxdet/record/value.hpp"
-#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -102,7 +102,8 @@ class GraphBuilder {
 
   // Names
 
-  /// Opens a new scope inside the current one. Namesakes become `scaler` and `scaler_0`, in the order of the walk.
+  /// Opens a new scope inside the current one. Two of one name become `scaler` and `scaler_0`, in the order in which
+  /// `finish()` visits them.
   ONNXDET_API ScopeGuard scope(std::string_view name, Location location = Location::current());
   /// Continues in the scope that has `path` in the finished model, counted from the root. See also
   /// `ScopeGuard::resume`.
@@ -155,5 +156,5 @@ class GraphBuilder {
 
 #if ONNXDET_WITH_BODIES
 #include "onnxdet/builder/graph_builder.ipp"
-#include "onnxdet/record/value.ipp"
+#include "onnxdet/builder/record/value.ipp"
 #endif

@@ -4,11 +4,11 @@
 
 #include "onnxdet/base/limits.hpp"
 #include "onnxdet/builder/graph_builder.hpp"
+#include "onnxdet/builder/record/describe.hpp"
+#include "onnxdet/builder/record/inside_subgraph.hpp"
+#include "onnxdet/builder/record/recorder.hpp"
+#include "onnxdet/builder/record/registration.hpp"
 #include "onnxdet/infer/declaration.hpp"
-#include "onnxdet/record/describe.hpp"
-#include "onnxdet/record/inside_subgraph.hpp"
-#include "onnxdet/record/recorder.hpp"
-#include "onnxdet/record/registration.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1 {

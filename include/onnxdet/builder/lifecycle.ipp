@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "onnxdet/base/share.hpp"
+#include "onnxdet/builder/calls/request_handler.hpp"
 #include "onnxdet/builder/lifecycle.hpp"
-#include "onnxdet/calls/request_handler.hpp"
-#include "onnxdet/record/add_node.hpp"
-#include "onnxdet/record/finish.hpp"
-#include "onnxdet/record/recorder.hpp"
-#include "onnxdet/record/registration.hpp"
+#include "onnxdet/builder/record/add_node.hpp"
+#include "onnxdet/builder/record/finish.hpp"
+#include "onnxdet/builder/record/recorder.hpp"
+#include "onnxdet/builder/record/registration.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1 {
@@ -31,7 +31,7 @@ inline void require_fit(const Recorder& recorder, const Model& model) {
 ONNXDET_API GraphBuilder::GraphBuilder(std::string_view name, const BuilderOptions& options, Location location)
     : recorder_(std::make_shared<detail::Recorder>(
           name, options.opset, options.seed,
-          detail::Machinery{detail::find_signature, detail::resolve_operator, detail::record_node})) {
+          detail::RecorderHooks{detail::find_signature, detail::resolve_operator, detail::record_node})) {
   recorder_->builder = this;
   recorder_->requests = detail::share<detail::RequestHandler>(*recorder_);
   recorder_->attempt(location, [&] {

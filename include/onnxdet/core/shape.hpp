@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "onnxdet/dims/dim.hpp"
+#include "onnxdet/core/dim.hpp"
 
 namespace onnxdet::inline v1 {
 

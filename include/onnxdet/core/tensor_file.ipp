@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "onnxdet/base/share.hpp"
+#include "onnxdet/base/source_file.hpp"
 #include "onnxdet/core/tensor.hpp"
 #include "onnxdet/core/tensor_data.hpp"
-#include "onnxdet/files/source_file.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail {

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "onnxdet/analysis/name_faults.hpp"
 #include "onnxdet/base/ranges.hpp"
-#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/core/expression.hpp"
 #include "onnxdet/edit/apply.hpp"
 #include "onnxdet/edit/built_in_sizes.hpp"
 #include "onnxdet/edit/descriptions.hpp"
@@ -20,6 +19,7 @@
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/model/state.hpp"
 #include "onnxdet/transform/frame.hpp"
+#include "onnxdet/transform/name_errors.hpp"
 #include "onnxdet/transform/outer_values.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -27,7 +27,7 @@ namespace applying {
 
 inline std::vector<std::string> name_errors(const ModelData& model) {
   std::vector<std::string> errors;
-  for (const Finding& finding : find_name_faults(model, SecondDeclarations::Ignore)) {
+  for (const Finding& finding : find_name_errors(model, SecondDeclarations::Ignore)) {
     if (finding.severity == Severity::Error) errors.push_back(located_message(finding));
   }
   return errors;
@@ -258,7 +258,7 @@ class Application {
     }
   }
 
-  /// An output that the source had without a rank is no fault of the edits.
+  /// An output that the source had without a rank is no error of the edits.
   void require_ranked_outputs() const {
     HashMap<ValueId, SourceLocation> exposed;
     for (const Edit<Exposure>& exposure : edits_.exposures) exposed.insert(exposure.change.value, exposure.location);

@@ -217,7 +217,7 @@ class Search {
     for (const PlacedFinding& placed : before_.findings) {
       if (placed.finding.severity == Severity::Error) faulty_before.insert(placed.place.node);
     }
-    std::string first_fault;
+    std::string first_problem;
     bool is_in_product = false;
     for (const Trial trial : trials) {
       InferredModel inferred = infer_at(trial, keeps_last_size);
@@ -227,8 +227,8 @@ class Search {
             faulty_before.contains(place.node))
           continue;
         fits = false;
-        if (!first_fault.empty()) continue;
-        first_fault = located_message(finding);
+        if (!first_problem.empty()) continue;
+        first_problem = located_message(finding);
         is_in_product = place.node != NodeId::none && is_among(model_.operator_of(place.node).name, "Gemm MatMul");
       }
       if (fits) return inferred;
@@ -238,7 +238,7 @@ class Search {
     const ResizedInput& input = inputs_.front();
     fail_at(input.location, ErrorCode::ShapeMismatch,
             {"the model has the old sizes built in: where ", quote(input.name), " is ",
-             tried(input, trials[0], keeps_last_size), ", ", first_fault});
+             tried(input, trials[0], keeps_last_size), ", ", first_problem});
   }
 
   std::optional<Resizing> resizing_of(ValueId value, const InferredModel& after) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "onnxdet/infer/operator_library.hpp"
-#include "onnxdet/target/target.hpp"
+#include "onnxdet/lower/target.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -13,10 +13,10 @@
 
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/builder/lifecycle.hpp"
+#include "onnxdet/builder/record/finish.hpp"
 #include "onnxdet/edit/options.hpp"
 #include "onnxdet/edit/source_types.hpp"
 #include "onnxdet/ir/editor.hpp"
-#include "onnxdet/record/finish.hpp"
 
 namespace onnxdet::inline v1::detail {
 

@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/builder/record/finish.hpp"
+#include "onnxdet/builder/record/registration.hpp"
 #include "onnxdet/edit/notes.hpp"
 #include "onnxdet/edit/overlay.hpp"
 #include "onnxdet/ir/cloner.hpp"
 #include "onnxdet/model/state.hpp"
-#include "onnxdet/record/finish.hpp"
-#include "onnxdet/record/registration.hpp"
 #include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1::detail {

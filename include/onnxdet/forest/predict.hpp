@@ -3,9 +3,9 @@
 
 #include <optional>
 
+#include "onnxdet/builder/record/value.hpp"
 #include "onnxdet/core/tensor.hpp"
 #include "onnxdet/forest/description.hpp"
-#include "onnxdet/record/value.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -8,12 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "onnxdet/calls/builder_emitter.hpp"
+#include "onnxdet/builder/calls/builder_emitter.hpp"
+#include "onnxdet/builder/record/recorder.hpp"
 #include "onnxdet/forest/predict.hpp"
 #include "onnxdet/forest/tree_reader.hpp"
-#include "onnxdet/opset/trees/results.hpp"
-#include "onnxdet/opset/trees/writer.hpp"
-#include "onnxdet/record/recorder.hpp"
+#include "onnxdet/lower/trees/results.hpp"
+#include "onnxdet/lower/trees/writer.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::trees::predicting {
@@ -56,7 +56,7 @@ inline Scoring scoring_of(const Forest& forest, DataType dtype) {
   return scoring;
 }
 
-/// How many trees have a value for each score. It passes over faults, which are named when the trees are read.
+/// How many trees have a value for each score. It passes over errors, which are named when the trees are read.
 inline std::vector<std::int64_t> count_voters(const Forest& forest) {
   std::vector<std::int64_t> voters(static_cast<std::size_t>(forest.outputs), 0);
   for (const Forest::Tree& tree : forest.trees) {

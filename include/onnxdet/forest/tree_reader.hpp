@@ -7,7 +7,7 @@
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/core/shape.hpp"
 #include "onnxdet/forest/description.hpp"
-#include "onnxdet/opset/trees/nodes.hpp"
+#include "onnxdet/lower/trees/nodes.hpp"
 
 namespace onnxdet::inline v1::detail::trees {
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "onnxdet/base/ranges.hpp"
-#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/core/expression.hpp"
 #include "onnxdet/infer/common.hpp"
 
 namespace onnxdet::inline v1::detail {

@@ -129,7 +129,8 @@ class InferenceContext {
 
   /// Refuses the node: `node.fail(ErrorCode::ShapeMismatch, {"expected rank 2, but got ", shape})`.
   [[noreturn]] void fail(ErrorCode code, detail::Pieces message) const { detail::fail(code, message); }
-  /// For a fault that onnx's checker and onnxruntime both let pass: an error in a builder, a warning on a loaded model.
+  /// For a mistake that onnx's checker and onnxruntime both let pass: an error in a builder, a warning on a loaded
+  /// model.
   ONNXDET_API void refuse_or_warn(ErrorCode code, detail::Pieces message) const;
 
   /// Not part of the stable interface.

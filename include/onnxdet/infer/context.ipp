@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "onnxdet/base/limits.hpp"
-#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/core/expression.hpp"
 #include "onnxdet/infer/context.hpp"
 #include "onnxdet/schema/check.hpp"
 

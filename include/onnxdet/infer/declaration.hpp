@@ -40,7 +40,7 @@ struct Evidence {
 
 struct Objection {
   Severity severity;
-  Error fault;
+  Error problem;
 };
 
 /// Nothing if a file's declaration may sharpen the inferred type.

@@ -4,15 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/dims/expression.hpp"
-#include "onnxdet/dims/parse.hpp"
+#include "onnxdet/core/expression.hpp"
+#include "onnxdet/core/parse.hpp"
 #include "onnxdet/infer/declaration.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace declarations {
 
 /// Whether a declared size claims more than can be true: a number for a size that varies, or `T` for `T+1` or `2*T`.
-/// Two symbols that have nothing to do with each other are no fault.
+/// Two symbols that have nothing to do with each other are no error.
 inline bool is_false_size(const Dim& declared, const Dim& inferred) {
   if (!inferred.is_symbolic() || declared.is_unknown()) return false;
   if (declared.is_static()) return true;

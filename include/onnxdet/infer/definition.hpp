@@ -36,7 +36,7 @@ struct OperatorDefinition {
   /// The version of its domain that a builder imports for it; 0 if the user must choose one.
   int domain_version = 0;
   std::shared_ptr<const FunctionDefinition> function{};  ///< Set for a builder's function.
-  bool is_ambiguous = false;                             ///< The function has a twin that types its calls differently.
+  bool is_ambiguous = false;  ///< The function has a variant that types its calls differently.
   /// Whether it came in a table of all that its domain has.
   bool is_from_table = false;
 

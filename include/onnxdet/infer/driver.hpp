@@ -1,9 +1,9 @@
 // Runs the rules over whole graphs: through subgraphs, and through the body of each function call.
 //
 // It changes nothing in the model. What it learns of a value stays in a table beside it, and is overwritten when a body
-// is inferred again, for another step of a loop or another call of a function. A fault becomes a finding, and inference
-// goes on with what the file declares. This file walks; declaration.hpp judges declared types, and finding_log.hpp
-// words the findings.
+// is inferred again, for another step of a loop or another call of a function. An error becomes a finding, and
+// inference goes on with what the file declares. This file walks; declaration.hpp judges declared types, and
+// finding_log.hpp words the findings.
 #pragma once
 
 #include <cstddef>
@@ -32,7 +32,7 @@ class ModelInference;
 
 struct InferenceSettings {
   OperatorLibrary operators{};
-  /// A declared type only fills in what inference leaves open, and is no fault where it is wrong.
+  /// A declared type only fills in what inference leaves open, and is no error where it is wrong.
   bool fresh = false;
   Reviewer* reviewer = nullptr;
   /// Also infers each function's body with nothing known of its parameters and attributes, and keeps those results.
@@ -66,7 +66,7 @@ struct InferredModel {
 
 ONNXDET_API InferredModel infer_model(const ModelData& model, const InferenceSettings& settings = {});
 
-/// The outputs of one call of `model.functions[function]`. A fault in its body is thrown.
+/// The outputs of one call of `model.functions[function]`. An error in its body is thrown.
 ONNXDET_API std::vector<OutputFacts> infer_function_call(const ModelData& model, std::size_t function,
                                                          std::span<const InputFacts> inputs,
                                                          std::span<const Attribute> attributes,
@@ -118,13 +118,13 @@ class ModelInference final : private InferenceHost {
     NodeId outermost_call = NodeId::none;
     std::uint64_t first_visit = 0;  ///< Numbers the nearest enclosing call that is visited for the first time.
     int depth = 0;
-    bool silent = false;  ///< In a body whose faults its calls have reported.
+    bool silent = false;  ///< In a body whose errors its calls have reported.
 
     NodeId node = NodeId::none;
     const Traits* traits = nullptr;       ///< Of the node's operator, if it has a definition.
     GraphId live_branch = GraphId::none;  ///< Of the node, if it branches on a known condition.
     GraphId dead_branch = GraphId::none;
-    Reviewer::Verdict verdict{};
+    Reviewer::CheckedOperator checked{};
   };
 
   /// Puts the frame back at the end of a block.
@@ -152,7 +152,7 @@ class ModelInference final : private InferenceHost {
   ONNXDET_API TypeId declared_type(ValueId value);
   ONNXDET_API KnownValue stated(ValueId value);
   ONNXDET_API void learn(ValueId value, KnownValue known);
-  ONNXDET_API Reviewer::Occasion occasion();
+  ONNXDET_API Reviewer::ReviewContext context();
   ONNXDET_API KnownValue reviewed(ValueId input, bool is_stated, KnownValue known);
 
   ONNXDET_API void run_graph(GraphId id, std::vector<KnownValue> inputs);
@@ -176,7 +176,7 @@ class ModelInference final : private InferenceHost {
 
   ONNXDET_API void refuse_or_warn(ErrorCode code, const std::string& message) override;
   bool is_in_branch() const override { return frame_.around.in_branch; }
-  ONNXDET_API void report(Severity severity, const Error& fault, bool of_node = true);
+  ONNXDET_API void report(Severity severity, const Error& problem, bool of_node = true);
   ONNXDET_API void give_up(Pieces reason);
 
   const ModelData& model_;

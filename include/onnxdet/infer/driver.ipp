@@ -164,12 +164,12 @@ ONNXDET_API void ModelInference::learn(ValueId value, KnownValue known) {
   known_[value] = std::move(known);
 }
 
-ONNXDET_API Reviewer::Occasion ModelInference::occasion() {
+ONNXDET_API Reviewer::ReviewContext ModelInference::context() {
   return {types_, frame_.around.function.has_value(), frame_.outermost_call != NodeId::none};
 }
 
 ONNXDET_API KnownValue ModelInference::reviewed(ValueId input, bool is_stated, KnownValue known) {
-  if (settings_.reviewer != nullptr) settings_.reviewer->review_input(input, is_stated, known, occasion());
+  if (settings_.reviewer != nullptr) settings_.reviewer->review_input(input, is_stated, known, context());
   return known;
 }
 
@@ -203,7 +203,7 @@ ONNXDET_API void ModelInference::run_node(NodeId node) {
   }
   frame_.node = node;
   frame_.traits = nullptr;
-  frame_.verdict = {};
+  frame_.checked = {};
   const std::uint64_t reports_before = reports_;
   frame_.live_branch = frame_.dead_branch = GraphId::none;
   const std::vector<GraphId> subgraphs = subgraphs_of(model_, node);
@@ -228,8 +228,8 @@ ONNXDET_API void ModelInference::run_node(NodeId node) {
   results.resize(std::max(results.size(), outputs.size()));
   if (settings_.reviewer != nullptr) {
     // What was reported inside a subgraph is no objection to the node that holds it.
-    if (refused || (subgraphs.empty() && reports_ != reports_before)) frame_.verdict = {};
-    settings_.reviewer->review_outputs(node, frame_.verdict, results, occasion());
+    if (refused || (subgraphs.empty() && reports_ != reports_before)) frame_.checked = {};
+    settings_.reviewer->review_outputs(node, frame_.checked, results, context());
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i] == ValueId::none) continue;
@@ -249,11 +249,11 @@ ONNXDET_API std::vector<KnownValue> ModelInference::results_of(NodeId node) {
   if (!opset && domain.empty())
     fail(ErrorCode::UnknownOperator, {"the default domain is not imported, so the operator's version is not known"});
   if (!opset) {
-    const Error fault(ErrorCode::UnknownOperator, text({"its domain ", quote(domain), " is not imported"}));
+    const Error problem(ErrorCode::UnknownOperator, text({"its domain ", quote(domain), " is not imported"}));
     // A runtime imports its own domain for a model that forgets to.
     const SharedDefinition* known = settings_.operators.find(domain, op.name);
-    if (known == nullptr || !(*known)->is_from_table) throw Error(fault);
-    report(Severity::Warning, fault, false);
+    if (known == nullptr || !(*known)->is_from_table) throw Error(problem);
+    report(Severity::Warning, problem, false);
     opset = (*known)->domain_version;
   }
 
@@ -303,11 +303,11 @@ ONNXDET_API std::vector<KnownValue> ModelInference::apply(const OperatorDefiniti
 
   NodeFacts facts{signature, inputs, attributes, outputs, *this, opset};
   frame_.traits = &definition.traits;
-  frame_.verdict = {&definition, &signature, definition.traits.assumes};
+  frame_.checked = {&definition, &signature, definition.traits.assumes};
   if (definition.traits.branches) find_dead_branch(InferenceContext(facts));
   const bool is_inferred = infer_node(definition, facts);
   // The borrower may have its channels last.
-  if (facts.borrows_assumption) frame_.verdict.assumes = Assumption::FrameFits;
+  if (facts.borrows_assumption) frame_.checked.assumes = Assumption::FrameFits;
   hear_objection(opset, &facts);
   if (!is_inferred) return {};
   const bool beyond_checker = !signature.domain.empty() || definition.traits.beyond_checker ||
@@ -324,7 +324,7 @@ ONNXDET_API std::vector<KnownValue> ModelInference::apply(const OperatorDefiniti
 ONNXDET_API bool ModelInference::hear_objection(int opset, NodeFacts* facts) {
   if (!settings_.objection || (frame_.around.function && frame_.call_attributes == nullptr)) return false;
   const std::optional<Objection> objection = settings_.objection(*this, frame_.node, opset, facts);
-  if (objection) report(objection->severity, objection->fault);
+  if (objection) report(objection->severity, objection->problem);
   return objection.has_value();
 }
 
@@ -361,7 +361,7 @@ ONNXDET_API void ModelInference::meet_declaration(ValueId value, KnownValue& kno
   } else if (!settings_.fresh) {
     const bool misleads = settings_.acts_on_declaration && fixes_varying_size(*declared, inferred) &&
                           settings_.acts_on_declaration(value);
-    report(misleads ? Severity::Error : objection->severity, objection->fault);
+    report(misleads ? Severity::Error : objection->severity, objection->problem);
   }
 }
 
@@ -480,8 +480,8 @@ ONNXDET_API void ModelInference::refuse_or_warn(ErrorCode code, const std::strin
   report(Severity::Warning, {code, message});
 }
 
-ONNXDET_API void ModelInference::report(Severity severity, const Error& fault, bool of_node) {
-  const ErrorCode code = fault.code();
+ONNXDET_API void ModelInference::report(Severity severity, const Error& problem, bool of_node) {
+  const ErrorCode code = problem.code();
   const bool holds_for_any_shapes = code == ErrorCode::TypeMismatch || code == ErrorCode::UnknownOperator ||
                                     code == ErrorCode::UnsupportedOpset || code == ErrorCode::UnsupportedByTarget;
   if (frame_.around.in_dead_branch && (severity == Severity::Warning || !holds_for_any_shapes)) return;
@@ -490,7 +490,7 @@ ONNXDET_API void ModelInference::report(Severity severity, const Error& fault, b
   const std::optional<std::size_t> inside = frame_.around.function;
   const FindingPlace place{frame_.node, inside ? model_.functions[*inside].op : OperatorId::none,
                            frame_.outermost_call};
-  log_.add(severity, fault, of_node ? place : FindingPlace{});
+  log_.add(severity, problem, of_node ? place : FindingPlace{});
 }
 
 ONNXDET_API void ModelInference::give_up(Pieces reason) {

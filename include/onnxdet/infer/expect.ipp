@@ -4,7 +4,7 @@
 #include <string>
 
 #include "onnxdet/base/hash_map.hpp"
-#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/core/expression.hpp"
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/values.hpp"
 #include "onnxdet/ir/constants.hpp"

@@ -1,4 +1,4 @@
-// A fault that was found in a loaded model.
+// An error that was found in a loaded model.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ enum class Severity : std::uint8_t {
   Error,
 };
 
-/// A fault that was found in a model.
+/// An error that was found in a model.
 struct Finding {
   Severity severity;
   ErrorCode code;

@@ -1,4 +1,4 @@
-// Collects what the inference of a model finds wrong, each fault once, and says where it lies.
+// Collects what the inference of a model finds wrong, each error once, and says where it lies.
 #pragma once
 
 #include <string>
@@ -26,7 +26,7 @@ class FindingLog {
  public:
   explicit FindingLog(const ModelData& model) : model_(model) {}
 
-  ONNXDET_API void add(Severity severity, const Error& fault, FindingPlace place);
+  ONNXDET_API void add(Severity severity, const Error& problem, FindingPlace place);
   /// Hands over the findings, and forgets them.
   ONNXDET_API FlatArray<PlacedFinding> take();
 
@@ -37,7 +37,7 @@ class FindingLog {
 };
 
 /// A finding about a node, or about the whole model if that is `none`.
-ONNXDET_API Finding finding_at(const ModelData& model, NodeId node, Severity severity, const Error& fault);
+ONNXDET_API Finding finding_at(const ModelData& model, NodeId node, Severity severity, const Error& problem);
 
 /// "node 'mul_3' (Mul)", or "the Mul that produces 'y'" if it has no name.
 ONNXDET_API std::string describe_node(const ModelData& model, NodeId node);

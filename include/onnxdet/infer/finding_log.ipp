@@ -6,9 +6,9 @@
 
 namespace onnxdet::inline v1::detail {
 
-ONNXDET_API void FindingLog::add(Severity severity, const Error& fault, FindingPlace place) {
-  if (!seen_.insert({place.node, place.call, fault.what()})) return;
-  Finding finding = finding_at(model_, place.node, severity, fault);
+ONNXDET_API void FindingLog::add(Severity severity, const Error& problem, FindingPlace place) {
+  if (!seen_.insert({place.node, place.call, problem.what()})) return;
+  Finding finding = finding_at(model_, place.node, severity, problem);
   std::string& where = finding.where;
   if (place.function != OperatorId::none)
     where += text({where.empty() ? "" : " in ", "function ", quote(model_.operators[place.function].name)});
@@ -21,8 +21,8 @@ ONNXDET_API FlatArray<PlacedFinding> FindingLog::take() {
   return std::exchange(findings_, {});
 }
 
-ONNXDET_API Finding finding_at(const ModelData& model, NodeId node, Severity severity, const Error& fault) {
-  Finding finding{severity, fault.code(), {}, fault.what()};
+ONNXDET_API Finding finding_at(const ModelData& model, NodeId node, Severity severity, const Error& problem) {
+  Finding finding{severity, problem.code(), {}, problem.what()};
   if (node == NodeId::none) return finding;
   finding.where = describe_node(model, node);
   finding.node = model.nodes[node].name.view();

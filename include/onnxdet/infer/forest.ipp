@@ -73,8 +73,8 @@ class TreeNodes {
     if (first_out_of_order() == nodes.size()) return;
     for (std::size_t index = 0; index < nodes.size(); ++index) order_.push_back(index);
     sort_stably(order_, [&](std::size_t a, std::size_t b) { return id_of(a) < id_of(b); });
-    if (const std::size_t twin = first_out_of_order(); twin != nodes.size()) {
-      const auto [tree, node] = id_of(index_at(twin));
+    if (const std::size_t repeated = first_out_of_order(); repeated != nodes.size()) {
+      const auto [tree, node] = id_of(index_at(repeated));
       fail(ErrorCode::InvalidAttribute, {"attribute 'nodes_nodeids' lists node ", node, " of tree ", tree, " twice"});
     }
   }

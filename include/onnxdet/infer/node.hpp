@@ -8,7 +8,7 @@
 namespace onnxdet::inline v1::detail {
 
 /// What is an error. A node that does not fit its signature always is.
-enum class Scrutiny : std::uint8_t {
+enum class Strictness : std::uint8_t {
   Full,
   /// Not the types of the outputs: other nodes will stand in for this one, and may allow more.
   BeforeLowering,
@@ -18,7 +18,8 @@ enum class Scrutiny : std::uint8_t {
 
 /// Checks the node against its signature, and fills `node.outputs` as far as the rule can. The rule does not run if an
 /// input is untyped or an attribute is an open reference. Returns whether the node was known well enough for it.
-ONNXDET_API bool infer_node(const OperatorDefinition& definition, NodeFacts& node, Scrutiny scrutiny = Scrutiny::Full);
+ONNXDET_API bool infer_node(const OperatorDefinition& definition, NodeFacts& node,
+                            Strictness strictness = Strictness::Full);
 
 /// The signature's type constraints, over the inputs and the outputs that have a type by now.
 ONNXDET_API void check_node_types(const NodeFacts& node);

@@ -39,7 +39,7 @@ inline void check_attributes_with(const Traits& traits, const NodeFacts& node) {
 
 }  // namespace nodes
 
-ONNXDET_API bool infer_node(const OperatorDefinition& definition, NodeFacts& node, Scrutiny scrutiny) {
+ONNXDET_API bool infer_node(const OperatorDefinition& definition, NodeFacts& node, Strictness strictness) {
   const nodes::Slots slots(node);
   check_arity(node.signature, slots.inputs, slots.outputs);
   nodes::check_attributes_with(definition.traits, node);
@@ -56,10 +56,10 @@ ONNXDET_API bool infer_node(const OperatorDefinition& definition, NodeFacts& nod
   try {
     definition.rule(context);
   } catch (const Error&) {
-    if (scrutiny != Scrutiny::SignatureOnly) throw;
+    if (strictness != Strictness::SignatureOnly) throw;
     for (OutputFacts& output : node.outputs) output = {output.present};
   }
-  if (scrutiny == Scrutiny::Full) check_node_types(node);
+  if (strictness == Strictness::Full) check_node_types(node);
   return true;
 }
 

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/core/expression.hpp"
 #include "onnxdet/infer/context.hpp"
 
 namespace onnxdet::inline v1::detail {

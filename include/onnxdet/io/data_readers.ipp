@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string>
 
+#include "onnxdet/base/file.hpp"
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/base/limits.hpp"
-#include "onnxdet/files/file.hpp"
 #include "onnxdet/io/data_readers.hpp"
 #include "onnxdet/io/field_numbers.hpp"
 #include "onnxdet/io/staged_files.hpp"

@@ -18,7 +18,7 @@ class SourceFile;
 struct LoadedFiles;
 
 /// Why `location` cannot name a file in a model's folder, as in "it is absolute"; null if it can.
-ONNXDET_API const char* location_fault(std::string_view location);
+ONNXDET_API const char* location_problem(std::string_view location);
 
 /// The file at a faultless `location`. An error if a symbolic link leads to neither `folder` nor `other_folder`.
 ONNXDET_API std::filesystem::path resolve_location(const std::filesystem::path& folder, std::string_view location,

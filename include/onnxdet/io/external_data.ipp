@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "onnxdet/base/share.hpp"
+#include "onnxdet/base/source_file.hpp"
 #include "onnxdet/core/tensor_data.hpp"
-#include "onnxdet/files/source_file.hpp"
 #include "onnxdet/io/external_data.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -43,7 +43,7 @@ inline bool lies_in(const std::filesystem::path& folder, const std::filesystem::
 
 }  // namespace external
 
-ONNXDET_API const char* location_fault(std::string_view location) {
+ONNXDET_API const char* location_problem(std::string_view location) {
   // By the rules of every system at once, because a model travels between them.
   if (location.empty()) return "it is empty";
   if (location.find('\0') != std::string_view::npos) return "it has a null character";
@@ -105,8 +105,8 @@ ONNXDET_API ExternalData::ExternalData(std::filesystem::path folder, const std::
 
 ONNXDET_API std::shared_ptr<SourceFile> ExternalData::open(const std::string& location) {
   return files_.find_or_add(location, [&] {
-    if (const char* fault = location_fault(location)) {
-      fail(ErrorCode::InvalidModel, {"location ", quote(location), " is refused: ", fault});
+    if (const char* problem = location_problem(location)) {
+      fail(ErrorCode::InvalidModel, {"location ", quote(location), " is refused: ", problem});
     }
     // In a download cache such as Hugging Face's, the model and its data are both links into one other folder.
     const std::filesystem::path file = resolve_location(folder_, location, loaded_->model.parent_path());

@@ -6,7 +6,7 @@
 
 #include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/hash_map.hpp"
-#include "onnxdet/files/source_file.hpp"
+#include "onnxdet/base/source_file.hpp"
 #include "onnxdet/io/data_layout.hpp"
 #include "onnxdet/io/data_readers.hpp"
 #include "onnxdet/io/external_data.hpp"
@@ -50,18 +50,18 @@ inline fs::path model_target(const fs::path& path, bool has_data) {
 
 inline fs::path data_target(const fs::path& model, const std::string& location) {
   require_utf8(location, "an external data location");
-  const char* fault = location_fault(location);
-  if (fault == nullptr && location.find("..") != std::string::npos) fault = "onnx loads no location that has '..'";
-  if (fault == nullptr && location.find('\\') != std::string::npos)
-    fault = "only '/' separates folders on every system";
-  if (fault == nullptr) {
+  const char* problem = location_problem(location);
+  if (problem == nullptr && location.find("..") != std::string::npos) problem = "onnx loads no location that has '..'";
+  if (problem == nullptr && location.find('\\') != std::string::npos)
+    problem = "only '/' separates folders on every system";
+  if (problem == nullptr) {
     const fs::path relative = path_from_text(location);
     const fs::path folder = resolve_location(model.parent_path(), path_text(relative.parent_path() / "."));
     fs::path target = checked_target(folder / relative.filename());
     if (target != model) return target;
-    fault = "it is the model's own file";
+    problem = "it is the model's own file";
   }
-  fail(ErrorCode::InvalidArgument, {"external data location ", quote(location), " is refused: ", fault});
+  fail(ErrorCode::InvalidArgument, {"external data location ", quote(location), " is refused: ", problem});
 }
 
 /// Refuses a save that would change what another model in the folder computes. `data_path` is empty if there is none.

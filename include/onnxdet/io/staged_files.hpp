@@ -14,8 +14,8 @@
 #include <string>
 #include <string_view>
 
+#include "onnxdet/base/file.hpp"
 #include "onnxdet/base/flat_array.hpp"
-#include "onnxdet/files/file.hpp"
 
 namespace onnxdet::inline v1::detail {
 

@@ -74,8 +74,9 @@ class ModelEditor {
   /// The caller lists it with `set_inputs`.
   ONNXDET_API void define_as_input(ValueId value, GraphId graph);
   ONNXDET_API void set_default(ValueId input, Tensor tensor);
-  /// `heir` becomes what `value` was: that node's output, or that weight. The readers of both then read `heir`.
-  ONNXDET_API void define_as(ValueId heir, ValueId value);
+  /// `successor` becomes what `value` was: that node's output, or that weight. The readers of both then read
+  /// `successor`.
+  ONNXDET_API void define_as(ValueId successor, ValueId value);
   /// Moves the definition of a node's output or a weight to a new value, which nothing reads. `value` is left with its
   /// name and its readers, to be defined anew. An input just ceases to be one, and the result is `none`.
   ONNXDET_API ValueId split_off(ValueId value);
@@ -105,8 +106,8 @@ class ModelEditor {
   ONNXDET_API void set_operator(NodeId node, OperatorId op);
   /// To another graph, in which it counts as new.
   ONNXDET_API void move(NodeId node, GraphId graph);
-  /// `heir` gets the name, doc string and metadata of `node`.
-  ONNXDET_API void inherit(NodeId heir, NodeId node);
+  /// `successor` gets the name, doc string and metadata of `node`.
+  ONNXDET_API void inherit(NodeId successor, NodeId node);
 
   /// Only the node itself: its subgraphs and outputs may have gone to another.
   ONNXDET_API void erase(NodeId node);

@@ -212,19 +212,19 @@ ONNXDET_API void ModelEditor::move_definition(ValueId from, ValueId to) {
       model_.slots[outputs.start + slot] = to;
   }
   if (to == ValueId::none) return;
-  ValueData& heir = model_.values[to];
-  heir.kind = source.kind;
-  heir.graph = source.graph;
-  heir.producer = source.producer;
-  heir.tensor = source.tensor;
+  ValueData& successor = model_.values[to];
+  successor.kind = source.kind;
+  successor.graph = source.graph;
+  successor.producer = source.producer;
+  successor.tensor = source.tensor;
   if (source.tensor == TensorId::none) return;
   retype(to, model_.type_of(from));
   list_as_weight(to);
 }
 
-ONNXDET_API void ModelEditor::define_as(ValueId heir, ValueId value) {
-  redirect(value, heir);
-  move_definition(value, heir);
+ONNXDET_API void ModelEditor::define_as(ValueId successor, ValueId value) {
+  redirect(value, successor);
+  move_definition(value, successor);
 }
 
 ONNXDET_API ValueId ModelEditor::split_off(ValueId value) {
@@ -315,9 +315,9 @@ ONNXDET_API void ModelEditor::set_operator(NodeId node, OperatorId op) {
   model_.nodes[node].op = op;
 }
 
-ONNXDET_API void ModelEditor::inherit(NodeId heir, NodeId node) {
-  model_.nodes[heir].name = model_.nodes[node].name;
-  model_.nodes[heir].notes = model_.nodes[node].notes;
+ONNXDET_API void ModelEditor::inherit(NodeId successor, NodeId node) {
+  model_.nodes[successor].name = model_.nodes[node].name;
+  model_.nodes[successor].notes = model_.nodes[node].notes;
 }
 
 ONNXDET_API void ModelEditor::erase(NodeId node) {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
-#include "onnxdet/dims/expression.hpp"
-#include "onnxdet/dims/parse.hpp"
+#include "onnxdet/core/expression.hpp"
+#include "onnxdet/core/parse.hpp"
 #include "onnxdet/ir/written_types.hpp"
 
 namespace onnxdet::inline v1::detail {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "onnxdet/files/file.hpp"
+#include "onnxdet/base/file.hpp"
 
 namespace onnxdet::inline v1::detail::reading {
 

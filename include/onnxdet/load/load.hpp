@@ -21,7 +21,7 @@ struct LoadOptions {
   bool leave_weights_on_disk = false;
 };
 
-/// The model in a file, as it is: `check` finds its faults. By default it does not depend on that file afterwards.
+/// The model in a file, as it is: `check` finds its errors. By default it does not depend on that file afterwards.
 /// External data is read only when it is needed.
 ONNXDET_API Model load(const std::filesystem::path& path);
 ONNXDET_API Model load(const std::filesystem::path& path, const LoadOptions& options);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "onnxdet/base/limits.hpp"
-#include "onnxdet/files/source_file.hpp"
+#include "onnxdet/base/source_file.hpp"
 #include "onnxdet/io/staged_files.hpp"
 #include "onnxdet/io/writer.hpp"
 #include "onnxdet/load/normalizer.hpp"

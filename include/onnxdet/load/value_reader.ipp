@@ -9,9 +9,9 @@
 
 #include "onnxdet/base/limits.hpp"
 #include "onnxdet/base/share.hpp"
+#include "onnxdet/core/expression.hpp"
+#include "onnxdet/core/placeholder.hpp"
 #include "onnxdet/core/tensor_data.hpp"
-#include "onnxdet/dims/expression.hpp"
-#include "onnxdet/dims/placeholder.hpp"
 #include "onnxdet/io/writer.hpp"
 #include "onnxdet/load/value_reader.hpp"
 

@@ -19,7 +19,7 @@
 
 namespace onnxdet::inline v1::detail {
 
-/// A name is filed under its own graph and under each graph around that, where an outer namesake comes first.
+/// A name is filed under its own graph and under each graph around that, where an outer value of that name comes first.
 struct NameIndex {
   ONNXDET_API explicit NameIndex(const ModelData& model);
 

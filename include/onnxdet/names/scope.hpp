@@ -35,7 +35,7 @@ class ScopeTree {
 
   ONNXDET_API ScopeId add_child(std::string_view name);
   ONNXDET_API ScopeId add_path(std::string_view path);
-  /// The names from the root down, without the numbers that tell namesakes apart. For messages.
+  /// The names from the root down, without the numbers that tell equal names apart. For messages.
   ONNXDET_API std::string describe(ScopeId id) const;
 
   /// Returns the ticket for `close`.

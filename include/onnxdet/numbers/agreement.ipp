@@ -7,8 +7,8 @@
 
 #include "onnxdet/core/number.hpp"
 #include "onnxdet/core/tensor_data.hpp"
-#include "onnxdet/inspect/literals.hpp"
 #include "onnxdet/numbers/agreement.hpp"
+#include "onnxdet/print/literals.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::agreements {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "onnxdet/inspect/view_text.hpp"
 #include "onnxdet/numbers/datum.hpp"
+#include "onnxdet/print/view_text.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::data_maps {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "onnxdet/dims/placeholder.hpp"
-#include "onnxdet/inspect/view_text.hpp"
+#include "onnxdet/core/placeholder.hpp"
 #include "onnxdet/numbers/input_check.hpp"
+#include "onnxdet/print/view_text.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace input_checks {

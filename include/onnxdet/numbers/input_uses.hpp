@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/inspect/known_types.hpp"
+#include "onnxdet/print/known_types.hpp"
 
 namespace onnxdet::inline v1::detail {
 

@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "onnxdet/core/number.hpp"
+#include "onnxdet/core/parse.hpp"
+#include "onnxdet/core/placeholder.hpp"
 #include "onnxdet/core/tensor_data.hpp"
-#include "onnxdet/dims/parse.hpp"
-#include "onnxdet/dims/placeholder.hpp"
-#include "onnxdet/inspect/literals.hpp"
 #include "onnxdet/numbers/input_check.hpp"
 #include "onnxdet/numbers/input_uses.hpp"
 #include "onnxdet/numbers/random_inputs.hpp"
+#include "onnxdet/print/literals.hpp"
 #include "onnxdet/transform/inline.hpp"
 
 namespace onnxdet::inline v1 {

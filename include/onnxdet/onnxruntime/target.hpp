@@ -1,12 +1,12 @@
 // The releases of onnxruntime as targets. They stand for its CPU provider, and say nothing of any other.
 //
-// Each is made of two tables: the kernels, which are generated from the real releases, and the known faults.
+// Each is made of two tables: the kernels, which are generated from the real releases, and the known bugs.
 #pragma once
 
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/target/target.hpp"
+#include "onnxdet/lower/target.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "onnxdet/base/hash_map.hpp"
-#include "onnxdet/faults/table.hpp"
+#include "onnxdet/lower/bugs/table.hpp"
 #include "onnxdet/onnxruntime/generated/kernels.hpp"
 #include "onnxdet/onnxruntime/operators.hpp"
 #include "onnxdet/onnxruntime/target.hpp"
@@ -88,10 +88,10 @@ class Onnxruntime final : public Runtime {
     return names;
   }
 
-  std::optional<Obstacle> find_fault(const JudgedNode& node) const override {
-    for (const KnownFault* fault : faults_of(node.operator_name())) {
-      const bool has_it = minor_ >= fault->releases.first && minor_ <= fault->releases.last;
-      if (has_it && fault->domain == node.domain && fault->applies(node)) return fault->obstacle();
+  std::optional<Obstacle> find_bug(const JudgedNode& node) const override {
+    for (const KnownBug* bug : bugs_of(node.operator_name())) {
+      const bool has_it = minor_ >= bug->releases.first && minor_ <= bug->releases.last;
+      if (has_it && bug->domain == node.domain && bug->applies(node)) return bug->obstacle();
     }
     return std::nullopt;
   }

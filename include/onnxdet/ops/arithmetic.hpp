@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "onnxdet/calls/operand.hpp"
+#include "onnxdet/builder/calls/operand.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onnxdet/calls/request.hpp"
+#include "onnxdet/builder/calls/request.hpp"
 #include "onnxdet/ops/arithmetic.hpp"
 
 namespace onnxdet::inline v1 {

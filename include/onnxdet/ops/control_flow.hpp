@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "onnxdet/base/list_view.hpp"
-#include "onnxdet/calls/operand.hpp"
-#include "onnxdet/calls/setting.hpp"
+#include "onnxdet/builder/calls/operand.hpp"
+#include "onnxdet/builder/calls/setting.hpp"
 
 namespace onnxdet::inline v1::op {
 

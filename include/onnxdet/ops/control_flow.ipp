@@ -4,12 +4,12 @@
 #include <span>
 #include <vector>
 
+#include "onnxdet/builder/calls/literals.hpp"
+#include "onnxdet/builder/calls/request.hpp"
 #include "onnxdet/builder/graph_builder.hpp"
-#include "onnxdet/calls/literals.hpp"
-#include "onnxdet/calls/request.hpp"
+#include "onnxdet/builder/record/recorder.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/ops/control_flow.hpp"
-#include "onnxdet/record/recorder.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::lambdas {

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "onnxdet/calls/operand.hpp"
+#include "onnxdet/builder/calls/operand.hpp"
 
 namespace onnxdet::inline v1 {
 

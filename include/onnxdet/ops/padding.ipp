@@ -3,10 +3,10 @@
 #include <cstddef>
 
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/builder/record/recorder.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/ops/generated/functions.hpp"
 #include "onnxdet/ops/padding.hpp"
-#include "onnxdet/record/recorder.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::same_padding {

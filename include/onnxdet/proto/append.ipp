@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/builder/record/finish.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/symbols.hpp"
 #include "onnxdet/ir/editor.hpp"
@@ -14,7 +15,6 @@
 #include "onnxdet/proto/append.hpp"
 #include "onnxdet/proto/convert.hpp"
 #include "onnxdet/proto/normal_form.hpp"
-#include "onnxdet/record/finish.hpp"
 #include "onnxdet/transform/infer.hpp"
 
 namespace onnxdet::inline v1 {

@@ -4,9 +4,9 @@
 #include <span>
 #include <utility>
 
+#include "onnxdet/compare/fingerprint.hpp"
 #include "onnxdet/edit/apply.hpp"
 #include "onnxdet/infer/finding_log.hpp"
-#include "onnxdet/inspect/fingerprint.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/model/state.hpp"
 #include "onnxdet/rewrite/rewrite.hpp"

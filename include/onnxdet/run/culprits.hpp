@@ -3,7 +3,7 @@
 // Both are run again to give every value. A suspect is a pair that differs far more than its sources do. Yet two
 // values can differ and mean the same, as the shapes [2,8] and [0,-1] do to a Reshape, so each suspect is put to two
 // tests. If the value of the first model mends the second, it is the one culprit. If not, it is among the culprits only
-// if the value of the second model breaks the first. Unless that leads to one node, twins.hpp proposes more.
+// if the value of the second model breaks the first. Unless that leads to one node, counterparts.hpp proposes more.
 #pragma once
 
 #include <span>

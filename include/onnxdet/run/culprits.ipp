@@ -7,8 +7,8 @@
 
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/ir/editor.hpp"
+#include "onnxdet/run/counterparts.hpp"
 #include "onnxdet/run/culprits.hpp"
-#include "onnxdet/run/twins.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace culprit_search {
@@ -86,19 +86,20 @@ class Search {
     measure();
     std::vector<Culprit> found;
     for (std::size_t i = 0; i < pairs_.size(); ++i) {
-      const Verdict verdict = states_[i].verdict = judge(i);
-      if (verdict == Verdict::Culprit) found.push_back(describe(pairs_[i]));
-      if (verdict != Verdict::SoleCulprit) continue;
+      const CheckedOperator checked = states_[i].checked = judge(i);
+      if (checked == CheckedOperator::Culprit) found.push_back(describe(pairs_[i]));
+      if (checked != CheckedOperator::SoleCulprit) continue;
       if (pairs_[i].is_one_node) return {describe(pairs_[i])};
-      return {describe(mending_twins(pairs_[i].second).value_or(pairs_[i]))};
+      return {describe(mending_counterparts(pairs_[i].second).value_or(pairs_[i]))};
     }
-    if (const std::optional<ValuePair> twins = mending_twins(std::nullopt)) return {describe(*twins)};
+    if (const std::optional<ValuePair> counterparts = mending_counterparts(std::nullopt))
+      return {describe(*counterparts)};
     if (found.empty()) found.push_back(describe_unproven());
     return found;
   }
 
  private:
-  enum class Verdict : std::uint8_t {
+  enum class CheckedOperator : std::uint8_t {
     Plain,     ///< It is about as far off as its sources.
     Harmless,  ///< It differs, but is not what the outputs differ by.
     Untested,
@@ -113,7 +114,7 @@ class Search {
     /// It differs, but on every way to the outputs the two models agree again. That is how it looks when one of them
     /// computes a step in another layout.
     bool is_healed = false;
-    Verdict verdict = Verdict::Plain;
+    CheckedOperator checked = CheckedOperator::Plain;
   };
 
   /// Back from the outputs, as far as values are unequal. Nothing before an equal one can be to blame.
@@ -136,17 +137,18 @@ class Search {
     }
   }
 
-  Verdict judge(std::size_t index) {
+  CheckedOperator judge(std::size_t index) {
     State& state = states_[index];
     const ValuePair& pair = pairs_[index];
-    if (state.error == 0) return Verdict::Plain;
+    if (state.error == 0) return CheckedOperator::Plain;
     double inherited_error = 0;
     bool sources_agree = true;
     bool follows_harmless = false;
     for (const std::size_t position : pair.sources) {
       const State& source = states_[position];
-      if (source.verdict == Verdict::Culprit || source.verdict == Verdict::AfterCulprit) return Verdict::AfterCulprit;
-      if (source.verdict == Verdict::Harmless) {
+      if (source.checked == CheckedOperator::Culprit || source.checked == CheckedOperator::AfterCulprit)
+        return CheckedOperator::AfterCulprit;
+      if (source.checked == CheckedOperator::Harmless) {
         follows_harmless = true;
       } else {
         inherited_error = std::max(inherited_error, source.error);
@@ -156,14 +158,15 @@ class Search {
     const bool stands_out = (sources_agree && !state.agrees) || state.error / suspicious_growth > inherited_error;
     const bool is_suspect = stands_out && (inherited_error == 0 || follows_harmless || !is_unchanged(pair));
     if (state.is_healed) {
-      if (is_suspect && state.error < endless && may_test(faint_tests_) && mends(pair)) return Verdict::SoleCulprit;
+      if (is_suspect && state.error < endless && may_test(faint_tests_) && mends(pair))
+        return CheckedOperator::SoleCulprit;
       // Its readers are judged as if they read its sources.
       state.error = inherited_error;
       state.agrees = sources_agree;
-      return Verdict::Plain;
+      return CheckedOperator::Plain;
     }
-    if (!is_suspect) return Verdict::Plain;
-    return may_test(state.agrees ? faint_tests_ : plain_tests_) ? test(pair, state) : Verdict::Untested;
+    if (!is_suspect) return CheckedOperator::Plain;
+    return may_test(state.agrees ? faint_tests_ : plain_tests_) ? test(pair, state) : CheckedOperator::Untested;
   }
 
   static bool may_test(int& count) { return ++count <= most_tested_suspects; }
@@ -178,21 +181,21 @@ class Search {
     return mended && are_right(*mended, false);
   }
 
-  /// The first pair of twins that mends the outputs, if it comes before `bound`.
-  std::optional<ValuePair> mending_twins(const std::optional<ValueView>& bound) const {
+  /// The first pair of counterparts that mends the outputs, if it comes before `bound`.
+  std::optional<ValuePair> mending_counterparts(const std::optional<ValueView>& bound) const {
     for (const ValuePair& pair :
-         differing_twins(first_.as_run(), second_.as_run(), tolerances_, most_tested_suspects, bound)) {
+         differing_counterparts(first_.as_run(), second_.as_run(), tolerances_, most_tested_suspects, bound)) {
       if (mends(pair)) return pair;
     }
     return std::nullopt;
   }
 
-  Verdict test(const ValuePair& pair, const State& state) const {
-    if (mends(pair)) return Verdict::SoleCulprit;
+  CheckedOperator test(const ValuePair& pair, const State& state) const {
+    if (mends(pair)) return CheckedOperator::SoleCulprit;
     const std::optional<RunResults> broken = first_.outputs_with(pair.first, second_[pair.second]);
-    if (!broken) return Verdict::Untested;
-    if (!are_right(*broken, true)) return Verdict::Culprit;
-    return state.agrees ? Verdict::Plain : Verdict::Harmless;
+    if (!broken) return CheckedOperator::Untested;
+    if (!are_right(*broken, true)) return CheckedOperator::Culprit;
+    return state.agrees ? CheckedOperator::Plain : CheckedOperator::Harmless;
   }
 
   bool are_right(const RunResults& results, bool of_first) const {
@@ -221,11 +224,11 @@ class Search {
   /// When no test gave a culprit: the first value that differs. An output does, so there is one.
   Culprit describe_unproven() const {
     const auto differs = [](const State& state) {
-      return !state.agrees && !state.is_healed && state.verdict != Verdict::Harmless;
+      return !state.agrees && !state.is_healed && state.checked != CheckedOperator::Harmless;
     };
     const auto found = std::find_if(states_.begin(), states_.end() - 1, differs);
     Culprit culprit = describe(pairs_[static_cast<std::size_t>(found - states_.begin())]);
-    culprit.message += found->verdict == Verdict::Untested
+    culprit.message += found->checked == CheckedOperator::Untested
                            ? "\n  this is the first value that differs, but it could not be shown to be the cause"
                            : "\n  nothing changed here: smaller differences from before grow past the tolerances";
     return culprit;

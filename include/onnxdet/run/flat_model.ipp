@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "onnxdet/inspect/view_text.hpp"
+#include "onnxdet/print/view_text.hpp"
 #include "onnxdet/run/flat_model.hpp"
 #include "onnxdet/transform/inline.hpp"
 

@@ -6,9 +6,9 @@
 #include <system_error>
 #include <utility>
 
+#include "onnxdet/base/file.hpp"
 #include "onnxdet/base/limits.hpp"
 #include "onnxdet/builder/lifecycle.hpp"
-#include "onnxdet/files/file.hpp"
 #include "onnxdet/run/ort_values.hpp"
 #include "onnxdet/run/session.hpp"
 

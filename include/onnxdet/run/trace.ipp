@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "onnxdet/base/ranges.hpp"
-#include "onnxdet/inspect/view_text.hpp"
+#include "onnxdet/print/view_text.hpp"
 #include "onnxdet/run/flat_model.hpp"
 #include "onnxdet/run/runner.hpp"
 #include "onnxdet/run/trace.hpp"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <tuple>
 
-#include "onnxdet/inspect/matching.hpp"
+#include "onnxdet/compare/matching.hpp"
 #include "onnxdet/run/flat_model.hpp"
 #include "onnxdet/run/value_pairs.hpp"
 

@@ -101,7 +101,7 @@ ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<At
     }
   }
   sort_stably(attributes, [](const Attribute& a, const Attribute& b) { return a.name() < b.name(); });
-  if (const auto fault = repetition_among(attributes)) fail(ErrorCode::InvalidAttribute, {*fault});
+  if (const auto problem = repetition_among(attributes)) fail(ErrorCode::InvalidAttribute, {*problem});
 }
 
 ONNXDET_API void check_attributes(const Signature& signature, std::span<const Attribute> attributes) {

@@ -34,7 +34,7 @@ inline std::optional<Type> corrected_type(const ModelData& model, const Knowledg
   std::vector<Dim> sizes = knowledge.shape(output)->dims();
   std::replace_if(sizes.begin(), sizes.end(), [](const Dim& size) { return !size.is_static(); }, Dim::unknown());
   const Type known(knowledge.type(output)->dtype(), std::move(sizes));
-  if (knowledge.credit_of(output) == Credit::Impossible) return known;
+  if (knowledge.judge_claim(output) == ShapeClaim::Impossible) return known;
   const Type* declared = model.type_of(output);
   if (declared == nullptr || !declares_negative_size(model, output)) return std::nullopt;
   if (compare_declared(*declared, known) == Agreement::TypeConflict) return std::nullopt;
@@ -45,8 +45,8 @@ inline std::optional<Type> corrected_type(const ModelData& model, const Knowledg
 inline bool drop_unproven_sizes(ModelEditor& editor, const Knowledge& knowledge, ValueId input) {
   const Type* declared = editor.model().type_of(input);
   const Shape* known = knowledge.shape(input);
-  if (known == nullptr || knowledge.credit_of(input) == Credit::BorneOut ||
-      knowledge.credit_of(input) == Credit::Impossible)
+  if (known == nullptr || knowledge.judge_claim(input) == ShapeClaim::Confirmed ||
+      knowledge.judge_claim(input) == ShapeClaim::Impossible)
     return false;
   std::vector<Dim> sizes = declared->shape().dims();
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
@@ -67,7 +67,7 @@ inline bool computes_with_negative_sizes(const ModelData& model, const Knowledge
   if (reached.empty()) return false;
   for (const NodeId node : model.graphs[model.main].nodes) {
     if (!any_of(reads_of(model, node), [&](ValueId read) { return reached.contains(read); })) continue;
-    const OperatorDefinition* definition = knowledge.verdict(node).definition;
+    const OperatorDefinition* definition = knowledge.checked(node).definition;
     const bool takes_sizes = definition != nullptr &&
                              (definition->traits.size_inputs.contains(1) || definition->traits.size_inputs.contains(2));
     if (takes_sizes || !subgraphs_of(model, node).empty()) return true;
@@ -111,7 +111,7 @@ ONNXDET_API void correct_declarations(ModelEditor& editor, const Knowledge& know
     std::vector<ValueId> described = model.graphs[graph].described;
     erase_where(described, [&](ValueId value) {
       return model.values[value].kind == ValueKind::NodeOutput && !editor.is_output(value) &&
-             (knowledge.credit_of(value) >= Credit::Narrow || declares_negative_size(model, value));
+             (knowledge.judge_claim(value) >= ShapeClaim::Narrow || declares_negative_size(model, value));
     });
     editor.set_described(graph, std::move(described));
     for (const ValueId input : model.graphs[graph].inputs) {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "onnxdet/analysis/encoding.hpp"
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/compare/encoding.hpp"
 #include "onnxdet/ir/constants.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/simplify/duplicates.hpp"

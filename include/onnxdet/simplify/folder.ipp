@@ -190,7 +190,7 @@ ONNXDET_API bool Folder::fold(const Operation& node) {
   const folding::Loss loss = folding::loss_of(*evaluate, evaluation);
   const auto is_read = [&] {
     return any_of(rewriter_.editor.uses_of(node.output()),
-                  [&](Use use) { return rewriter_.known.verdict(use.node).definition != nullptr; });
+                  [&](Use use) { return rewriter_.known.checked(use.node).definition != nullptr; });
   };
   if ((loss == folding::Loss::Range && is_read()) ||
       (loss == folding::Loss::Rounding && may_amplify_rounding(node.output())))

@@ -23,9 +23,9 @@
 
 namespace onnxdet::inline v1::detail {
 
-/// How a declared shape compares with the known one.
-enum class Credit : std::uint8_t {
-  BorneOut,
+/// How the shape that a file claims compares with the known one.
+enum class ShapeClaim : std::uint8_t {
+  Confirmed,
   Unproven,    ///< It has a number for a size that is not known to be fixed.
   Narrow,      ///< It has a number for a size that the caller chooses.
   Impossible,  ///< It has another rank, or another number.
@@ -47,7 +47,9 @@ class Knowledge final : private Reviewer {
 
   // Each of these gives null or nothing for what is absent or not known.
 
-  Verdict verdict(NodeId node) const { return index_of(node) < verdicts_.size() ? verdicts_[node] : Verdict{}; }
+  CheckedOperator checked(NodeId node) const {
+    return index_of(node) < checked_.size() ? checked_[node] : CheckedOperator{};
+  }
   ONNXDET_API InputFacts facts(ValueId value) const;
   const Type* type(ValueId value) const { return facts(value).type; }
   /// Of a dense tensor.
@@ -65,22 +67,24 @@ class Knowledge final : private Reviewer {
   bool has_signed_zeros(ValueId value) const {
     return index_of(value) >= first_new_value_ || signed_zeros_.contains(value);
   }
-  ONNXDET_API Credit credit_of(ValueId value) const;
+  ONNXDET_API ShapeClaim judge_claim(ValueId value) const;
   /// Whether what is known inside the node's subgraphs holds in every step. A rule that stops early leaves the shapes
   /// of the first step there.
-  bool has_settled(NodeId node) const { return has_settled(node, verdict(node).definition != nullptr); }
+  bool has_settled(NodeId node) const { return has_settled(node, checked(node).definition != nullptr); }
 
  private:
   ONNXDET_API bool has_settled(NodeId node, bool is_understood) const;
 
-  ONNXDET_API void review_input(ValueId value, bool is_stated, KnownValue& known, const Occasion& occasion) override;
-  ONNXDET_API void review_outputs(NodeId node, Verdict verdict, std::span<KnownValue> results,
-                                  const Occasion& occasion) override;
-  ONNXDET_API void review_sizes(NodeId node, Verdict verdict, std::vector<Dim>& sizes, const Occasion& occasion);
+  ONNXDET_API void review_input(ValueId value, bool is_stated, KnownValue& known,
+                                const ReviewContext& context) override;
+  ONNXDET_API void review_outputs(NodeId node, CheckedOperator checked, std::span<KnownValue> results,
+                                  const ReviewContext& context) override;
+  ONNXDET_API void review_sizes(NodeId node, CheckedOperator checked, std::vector<Dim>& sizes,
+                                const ReviewContext& context);
   ONNXDET_API void review_broadcast(std::span<const Shape> operands, std::span<Dim> sizes);
   ONNXDET_API void review_reshape(NodeId node, std::vector<Dim>& sizes, bool always_runs);
   ONNXDET_API void review_concat(NodeId node, std::vector<Dim>& sizes) const;
-  ONNXDET_API void conclude(ValueId value, KnownValue& known, const Occasion& occasion);
+  ONNXDET_API void conclude(ValueId value, KnownValue& known, const ReviewContext& context);
 
   ModelEditor& editor_;
   const ModelData& model_;
@@ -90,7 +94,7 @@ class Knowledge final : private Reviewer {
   HashSet<std::string> input_sizes_;
   CallTypes call_types_;
   bool follows_real_calls_ = true;
-  Table<NodeId, Verdict> verdicts_;
+  Table<NodeId, CheckedOperator> checked_;
   std::size_t value_count_;  ///< Of those that inference has met.
   ModelInference inference_;
   std::size_t first_new_value_ = value_count_;

@@ -88,18 +88,19 @@ ONNXDET_API std::optional<Elements> Knowledge::elements(ValueId value) const {
   return numbers;
 }
 
-ONNXDET_API Credit Knowledge::credit_of(ValueId value) const {
+ONNXDET_API ShapeClaim Knowledge::judge_claim(ValueId value) const {
   const Type* declared = model_.type_of(value);
   const Type* known = type(value);
-  if (declared == nullptr || known == nullptr) return Credit::BorneOut;
+  if (declared == nullptr || known == nullptr) return ShapeClaim::Confirmed;
   const Agreement agreement = compare_declared(*declared, *known);
-  if (agreement == Agreement::ShapeConflict) return Credit::Impossible;
-  if (agreement != Agreement::Unproven) return Credit::BorneOut;
-  Credit credit = Credit::BorneOut;
+  if (agreement == Agreement::ShapeConflict) return ShapeClaim::Impossible;
+  if (agreement != Agreement::Unproven) return ShapeClaim::Confirmed;
+  ShapeClaim credit = ShapeClaim::Confirmed;
   const Shape& sizes = innermost(*known).shape();
   for (std::size_t axis = 0; axis < sizes.rank(); ++axis) {
     if (!innermost(*declared).shape()[axis].is_static() || !sizes[axis].is_symbolic()) continue;
-    credit = std::max(credit, input_sizes_.contains(sizes[axis].expression()) ? Credit::Narrow : Credit::Unproven);
+    credit =
+        std::max(credit, input_sizes_.contains(sizes[axis].expression()) ? ShapeClaim::Narrow : ShapeClaim::Unproven);
   }
   return credit;
 }
@@ -113,14 +114,15 @@ ONNXDET_API bool Knowledge::has_settled(NodeId node, bool is_understood) const {
 
 // The review
 
-ONNXDET_API void Knowledge::review_input(ValueId value, bool is_stated, KnownValue& known, const Occasion& occasion) {
+ONNXDET_API void Knowledge::review_input(ValueId value, bool is_stated, KnownValue& known,
+                                         const ReviewContext& context) {
   if (model_.values[value].kind == ValueKind::Initializer) {
     if (editor_.is_output(value)) known.constant.reset();
     return;
   }
   // A function's declarations need not hold for every call.
-  if (is_stated && occasion.in_function) known = {};
-  const Type* declared = is_stated && known.type != TypeId::none ? &occasion.types[known.type] : nullptr;
+  if (is_stated && context.in_function) known = {};
+  const Type* declared = is_stated && known.type != TypeId::none ? &context.types[known.type] : nullptr;
   if (declared != nullptr && model_.values[value].graph == model_.main && trusting::has_rank(*declared)) {
     std::vector<Dim> sizes = declared->shape().dims();
     for (Dim& size : sizes) {
@@ -130,32 +132,32 @@ ONNXDET_API void Knowledge::review_input(ValueId value, bool is_stated, KnownVal
                        : symbols_.fresh();
       input_sizes_.insert(size.expression());
     }
-    known.type = occasion.types.intern({declared->dtype(), std::move(sizes)});
+    known.type = context.types.intern({declared->dtype(), std::move(sizes)});
   } else if (declared != nullptr) {
-    known.type = occasion.types.intern(trusting::without_shape(*declared));
+    known.type = context.types.intern(trusting::without_shape(*declared));
   }
-  conclude(value, known, occasion);
+  conclude(value, known, context);
 }
 
-ONNXDET_API void Knowledge::review_outputs(NodeId node, Verdict verdict, std::span<KnownValue> results,
-                                           const Occasion& occasion) {
-  if (!occasion.in_call) {
-    if (index_of(node) >= verdicts_.size()) verdicts_.resize(model_.nodes.size(), {});
-    verdicts_[node] = verdict;
+ONNXDET_API void Knowledge::review_outputs(NodeId node, CheckedOperator checked, std::span<KnownValue> results,
+                                           const ReviewContext& context) {
+  if (!context.in_call) {
+    if (index_of(node) >= checked_.size()) checked_.resize(model_.nodes.size(), {});
+    checked_[node] = checked;
   }
   const OperatorData& op = model_.operator_of(node);
-  const bool has_objection = verdict.definition == nullptr && !inference_.is_call(node);
+  const bool has_objection = checked.definition == nullptr && !inference_.is_call(node);
   const bool repeats = !subgraphs_of(model_, node).empty() && !standard_traits(op).branches;
-  if (repeats && follows_real_calls_ && !has_settled(node, verdict.definition != nullptr)) call_types_.give_up();
+  if (repeats && follows_real_calls_ && !has_settled(node, checked.definition != nullptr)) call_types_.give_up();
 
   const std::span<const ValueId> outputs = model_.outputs_of(node);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i] == ValueId::none) continue;
     KnownValue& known = results[i];
-    const Type* type = known.type != TypeId::none ? &occasion.types[known.type] : nullptr;
-    const auto set_type = [&](const Type& reviewed) { known.type = occasion.types.intern(reviewed); };
+    const Type* type = known.type != TypeId::none ? &context.types[known.type] : nullptr;
+    const auto set_type = [&](const Type& reviewed) { known.type = context.types.intern(reviewed); };
     if (type == nullptr) {
-      const Type* declared = occasion.in_function ? nullptr : model_.type_of(outputs[i]);
+      const Type* declared = context.in_function ? nullptr : model_.type_of(outputs[i]);
       if (declared != nullptr) set_type(trusting::without_shape(*declared));
     } else if (has_objection || (repeats && !trusting::has_rank(*type))) {
       // A size inside a body may change from step to step, so it says nothing of a sequence's members.
@@ -164,28 +166,28 @@ ONNXDET_API void Knowledge::review_outputs(NodeId node, Verdict verdict, std::sp
     } else if (is_operator(op, "", "Loop") && i + 2 >= model_.inputs_of(node).size()) {
       // Without any step, a runtime makes up the sizes of what the steps would have returned.
       set_type({type->dtype(), Shape::of_rank(type->shape().rank())});
-    } else if (verdict.definition != nullptr && trusting::has_rank(*type)) {
+    } else if (checked.definition != nullptr && trusting::has_rank(*type)) {
       std::vector<Dim> sizes = type->shape().dims();
-      review_sizes(node, verdict, sizes, occasion);
+      review_sizes(node, checked, sizes, context);
       if (sizes != type->shape().dims()) set_type({type->dtype(), std::move(sizes)});
     }
     if (type != nullptr && type->is_tensor() && is_floating(type->dtype())) known.elements.reset();
-    conclude(outputs[i], known, occasion);
+    conclude(outputs[i], known, context);
   }
 }
 
-ONNXDET_API void Knowledge::review_sizes(NodeId node, Verdict verdict, std::vector<Dim>& sizes,
-                                         const Occasion& occasion) {
+ONNXDET_API void Knowledge::review_sizes(NodeId node, CheckedOperator checked, std::vector<Dim>& sizes,
+                                         const ReviewContext& context) {
   if (all_of(sizes, [](const Dim& size) { return size.is_static(); })) return;
   const std::span<const ValueId> inputs = model_.inputs_of(node);
-  const OperatorDefinition& definition = *verdict.definition;
+  const OperatorDefinition& definition = *checked.definition;
   const std::string_view name = definition.domain.empty() ? definition.name : std::string_view();
   if (name == "Reshape") return review_reshape(node, sizes, model_.nodes[node].graph == model_.main);
-  if (name == "Concat" && !occasion.in_call) return review_concat(node, sizes);
-  const bool scales = verdict.assumes == Assumption::FloatHoldsSize;
+  if (name == "Concat" && !context.in_call) return review_concat(node, sizes);
+  const bool scales = checked.assumes == Assumption::FloatHoldsSize;
   const bool is_given_sizes = scales && inputs.size() > 3 && inputs[3] != ValueId::none;
-  if (verdict.assumes != Assumption::Nothing && !is_given_sizes) {
-    const std::size_t first_windowed = verdict.assumes == Assumption::FrameFits ? 1 : 2;
+  if (checked.assumes != Assumption::Nothing && !is_given_sizes) {
+    const std::size_t first_windowed = checked.assumes == Assumption::FrameFits ? 1 : 2;
     const Shape* input = shape(inputs[0]);
     for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
       const bool is_kept = scales ? input != nullptr && (*input)[axis] == sizes[axis] : axis < first_windowed;
@@ -272,24 +274,24 @@ ONNXDET_API void Knowledge::review_concat(NodeId node, std::vector<Dim>& sizes) 
 }
 
 /// Gives the unknown sizes symbols; but not within a call, whose results may also serve another call with other data.
-ONNXDET_API void Knowledge::conclude(ValueId value, KnownValue& known, const Occasion& occasion) {
-  if (occasion.in_call) {
-    if (follows_real_calls_) call_types_.note(value, known.facts(occasion.types).type);
+ONNXDET_API void Knowledge::conclude(ValueId value, KnownValue& known, const ReviewContext& context) {
+  if (context.in_call) {
+    if (follows_real_calls_) call_types_.note(value, known.facts(context.types).type);
     return;
   }
   // Inference comes to the bodies by themselves only when it is through with the main graph.
-  if (occasion.in_function) follows_real_calls_ = false;
+  if (context.in_function) follows_real_calls_ = false;
   if (const Type* common = known.type == TypeId::none ? call_types_.find(value) : nullptr)
-    known.type = occasion.types.intern(*common);
+    known.type = context.types.intern(*common);
   if (known.type == TypeId::none) return;
-  const Type& type = occasion.types[known.type];
+  const Type& type = context.types[known.type];
   const auto is_unknown = [](const Dim& size) { return size.is_unknown(); };
   if (!trusting::has_rank(type) || !any_of(type.shape(), is_unknown)) return;
   std::vector<Dim> sizes = type.shape().dims();
   for (Dim& size : sizes) {
     if (size.is_unknown()) size = symbols_.fresh();
   }
-  known.type = occasion.types.intern({type.dtype(), std::move(sizes)});
+  known.type = context.types.intern({type.dtype(), std::move(sizes)});
 }
 
 }  // namespace onnxdet::inline v1::detail

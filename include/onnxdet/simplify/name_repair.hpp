@@ -1,7 +1,7 @@
 // Keeps names unambiguous after rewrites that go across graphs.
 //
 // Rewrites work on ids, but a file has only names, and sibling subgraphs may use the same ones. So a value that leaves
-// its branch may meet a namesake, and a subgraph may come to read an outer value that one of its own hides.
+// its branch may meet another of its name, and a subgraph may come to read an outer value that one of its own hides.
 #pragma once
 
 #include "onnxdet/simplify/rewriter.hpp"

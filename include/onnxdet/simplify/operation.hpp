@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "onnxdet/infer/lookup.hpp"
-#include "onnxdet/opset/call.hpp"
+#include "onnxdet/lower/call.hpp"
 
 namespace onnxdet::inline v1::detail {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "onnxdet/infer/operator_library.hpp"
-#include "onnxdet/target/target.hpp"
+#include "onnxdet/lower/target.hpp"
 
 namespace onnxdet::inline v1 {
 

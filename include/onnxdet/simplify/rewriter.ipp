@@ -24,10 +24,10 @@ ONNXDET_API bool Rewriter::is_visible(ValueId value) const {
 // Reading
 
 ONNXDET_API std::optional<Operation> Rewriter::operation(NodeId node) const {
-  const auto verdict = known.verdict(node);
+  const auto checked = known.checked(node);
   const auto is_reference = [](const Attribute& attribute) { return attribute.is_reference(); };
-  if (verdict.definition == nullptr || any_of(model.attributes_of(node), is_reference)) return std::nullopt;
-  return Operation(model, node, *verdict.definition, *verdict.signature);
+  if (checked.definition == nullptr || any_of(model.attributes_of(node), is_reference)) return std::nullopt;
+  return Operation(model, node, *checked.definition, *checked.signature);
 }
 
 ONNXDET_API std::optional<Operation> Rewriter::producer(ValueId value, std::string_view name) const {
@@ -149,7 +149,7 @@ ONNXDET_API bool Rewriter::can_replace(ValueId value, ValueId replacement) const
   if (!editor.is_output(value)) return true;
   if (editor.needs_copy(value, replacement)) return false;
   // The output takes over the other readers of its replacement, and a runtime would believe its declaration for them.
-  if (editor.use_count(replacement) > 1 && known.credit_of(value) != Credit::BorneOut) return false;
+  if (editor.use_count(replacement) > 1 && known.judge_claim(value) != ShapeClaim::Confirmed) return false;
   // onnxruntime fuses a Transpose into a product even if it is an output, and then cannot load the model.
   if (!producer(replacement, "Transpose")) return true;
   const FlatArray<Use> uses = editor.uses_of(replacement);

@@ -72,7 +72,7 @@ ONNXDET_API void ShapeCode::note(ValueId value) {
     }
     return;
   }
-  if (rewriter_.known.credit_of(value) != Credit::BorneOut) return;  // A runtime would believe the declaration.
+  if (rewriter_.known.judge_claim(value) != ShapeClaim::Confirmed) return;  // A runtime would believe the declaration.
   for (const Dim& size : *shape) {
     if (size.is_symbolic()) enter(axes_, size.expression(), value);
   }

@@ -55,7 +55,7 @@ class Search {
     for (const GraphId body : bodies_of(node)) callers_[body].push_back(node);
     const std::span<const ValueId> inputs = model_.inputs_of(node);
     const std::string_view name = model_.operator_of(node).name;
-    if (known_.verdict(node).definition == nullptr) {
+    if (known_.checked(node).definition == nullptr) {
       if (!functions_.called_by(node)) pass_through(node);  // An unknown operator may do anything.
       return;
     }
@@ -68,7 +68,7 @@ class Search {
 
   /// Whether the node gives the same for both zeros.
   bool loses_sign(NodeId node) const {
-    if (known_.verdict(node).definition == nullptr) return false;
+    if (known_.checked(node).definition == nullptr) return false;
     const std::span<const ValueId> inputs = model_.inputs_of(node);
     const std::string_view name = model_.operator_of(node).name;
     const auto is_not_zero = [&](ValueId input) { return number_in(input).value_or(Number{}).significand != 0; };

@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "onnxdet/analysis/name_faults.hpp"
 #include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/io/training_info.hpp"
@@ -17,6 +16,7 @@
 #include "onnxdet/transform/frame.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "onnxdet/transform/mend.hpp"
+#include "onnxdet/transform/name_errors.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace simplifying {
@@ -79,7 +79,7 @@ inline std::vector<std::string> notes_on_outputs(const Model& source, const Mode
 }
 
 inline Model simplified(const TransformStep& step, const SimplifyOptions& options, Tally& tally) {
-  throw_first_error(find_name_faults(step.source.data(), SecondDeclarations::Ignore));
+  throw_first_error(find_name_errors(step.source.data(), SecondDeclarations::Ignore));
   if (std::optional<std::string> reason = why_left_alone(step.source.data())) {
     step.notes.push_back(std::move(*reason));
     return step.source;
@@ -105,7 +105,7 @@ ONNXDET_API std::span<const RewriteInfo> simplify_rewrites() { return detail::re
 ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& options) {
   using namespace detail;
   Tally tally(options.skip);
-  const TransformSettings settings{.operators = options.operators, .target = options.target, .leaves_no_faults = true};
+  const TransformSettings settings{.operators = options.operators, .target = options.target, .leaves_no_bugs = true};
   Transformed result = run_transform(
       model, settings, [&](const TransformStep& step) { return simplifying::simplified(step, options, tally); });
   return {result.model, simplifying::count_operators(model.data(), result.model.data()), tally.counts(),

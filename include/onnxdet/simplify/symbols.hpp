@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
-#include "onnxdet/dims/dim.hpp"
+#include "onnxdet/core/dim.hpp"
 
 namespace onnxdet::inline v1::detail {
 

@@ -48,8 +48,8 @@ inline std::vector<Finding> errors_at_oldest_opset(const Model& model, const Ope
 
 ONNXDET_API std::vector<Finding> Runtime::check(const Model& model, const OperatorLibrary& more) const {
   std::vector<Finding> findings;
-  const auto refuse = [&](const std::optional<Error>& fault) {
-    if (fault) findings.push_back({Severity::Error, fault->code(), {}, fault->what()});
+  const auto refuse = [&](const std::optional<Error>& bug) {
+    if (bug) findings.push_back({Severity::Error, bug->code(), {}, bug->what()});
   };
   refuse(past_ir_version(model.ir_version(), {"the file"}));
   for (const OpsetImport& import : model.imports()) refuse(past_opsets(import.domain, import.version));

@@ -50,7 +50,7 @@ class Fitter {
 
   void lower_opsets() {
     if (options_.opset != 0) {
-      if (const std::optional<Error> fault = runtime_.past_opsets(options_.domain, options_.opset)) throw Error(*fault);
+      if (const std::optional<Error> bug = runtime_.past_opsets(options_.domain, options_.opset)) throw Error(*bug);
       move_to(canonical_domain(options_.domain), options_.opset);
     }
     for (const OpsetImport& highest : runtime_.highest_opsets) {
@@ -75,8 +75,8 @@ class Fitter {
   void lower_ir_version() {
     if (model_.ir_version() <= runtime_.highest_ir_version) return;
     const std::int64_t needed = lowest_ir_version(model_.data(), InnerMetadata::IsIgnored);
-    if (const std::optional<Error> fault = runtime_.past_ir_version(needed, {"an element type or opset of the model"}))
-      throw Error(*fault);
+    if (const std::optional<Error> bug = runtime_.past_ir_version(needed, {"an element type or opset of the model"}))
+      throw Error(*bug);
     ModelEditor editor(model_.data());
     editor.set_ir_version(runtime_.highest_ir_version);
     model_ = Model(std::move(editor).commit());

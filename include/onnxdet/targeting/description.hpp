@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/target/target.hpp"
+#include "onnxdet/lower/target.hpp"
 
 namespace onnxdet::inline v1 {
 

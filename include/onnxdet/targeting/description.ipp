@@ -86,7 +86,7 @@ class DescribedRuntime final : public Runtime {
     return names;
   }
 
-  std::optional<Obstacle> find_fault(const JudgedNode& node) const override {
+  std::optional<Obstacle> find_bug(const JudgedNode& node) const override {
     const NodeFacts& facts = node.facts();
     const KernelQuery query{node.domain,      node.operator_name(), node.opset,
                             &facts.signature, facts.inputs,         facts.outputs};

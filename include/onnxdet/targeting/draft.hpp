@@ -14,8 +14,8 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/opset/emitter.hpp"
-#include "onnxdet/opset/rewrite.hpp"
+#include "onnxdet/lower/emitter.hpp"
+#include "onnxdet/lower/rewrite.hpp"
 
 namespace onnxdet::inline v1::detail {
 

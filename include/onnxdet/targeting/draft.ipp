@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "onnxdet/faults/defaults.hpp"
-#include "onnxdet/opset/predict.hpp"
+#include "onnxdet/lower/bugs/defaults.hpp"
+#include "onnxdet/lower/predict.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/targeting/draft.hpp"
 #include "onnxdet/targeting/formulas.hpp"
@@ -23,7 +23,7 @@ inline constexpr std::size_t deepest_search = 6;
 ONNXDET_API std::optional<std::vector<ValueId>> Draft::work_around(const Runtime& runtime, Emitter& emitter,
                                                                    const Call& call, bool is_unfit) {
   Draft root(runtime, emitter, drafting::first_id);
-  std::vector<OutputFacts> outputs = predict_outputs(root, root.signature_of(call), call, Scrutiny::SignatureOnly);
+  std::vector<OutputFacts> outputs = predict_outputs(root, root.signature_of(call), call, Strictness::SignatureOnly);
   const ReaderTest worst_readers = [](const Reader& /*reader*/) { return true; };
   const std::optional<Obstacle> obstacle = root.find_obstacle(call, outputs, is_unfit ? worst_readers : nullptr);
   const std::unique_ptr<Draft> best = obstacle ? root.best_way(call, outputs, *obstacle) : nullptr;
@@ -57,7 +57,7 @@ ONNXDET_API const Signature& Draft::signature_of(const Call& call) {
 ONNXDET_API std::vector<ValueId> Draft::emit(std::string_view name, std::span<const ValueId> inputs,
                                              std::span<const Attribute> attributes, std::size_t output_count) {
   Call call{name, {inputs.begin(), inputs.end()}, {attributes.begin(), attributes.end()}, output_count};
-  std::vector<OutputFacts> outputs = predict_outputs(*this, signature_of(call), call, Scrutiny::Full);
+  std::vector<OutputFacts> outputs = predict_outputs(*this, signature_of(call), call, Strictness::Full);
   if (const std::optional<Obstacle> obstacle = is_stuck_ ? std::nullopt : find_obstacle(call, outputs)) {
     if (const std::unique_ptr<Draft> best = best_way(call, outputs, *obstacle)) {
       // Its ids go on where these end, so they stay right.

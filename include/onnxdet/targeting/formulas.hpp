@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/opset/changes.hpp"
-#include "onnxdet/opset/rewrite.hpp"
+#include "onnxdet/lower/changes.hpp"
+#include "onnxdet/lower/rewrite.hpp"
 
 namespace onnxdet::inline v1::detail {
 

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <span>
 
-#include "onnxdet/opset/common.hpp"
+#include "onnxdet/lower/common.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/targeting/formulas.hpp"
 #include "onnxdet/targeting/runtime.hpp"

@@ -1,8 +1,8 @@
 // What all targets have in common.
 //
 // A runtime says which kernels it has, and which nodes it gets wrong in spite of a kernel. From those two answers this
-// room does the rest: runtime.ipp judges a node and words the refusal, draft.hpp searches for other nodes that mean the
-// same, and check.ipp and convert.ipp apply both to a whole model.
+// folder does the rest: runtime.ipp judges a node and words the refusal, draft.hpp searches for other nodes that mean
+// the same, and check.ipp and convert.ipp apply both to a whole model.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +13,8 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/faults/known_fault.hpp"
-#include "onnxdet/target/target.hpp"
+#include "onnxdet/lower/bugs/known_bug.hpp"
+#include "onnxdet/lower/target.hpp"
 #include "onnxdet/transform/survey.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -56,7 +56,7 @@ class Runtime : public TargetRules {
   /// The operators of a domain that have any kernel.
   virtual std::vector<std::string_view> operators_of(std::string_view domain) const = 0;
   virtual bool has_operator(std::string_view domain, std::string_view operator_name) const = 0;
-  virtual std::optional<Obstacle> find_fault(const JudgedNode& node) const = 0;
+  virtual std::optional<Obstacle> find_bug(const JudgedNode& node) const = 0;
   /// The other releases that have the kernel, as a phrase. Empty if there are none.
   virtual std::string releases_with_kernel(const KernelQuery& /*query*/) const { return {}; }
 };

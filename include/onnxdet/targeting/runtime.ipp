@@ -128,7 +128,7 @@ ONNXDET_API std::string listed(std::span<const std::string> items) {
 }
 
 ONNXDET_API std::optional<Obstacle> Runtime::find_obstacle(const Candidate& node, const ReaderTest& readers) const {
-  if (past_opsets(node.domain, node.opset)) return std::nullopt;  // That is one fault of the model, not of each node.
+  if (past_opsets(node.domain, node.opset)) return std::nullopt;  // That is one error of the model, not of each node.
   if (!has_kernel(runtime_judging::query_of(node))) {
     // Whoever defines an operator that the runtime lacks brings its kernel too.
     const bool is_users = node.facts != nullptr && node.facts->signature.since == every_version;
@@ -136,7 +136,7 @@ ONNXDET_API std::optional<Obstacle> Runtime::find_obstacle(const Candidate& node
     return Obstacle{};
   }
   if (!JudgedNode::can_be_made(node)) return std::nullopt;
-  return find_fault(JudgedNode(node, readers));
+  return find_bug(JudgedNode(node, readers));
 }
 
 ONNXDET_API InferenceSettings Runtime::judging(ModelEditor& editor, const OperatorLibrary& more,
@@ -165,7 +165,7 @@ ONNXDET_API std::vector<int> Runtime::opsets_with_kernel(const Candidate& node) 
 }
 
 ONNXDET_API Error Runtime::explain(const Candidate& node, const Obstacle& obstacle) const {
-  if (!obstacle.fault.empty()) return {ErrorCode::UnsupportedByTarget, text({name, " ", obstacle.fault})};
+  if (!obstacle.bug.empty()) return {ErrorCode::UnsupportedByTarget, text({name, " ", obstacle.bug})};
   const KernelQuery query = runtime_judging::query_of(node);
   std::string message = name + " has no ";
   append_escaped(

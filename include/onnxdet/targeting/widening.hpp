@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "onnxdet/opset/rewrite.hpp"
+#include "onnxdet/lower/rewrite.hpp"
 
 namespace onnxdet::inline v1::detail {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "onnxdet/infer/operator_library.hpp"
+#include "onnxdet/lower/target.hpp"
 #include "onnxdet/model/model.hpp"
-#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "onnxdet/base/ranges.hpp"
-#include "onnxdet/faults/defaults.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
-#include "onnxdet/opset/adapt.hpp"
+#include "onnxdet/lower/adapt.hpp"
+#include "onnxdet/lower/bugs/defaults.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/convert.hpp"
 #include "onnxdet/transform/early_operators.hpp"
@@ -189,9 +189,9 @@ inline std::optional<Model> convert_keeping_functions(const Model& model, const 
   return ModelConverter(flatter, goal).run(&unsettled);
 }
 
-/// A fault of the source may stay in the result, unless the conversion can have made it worse: runtimes check newer
+/// An error of the source may stay in the result, unless the conversion can have made it worse: runtimes check newer
 /// versions of an operator more strictly, and an adapter relies on a sound node.
-inline std::optional<Finding> worsened_fault(const ModelData& source, const ModelData& result, const Goal& goal) {
+inline std::optional<Finding> worsened_error(const ModelData& source, const ModelData& result, const Goal& goal) {
   HashSet<std::string> before;
   for (const PlacedFinding& found : infer_model(ModelEditor(source).model(), {goal.operators}).findings)
     before.insert(found.finding.message);
@@ -220,10 +220,10 @@ inline Model convert_checked(const Model& source, const Goal& goal) {
   Model result = ModelConverter(flat, goal).run().value();
   const std::vector<Finding> errors = errors_of(result, goal);
   if (errors.empty()) return result;
-  const std::optional<Finding> fault =
-      source_errors() > 0 ? worsened_fault(flat.data(), result.data(), goal) : errors.front();
-  if (!fault) return result;
-  fail_with(*fault, text({"at ", describe_opset(goal.domain.name, goal.opset), ", "}));
+  const std::optional<Finding> problem =
+      source_errors() > 0 ? worsened_error(flat.data(), result.data(), goal) : errors.front();
+  if (!problem) return result;
+  fail_with(*problem, text({"at ", describe_opset(goal.domain.name, goal.opset), ", "}));
 }
 
 inline std::vector<std::string> notes_on_ir_version(const ModelData& source, const ModelData& result) {
@@ -243,20 +243,20 @@ inline std::vector<std::string> notes_on_ir_version(const ModelData& source, con
 /// Keeps onnxruntime right where it was, and says where it will no longer be wrong.
 inline void keep_runtime_right(const Model& source, ConvertResult& result, const OperatorLibrary& operators) {
   const DefaultJudge judge(DefaultJudge::FailuresToo);
-  const FaultSet before = faults_in(source, judge, operators);
+  const BugSet before = bugs_in(source, judge, operators);
   const auto is_new = [&](std::string_view output, const Obstacle& obstacle) {
-    return obstacle.is_optimizers || !before.contains({std::string(output), obstacle.fault});
+    return obstacle.is_optimizers || !before.contains({std::string(output), obstacle.bug});
   };
   if (std::optional<Model> mended = mend(result.model, {judge, operators, is_new}, result.notes))
     result.model = std::move(*mended);
   if (before.empty()) return;
   const DefaultJudge silent(DefaultJudge::WrongResults);
-  const FaultSet after = faults_in(result.model, silent, operators);
+  const BugSet after = bugs_in(result.model, silent, operators);
   HashSet<std::string> noted;
-  for (const auto& [fault, nothing] : faults_in(source, silent, operators)) {
-    if (after.contains(fault) || !noted.insert(fault.second)) continue;
-    result.notes.push_back(text({"the numbers in ", quote(fault.first), " may change: the result follows the ",
-                                 "specification, while in the source onnxruntime ", fault.second}));
+  for (const auto& [bug, nothing] : bugs_in(source, silent, operators)) {
+    if (after.contains(bug) || !noted.insert(bug.second)) continue;
+    result.notes.push_back(text({"the numbers in ", quote(bug.first), " may change: the result follows the ",
+                                 "specification, while in the source onnxruntime ", bug.second}));
   }
 }
 
@@ -283,7 +283,7 @@ ONNXDET_API ConvertResult convert(const Model& model, const ConvertOptions& opti
   std::optional<ModelData> raised;
   if (canonical_domain(options.domain).empty())
     raised = without_early_operators(model.data(), options.opset, operators_for(options.target, options.operators));
-  const TransformSettings settings{.operators = options.operators, .target = options.target, .leaves_no_faults = true};
+  const TransformSettings settings{.operators = options.operators, .target = options.target, .leaves_no_bugs = true};
   Transformed result =
       run_transform(raised ? Model(std::move(*raised)) : model, settings, [&](const TransformStep& step) {
         const ConvertResult converted = options.target ? options.target.rules().convert(step.source, options)

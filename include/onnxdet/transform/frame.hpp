@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "onnxdet/ir/editor.hpp"
+#include "onnxdet/lower/target.hpp"
 #include "onnxdet/model/model.hpp"
-#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -22,8 +22,8 @@ struct TransformSettings {
   OperatorLibrary operators{};
   Target target{};
   Repair repair = Repair::TypesToo;
-  /// The transform mends the optimizer's faults itself, or changes no node.
-  bool leaves_no_faults = false;
+  /// The transform mends the optimizer's bugs itself, or changes no node.
+  bool leaves_no_bugs = false;
 };
 
 /// What a transform is given.
@@ -38,7 +38,7 @@ struct Transformed {
   std::vector<std::string> notes;
 };
 
-/// A fault of the optimizer that the source has too is left, since a transform promises only to make nothing worse.
+/// A bug of the optimizer that the source has too is left, since a transform promises only to make nothing worse.
 ONNXDET_API Transformed run_transform(const Model& source, const TransformSettings& settings,
                                       const std::function<Model(const TransformStep&)>& transform);
 

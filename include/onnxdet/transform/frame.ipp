@@ -18,7 +18,7 @@ ONNXDET_API Transformed run_transform(const Model& source, const TransformSettin
                               ? RepairResult{source, {}}
                               : repair(source, {.declared_types = settings.repair == TypesToo, .operators = operators});
   Model result = transform({repaired.model, operators, repaired.notes});
-  if (!settings.leaves_no_faults)
+  if (!settings.leaves_no_bugs)
     result = mend_for_optimizer(result, settings.target, operators, repaired.notes, &repaired.model).value_or(result);
   return {with_outer_values_declared_as_in(source.data(), result, operators), std::move(repaired.notes)};
 }

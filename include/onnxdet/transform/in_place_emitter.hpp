@@ -11,7 +11,7 @@
 
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/ir/editor.hpp"
-#include "onnxdet/opset/emitter.hpp"
+#include "onnxdet/lower/emitter.hpp"
 
 namespace onnxdet::inline v1::detail {
 

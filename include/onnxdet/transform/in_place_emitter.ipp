@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "onnxdet/opset/adapt.hpp"
+#include "onnxdet/lower/adapt.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/in_place_emitter.hpp"
 

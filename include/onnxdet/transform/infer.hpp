@@ -1,4 +1,4 @@
-// Types for every value of an existing model, and a list of its faults.
+// Types for every value of an existing model, and a list of its errors.
 #pragma once
 
 #include <concepts>
@@ -6,8 +6,8 @@
 
 #include "onnxdet/infer/finding.hpp"
 #include "onnxdet/infer/operator_library.hpp"
+#include "onnxdet/lower/target.hpp"
 #include "onnxdet/model/model.hpp"
-#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -17,13 +17,13 @@ struct InferOptions {
   bool fresh = false;
 };
 
-/// The inferred model, and its faults.
+/// The inferred model, and its errors.
 struct AnalyzeResult {
   Model model;  ///< With the same names, its nodes sorted, and every type that could be inferred.
   std::vector<Finding> findings;
 };
 
-/// Infers and checks in one go. A fault of the model is a finding, not an exception.
+/// Infers and checks in one go. An error of the model is a finding, not an exception.
 ONNXDET_API AnalyzeResult analyze(const Model& model, const OperatorLibrary& operators = {},
                                   const InferOptions& options = {});
 

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "onnxdet/analysis/external_sizes.hpp"
-#include "onnxdet/analysis/name_faults.hpp"
-#include "onnxdet/faults/defaults.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/walk.hpp"
+#include "onnxdet/lower/bugs/defaults.hpp"
+#include "onnxdet/transform/external_sizes.hpp"
 #include "onnxdet/transform/frame.hpp"
 #include "onnxdet/transform/infer.hpp"
+#include "onnxdet/transform/name_errors.hpp"
 #include "onnxdet/transform/survey.hpp"
 
 namespace onnxdet::inline v1 {
@@ -41,7 +41,7 @@ ONNXDET_API void detail::declare_inferred(ModelEditor& editor, const InferredMod
 ONNXDET_API std::vector<Finding> detail::analyze_in_place(ModelEditor& editor, const InferenceSettings& settings) {
   const ModelData& typed = editor.model();
   std::vector<Finding> findings =
-      find_name_faults(typed, settings.fresh ? SecondDeclarations::Ignore : SecondDeclarations::Compare);
+      find_name_errors(typed, settings.fresh ? SecondDeclarations::Ignore : SecondDeclarations::Compare);
   InferredModel inferred = infer_model(typed, settings);
   for (PlacedFinding& placed : inferred.findings) findings.push_back(std::move(placed.finding));
   const std::vector<NodeId> given_order = typed.graphs[typed.main].nodes;
@@ -83,7 +83,7 @@ inline AnalyzeResult analyzed(const Model& model, const OperatorLibrary& operato
     return Model(std::move(editor).commit());
   };
   const Model typed =
-      run_transform(model, {.operators = operators, .repair = repair, .leaves_no_faults = true}, declare).model;
+      run_transform(model, {.operators = operators, .repair = repair, .leaves_no_bugs = true}, declare).model;
   return {typed, std::move(findings)};
 }
 

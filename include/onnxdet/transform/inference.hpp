@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "onnxdet/infer/driver.hpp"
+#include "onnxdet/lower/target.hpp"
 #include "onnxdet/model/model.hpp"
-#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1 {
 

@@ -62,7 +62,7 @@ class Inliner {
     }
     editor_.set_functions(std::move(staying));
     if (copied_doubtful_types_) correct_types(first_copy);
-    if (converted_a_body_) require_no_new_fault();
+    if (converted_a_body_) require_no_new_error();
     return {Model(std::move(editor_).commit()), std::move(kept_)};
   }
 
@@ -145,10 +145,10 @@ class Inliner {
   }
 
   /// A body is converted without the types of its call, and the caller's opset may lack them.
-  void require_no_new_fault() const {
-    const std::optional<Finding> fault = first_error(model_);
-    if (fault && !first_error(ModelEditor(source_).model()))
-      fail(fault->code, {"once it is inlined at its caller's opset, ", located_message(*fault)});
+  void require_no_new_error() const {
+    const std::optional<Finding> problem = first_error(model_);
+    if (problem && !first_error(ModelEditor(source_).model()))
+      fail(problem->code, {"once it is inlined at its caller's opset, ", located_message(*problem)});
   }
 
   /// Whether the function's imports go with those of the place where it is called. If not, it stays.
@@ -332,7 +332,7 @@ ONNXDET_API InlineResult inline_functions(const Model& model, const InlineOption
   std::vector<KeptFunction> kept;
   // A runtime inlines functions itself before it optimizes, so it sees no new pattern.
   const TransformSettings settings{
-      .operators = options.operators, .repair = TransformSettings::Repair::Nothing, .leaves_no_faults = true};
+      .operators = options.operators, .repair = TransformSettings::Repair::Nothing, .leaves_no_bugs = true};
   const Transformed result = run_transform(model, settings, [&](const TransformStep& step) {
     InlineResult inlined = inlining::Inliner(step.source.data(), options).run();
     kept = std::move(inlined.kept);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "onnxdet/faults/defaults.hpp"
 #include "onnxdet/ir/walk.hpp"
+#include "onnxdet/lower/bugs/defaults.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/frame.hpp"
 #include "onnxdet/transform/inline.hpp"
@@ -15,7 +15,7 @@
 namespace onnxdet::inline v1::detail {
 namespace mending {
 
-/// A node may have several faults, and a workaround may have one of its own.
+/// A node may have several bugs, and a workaround may have one of its own.
 inline constexpr int most_rounds = 4;
 
 /// The standard nodes of a model that are to be mended.
@@ -130,23 +130,23 @@ ONNXDET_API std::optional<Model> mend_for_optimizer(const Model& model, const Ta
   if (!target && !target.is_default()) return std::nullopt;
   const DefaultJudge by_default(DefaultJudge::FailuresToo);
   const Judge& judge = target ? static_cast<const Judge&>(target.rules()) : by_default;
-  std::optional<FaultSet> before;
-  const auto is_wanted = [&](std::string_view output, const Obstacle& fault) {
-    if (!fault.is_optimizers || source == nullptr) return fault.is_optimizers;
-    if (!before) before = faults_in(*source, judge, operators);
-    return !before->contains({std::string(output), fault.fault});
+  std::optional<BugSet> before;
+  const auto is_wanted = [&](std::string_view output, const Obstacle& bug) {
+    if (!bug.is_optimizers || source == nullptr) return bug.is_optimizers;
+    if (!before) before = bugs_in(*source, judge, operators);
+    return !before->contains({std::string(output), bug.bug});
   };
   return mend(model, {judge, operators, is_wanted}, notes);
 }
 
-ONNXDET_API FaultSet faults_in(const Model& model, const Judge& judge, const OperatorLibrary& operators) {
-  FaultSet faults;
+ONNXDET_API BugSet bugs_in(const Model& model, const Judge& judge, const OperatorLibrary& operators) {
+  BugSet bugs;
   const auto note = [&](std::string_view output, const Obstacle& obstacle) {
-    faults.insert({std::string(output), obstacle.fault});
+    bugs.insert({std::string(output), obstacle.bug});
     return false;
   };
   const mending::Survey survey(model, {judge, operators, note});
-  return faults;
+  return bugs;
 }
 
 }  // namespace onnxdet::inline v1::detail

@@ -17,9 +17,9 @@
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/ir/editor.hpp"
-#include "onnxdet/opset/emitter.hpp"
+#include "onnxdet/lower/emitter.hpp"
+#include "onnxdet/lower/target.hpp"
 #include "onnxdet/schema/registry.hpp"
-#include "onnxdet/target/target.hpp"
 
 namespace onnxdet::inline v1::detail {
 

@@ -8,9 +8,9 @@
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/ir/constants.hpp"
 #include "onnxdet/ir/walk.hpp"
-#include "onnxdet/opset/adapt.hpp"
-#include "onnxdet/opset/changes.hpp"
-#include "onnxdet/opset/predict.hpp"
+#include "onnxdet/lower/adapt.hpp"
+#include "onnxdet/lower/changes.hpp"
+#include "onnxdet/lower/predict.hpp"
 #include "onnxdet/schema/check.hpp"
 #include "onnxdet/schema/registry.hpp"
 #include "onnxdet/transform/node_converter.hpp"
@@ -132,7 +132,7 @@ ONNXDET_API void NodeConverter::replace(NodeId node) {
   }
 
   // Adapters rely on the check of the old form.
-  const std::vector<OutputFacts> facts = predict_outputs(*this, signature, call, Scrutiny::SignatureOnly);
+  const std::vector<OutputFacts> facts = predict_outputs(*this, signature, call, Strictness::SignatureOnly);
   std::vector<const Type*> types;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     types.push_back(facts[i].type ? &*facts[i].type : outputs[i] == ValueId::none ? nullptr : type(outputs[i]));
@@ -191,12 +191,12 @@ ONNXDET_API void NodeConverter::name_new_nodes() {
   const auto namesake = std::find_if(emitted_.begin(), emitted_.end(), [&](NodeId node) {
     return model_.operator_of(node).name.view() == model_.operators[old.op].name.view();
   });
-  const NodeId heir = namesake != emitted_.end() ? *namesake : emitted_.back();
-  editor_.inherit(heir, old_node_);
+  const NodeId successor = namesake != emitted_.end() ? *namesake : emitted_.back();
+  editor_.inherit(successor, old_node_);
 
   for (const NodeId node : emitted_) {
     const std::string_view word = model_.operator_of(node).name;
-    if (node != heir && !old.name.empty()) editor_.rename(node, new_name({old.name.view(), "/", word}));
+    if (node != successor && !old.name.empty()) editor_.rename(node, new_name({old.name.view(), "/", word}));
     for (const ValueId input : model_.inputs_of(node)) {
       if (input == ValueId::none || index_of(input) < old_value_count_ || !model_.values[input].name.empty()) continue;
       // A literal is listed only now that it is known to be needed.
@@ -311,7 +311,7 @@ ONNXDET_API std::vector<ValueId> NodeConverter::emit(std::string_view name, std:
     }
   }
   std::vector<ValueId> outputs;
-  for (const OutputFacts& facts : predict_outputs(*this, signature, call, Scrutiny::SignatureOnly)) {
+  for (const OutputFacts& facts : predict_outputs(*this, signature, call, Strictness::SignatureOnly)) {
     outputs.push_back(editor_.add_value({}, facts.type ? &*facts.type : nullptr));
   }
   emitted_.push_back(

@@ -43,7 +43,7 @@ inline FlatArray<OuterRead> readers_in(const ModelData& model) {
 
 using Declarations = HashMap<std::string_view, const Type*>;
 
-/// The reader of a file keeps such an entry on a namesake that nothing produces.
+/// The reader of a file keeps such an entry on a second value of that name, which nothing produces.
 inline void add_declarations(Declarations& declared, const ModelData& model, GraphId graph) {
   for (const ValueId value : model.graphs[graph].described) {
     if (model.values[value].kind == ValueKind::Unproduced && model.type_of(value) != nullptr)

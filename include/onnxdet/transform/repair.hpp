@@ -1,7 +1,7 @@
-// Mends the faults of a file that have one obvious repair, and says what it did.
+// Mends the errors of a file that have one obvious repair, and says what it did.
 //
-// Runtimes forgive these faults, so files have them. `infer`, `convert` and `simplify` begin with this step, and
-// `check` does not. A model without such a fault comes back as it is.
+// Runtimes forgive these errors, so files have them. `infer`, `convert` and `simplify` begin with this step, and
+// `check` does not. A model without such an error comes back as it is.
 #pragma once
 
 #include <span>
@@ -28,7 +28,7 @@ struct RepairResult {
 };
 
 /// Imports a known domain that is used without an import, renames a node that has another's name and a constant that
-/// is defined twice with one value, and corrects declared types. Other faults stay, and are no error here.
+/// is defined twice with one value, and corrects declared types. Other errors stay, and nothing is thrown.
 ONNXDET_API RepairResult repair(const Model& model, const RepairOptions& options = {});
 
 namespace detail {

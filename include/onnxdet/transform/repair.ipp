@@ -5,7 +5,6 @@
 #include <string_view>
 #include <utility>
 
-#include "onnxdet/analysis/redefined_constants.hpp"
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/infer/declaration.hpp"
 #include "onnxdet/infer/driver.hpp"
@@ -13,6 +12,7 @@
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/schema/registry.hpp"
+#include "onnxdet/transform/redefined_constants.hpp"
 #include "onnxdet/transform/repair.hpp"
 
 namespace onnxdet::inline v1 {

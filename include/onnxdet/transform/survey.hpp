@@ -4,13 +4,13 @@
 #include <functional>
 
 #include "onnxdet/infer/driver.hpp"
-#include "onnxdet/target/judge.hpp"
+#include "onnxdet/lower/judge.hpp"
 
 namespace onnxdet::inline v1::detail {
 
 class ModelEditor;
 
-/// Is shown each node that the judge finds fault with.
+/// Is shown each node that the judge finds a bug in.
 using ObstacleListener = std::function<void(NodeId, const Candidate&, const Obstacle&)>;
 
 /// Under these settings each obstacle in the editor's model is a finding. They borrow the judge and the editor.

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "onnxdet/base/ranges.hpp"
-#include "onnxdet/faults/traced.hpp"
 #include "onnxdet/ir/editor.hpp"
+#include "onnxdet/lower/bugs/traced.hpp"
 #include "onnxdet/transform/survey.hpp"
 
 namespace onnxdet::inline v1::detail {

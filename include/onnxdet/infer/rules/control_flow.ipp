@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "onnxdet/base/hash_map.hpp"
-#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/core/expression.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/infer/expect.hpp"
 #include "onnxdet/infer/rules/families.hpp"

@@ -62,8 +62,8 @@ class Contraction {
 
   static std::size_t slot(char letter) { return static_cast<unsigned char>(letter); }
 
-  [[noreturn]] void refuse(Pieces fault) const {
-    fail(ErrorCode::InvalidAttribute, {"attribute 'equation' is ", quote(equation_), ", which ", text(fault)});
+  [[noreturn]] void refuse(Pieces problem) const {
+    fail(ErrorCode::InvalidAttribute, {"attribute 'equation' is ", quote(equation_), ", which ", text(problem)});
   }
 
   std::string parse(std::string_view term) const {

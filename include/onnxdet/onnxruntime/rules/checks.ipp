@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/core/expression.hpp"
 #include "onnxdet/onnxruntime/rules/checks.hpp"
 
 namespace onnxdet::inline v1::detail {

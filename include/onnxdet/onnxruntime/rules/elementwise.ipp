@@ -3,9 +3,9 @@
 
 #include <cstddef>
 
+#include "onnxdet/onnxruntime/rules/borrowed_rule.hpp"
 #include "onnxdet/onnxruntime/rules/checks.hpp"
 #include "onnxdet/onnxruntime/rules/families.hpp"
-#include "onnxdet/onnxruntime/rules/standard_twin.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace contrib_elementwise {
@@ -28,12 +28,12 @@ inline void murmur_hash(InferenceContext& node) {
 }
 
 inline void quantize(InferenceContext& node) {
-  const Shape shape = StandardTwin(node, "QuantizeLinear", 13, 3).output_shape();
+  const Shape shape = BorrowedRule(node, "QuantizeLinear", 13, 3).output_shape();
   node.set_type(0, {node.has_input(2) ? node.dtype(2) : DataType::UInt8, shape});
 }
 
 inline void dequantize(InferenceContext& node) {
-  node.set_shape(0, StandardTwin(node, "DequantizeLinear", 13, 3).output_shape());
+  node.set_shape(0, BorrowedRule(node, "DequantizeLinear", 13, 3).output_shape());
 }
 
 // In these, a scale and a zero point follow each tensor. Those of the result come last.

@@ -10,24 +10,24 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/core/expression.hpp"
 #include "onnxdet/infer/values.hpp"
+#include "onnxdet/onnxruntime/rules/borrowed_rule.hpp"
 #include "onnxdet/onnxruntime/rules/checks.hpp"
 #include "onnxdet/onnxruntime/rules/families.hpp"
-#include "onnxdet/onnxruntime/rules/standard_twin.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace contrib_images {
 
-/// The shape that the twin gives when input 0 and the result may be `[batch, spatial axes..., channels]`.
-inline Shape in_layout(const InferenceContext& node, StandardTwin twin, bool channels_last) {
-  if (!channels_last) return twin.output_shape();
+/// The shape that the borrowed rule gives when input 0 and the result may be `[batch, spatial axes..., channels]`.
+inline Shape in_layout(const InferenceContext& node, BorrowedRule borrowed, bool channels_last) {
+  if (!channels_last) return borrowed.output_shape();
   if (expect_rank_in(node, 0, 3)) {
     std::vector<Dim> dims = node.shape(0).dims();
     std::rotate(dims.begin() + 1, dims.end() - 1, dims.end());
-    twin.reshape_input(0, dims);
+    borrowed.reshape_input(0, dims);
   }
-  Shape result = twin.output_shape();
+  Shape result = borrowed.output_shape();
   if (!result.is_ranked()) return result;
   std::vector<Dim> dims = result.dims();
   std::rotate(dims.begin() + 1, dims.begin() + 2, dims.end());
@@ -59,18 +59,18 @@ inline void channels_last_max_pool(InferenceContext& node) {
 }
 
 inline void masked_max_pool(InferenceContext& node) {
-  node.set_shape(0, StandardTwin(node, "MaxPool", pooling_opset, 1).output_shape());
+  node.set_shape(0, BorrowedRule(node, "MaxPool", pooling_opset, 1).output_shape());
 }
 
 inline void fused_conv(InferenceContext& node) {
-  node.set_shape(0, expect_shape(node, 3, StandardTwin(node, "Conv", 11, 3).output_shape()));
+  node.set_shape(0, expect_shape(node, 3, BorrowedRule(node, "Conv", 11, 3).output_shape()));
 }
 
 inline void conv_transpose(InferenceContext& node) {
-  StandardTwin twin(node, "ConvTranspose", 11, 2);
+  BorrowedRule borrowed(node, "ConvTranspose", 11, 2);
   const std::optional<std::vector<std::int64_t>> pads = node.integers(2);
-  if (pads) twin.add_attribute({"pads", *pads});
-  const Shape result = twin.output_shape();
+  if (pads) borrowed.add_attribute({"pads", *pads});
+  const Shape result = borrowed.output_shape();
   if (!result.is_ranked()) return node.set_shape(0, result);
   std::vector<Dim> dims = result.dims();
   expect_shape(node, 2, {2 * (dims.size() - 2)});
@@ -81,8 +81,8 @@ inline void conv_transpose(InferenceContext& node) {
 
 inline void causal_conv(InferenceContext& node) {
   if (bounded_attribute(node, "ndim", 1, 3) == 1) {
-    const StandardTwin twin(node, "CausalConvWithState", 27, 4);
-    node.set_shape(1, twin.output_shape(1));
+    const BorrowedRule borrowed(node, "CausalConvWithState", 27, 4);
+    node.set_shape(1, borrowed.output_shape(1));
   } else {
     node.set_shape(1, node.has_input(3) ? node.shape(3) : Shape::unranked());
   }
@@ -90,7 +90,7 @@ inline void causal_conv(InferenceContext& node) {
 }
 
 inline void grid_sample(InferenceContext& node) {
-  node.set_type(0, {node.dtype(0), StandardTwin(node, "GridSample", 16, 2).output_shape()});
+  node.set_type(0, {node.dtype(0), BorrowedRule(node, "GridSample", 16, 2).output_shape()});
 }
 
 inline void crop_and_resize(InferenceContext& node) {

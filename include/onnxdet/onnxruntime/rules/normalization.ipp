@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/core/expression.hpp"
+#include "onnxdet/onnxruntime/rules/borrowed_rule.hpp"
 #include "onnxdet/onnxruntime/rules/checks.hpp"
 #include "onnxdet/onnxruntime/rules/families.hpp"
-#include "onnxdet/onnxruntime/rules/standard_twin.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace contrib_normalization {
@@ -17,7 +17,7 @@ namespace contrib_normalization {
 /// Also SimplifiedLayerNormalization, which has no bias and one output of statistics.
 inline void layer(InferenceContext& node) {
   const Type statistics(dtype_attribute(node, "stash_type").value_or(DataType::Float),
-                        StandardTwin(node, "LayerNormalization", 17, 3).output_shape(1));
+                        BorrowedRule(node, "LayerNormalization", 17, 3).output_shape(1));
   node.set_shape(0, node.shape(0));
   node.set_type(1, statistics);
   node.set_type(2, statistics);

@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/core/expression.hpp"
+#include "onnxdet/onnxruntime/rules/borrowed_rule.hpp"
 #include "onnxdet/onnxruntime/rules/checks.hpp"
 #include "onnxdet/onnxruntime/rules/families.hpp"
-#include "onnxdet/onnxruntime/rules/standard_twin.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace contrib_products {
@@ -45,7 +45,7 @@ inline Shape gemm_shape(const InferenceContext& node, std::size_t second) {
   return matmul_shape(a, operand(second, "transB"));
 }
 
-inline void fused_gemm(InferenceContext& node) { node.set_shape(0, StandardTwin(node, "Gemm", 13, 3).output_shape()); }
+inline void fused_gemm(InferenceContext& node) { node.set_shape(0, BorrowedRule(node, "Gemm", 13, 3).output_shape()); }
 
 inline void quantized_gemm(InferenceContext& node) {
   const Shape product = gemm_shape(node, 3);

@@ -8,20 +8,20 @@
 #include <utility>
 #include <vector>
 
-#include "onnxdet/dims/expression.hpp"
+#include "onnxdet/core/expression.hpp"
 #include "onnxdet/infer/values.hpp"
+#include "onnxdet/onnxruntime/rules/borrowed_rule.hpp"
 #include "onnxdet/onnxruntime/rules/checks.hpp"
 #include "onnxdet/onnxruntime/rules/families.hpp"
-#include "onnxdet/onnxruntime/rules/standard_twin.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace contrib_tensors {
 
 inline void gather_nd(InferenceContext& node) {
-  node.set_shape(0, StandardTwin(node, "GatherND", 13, 2).output_shape());
+  node.set_shape(0, BorrowedRule(node, "GatherND", 13, 2).output_shape());
 }
 
-inline void slice(InferenceContext& node) { node.set_shape(0, StandardTwin(node, "Slice", 10, 4).output_shape()); }
+inline void slice(InferenceContext& node) { node.set_shape(0, BorrowedRule(node, "Slice", 10, 4).output_shape()); }
 
 inline void trilu(InferenceContext& node) {
   expect_scalars(node, {1});
@@ -33,19 +33,19 @@ inline void trilu(InferenceContext& node) {
 inline void pad(InferenceContext& node) {
   expect_any_shape(node, 1, {{Dim::unknown()}, {1, Dim::unknown()}});
   want_elements(node, 2, 1);
-  StandardTwin twin(node, "Pad", 19, 2);
-  twin.reshape_input(1, {node.shape(1).element_count()});
-  node.set_shape(0, twin.output_shape());
+  BorrowedRule borrowed(node, "Pad", 19, 2);
+  borrowed.reshape_input(1, {node.shape(1).element_count()});
+  node.set_shape(0, borrowed.output_shape());
 }
 
 inline void range(InferenceContext& node) {
   expect_scalars(node, {0, 1, 2});
   const Tensor one = Tensor::scalar(std::int64_t{1});
   const std::size_t given = node.has_input(2) ? 3 : 2;
-  StandardTwin twin(node, "Range", 11, given);
-  for (std::size_t input = 0; input < given; ++input) twin.reshape_input(input, {});
-  if (given == 2) twin.append_input(one);
-  node.set_shape(0, twin.output_shape());
+  BorrowedRule borrowed(node, "Range", 11, given);
+  for (std::size_t input = 0; input < given; ++input) borrowed.reshape_input(input, {});
+  if (given == 2) borrowed.append_input(one);
+  node.set_shape(0, borrowed.output_shape());
 }
 
 inline void expand_dims(InferenceContext& node) {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "onnxdet/calls/setting.hpp"
+#include "onnxdet/builder/calls/setting.hpp"
 
 namespace onnxdet::inline v1::op {
 
