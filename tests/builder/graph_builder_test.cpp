@@ -98,11 +98,11 @@ TEST_CASE("imports are refused past their limit") {
 
 TEST_CASE("equal literals are shared, and weights are not") {
   GraphBuilder g("g");
-  CHECK(g.constant(0.0F) == g.constant(Tensor::scalar(0.0F)));
-  CHECK(g.constant(0.0F) != g.constant(-0.0F));
-  CHECK(g.constant(0.0F) != g.constant(0));
-  CHECK(g.constant(0.0F) != g.constant(Tensor::of({0.0F})));
-  CHECK(g.add_initializer("w", Tensor::scalar(1)) != g.add_initializer("w", Tensor::scalar(1)));
+  CHECK(g.constant(0.0F).is(g.constant(Tensor::scalar(0.0F))));
+  CHECK_FALSE(g.constant(0.0F).is(g.constant(-0.0F)));
+  CHECK_FALSE(g.constant(0.0F).is(g.constant(0)));
+  CHECK_FALSE(g.constant(0.0F).is(g.constant(Tensor::of({0.0F}))));
+  CHECK_FALSE(g.add_initializer("w", Tensor::scalar(1)).is(g.add_initializer("w", Tensor::scalar(1))));
 }
 
 TEST_CASE("a declaration may sharpen, but not contradict") {

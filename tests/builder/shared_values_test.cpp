@@ -60,7 +60,7 @@ TEST_CASE("what is said of a shared value through a handle that the model uses d
     g.add_output("y", use(g, size));
     size.hint("size").set_metadata("unit", "rows").set_metadata("unit", "rows").producer().value().set_doc("counts");
     g.value(Dim("N")).pin("unused");
-    CHECK(size == g.value(Dim("N")));
+    CHECK(size.is(g.value(Dim("N"))));
     const Model model = g.finish();
     CHECK(model.name_of(size) == "size");
     const std::string bytes = model.serialize();

@@ -170,7 +170,7 @@ TEST_CASE("a list mixes integers, sizes and values") {
   const std::vector<Operand::Item> items{Dim("B"), op::Size(z), 3};
   CHECK(op::ConstantOfShape(items).shape() == Shape{"B", Dim::unknown(), 3});
   CHECK((x / x.shape()[1]).type() == x.type());
-  CHECK_THAT(refusal([&] { op::Reshape(z, z.shape()); }), Contains("unknown size") && Contains("op::Shape"));
+  CHECK_THAT(refusal([&] { op::Reshape(z, z.shape()); }), Contains("unknown size") && Contains("size(axis)"));
   CHECK_THAT(refusal([&] { op::Reshape(x, {"T", -1}); }), Contains("'T'"));
   CHECK_THAT(refusal([&] { op::Reshape(x, {op::NonZero(x), 1}); }), Contains("scalar or a vector"));
   CHECK_THAT(refusal([&] { op::Flatten(x, {.axis = x.shape()[0]}); }), Contains("not static"));

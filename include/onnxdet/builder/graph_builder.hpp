@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "onnxdet/base/list_view.hpp"
+#include "onnxdet/builder/calls/named_arguments.hpp"
 #include "onnxdet/builder/calls/request.hpp"
 #include "onnxdet/builder/record/operator_name.hpp"
 #include "onnxdet/builder/record/value.hpp"
@@ -93,6 +94,11 @@ class GraphBuilder {
                           const ListView<Attribute>& attributes = {},
                           std::optional<std::size_t> output_count = std::nullopt,
                           Location location = Location::current());
+
+  /// The same with every argument under ONNX's name for it, whether that is an input or an attribute.
+  ONNXDET_API Values call_by_name(const OperatorName& op, const ListView<NamedArgument>& arguments,
+                                  std::optional<std::size_t> output_count = std::nullopt,
+                                  Location location = Location::current());
 
   /// Builds a graph for an attribute of the next nodes. `body` gets its inputs, may use any outer value, and returns
   /// its outputs. If it throws, the builder is as it was.

@@ -205,11 +205,22 @@ ONNXDET_API Values GraphBuilder::call(const OperatorName& op, const ListView<Ope
   return detail::call_for_values({location, op, {}, {}, output_count, inputs, &recorder(), attributes});
 }
 
+ONNXDET_API Values GraphBuilder::call_by_name(const OperatorName& op, const ListView<NamedArgument>& arguments,
+                                              std::optional<std::size_t> output_count, Location location) {
+  detail::Recorder& r = recorder();
+  return r.attempt(location, [&] {
+    const detail::SortedArguments sorted = detail::sort_arguments(r, op, arguments);
+    return call(op, sorted.inputs, sorted.attributes, output_count, location);
+  });
+}
+
 ONNXDET_API Value GraphBuilder::value(const Operand& operand, std::optional<DataType> dtype, Location location) {
   detail::Recorder& r = recorder();
   const detail::ValueId id = r.requests->value_of(*r.requests, operand, dtype, location);
   return operand.value ? *operand.value : r.handle(id);
 }
+
+ONNXDET_API AxisSize::operator Value() const { return source_.builder().value(*this); }
 
 ONNXDET_API Subgraph GraphBuilder::subgraph(const ListView<Type>& input_types,
                                             const std::function<std::vector<Value>(std::span<const Value>)>& body,

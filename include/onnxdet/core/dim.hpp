@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/equality.hpp"
 #include "onnxdet/base/error.hpp"
 #include "onnxdet/base/list_view.hpp"
 
@@ -86,14 +87,23 @@ class Dim {
   ONNXDET_API Dim substitute(const std::function<Dim(std::string_view)>& binding) const;
 
   /// Equality of form: two unknown dimensions are equal, though their sizes may differ.
-  friend bool operator==(const Dim& a, const Dim& b) {
-    if (a.kind_ != b.kind_) return false;
-    if (!a.is_symbolic()) return a.is_unknown() || a.payload_.value == b.payload_.value;
-    return a.payload_.expression == b.payload_.expression || a.expression() == b.expression();
+  friend Equality operator==(const Dim& a, const Dim& b) { return Equality(a.has_form_of(b)); }
+  friend Equality operator!=(const Dim& a, const Dim& b) { return Equality(!a.has_form_of(b)); }
+  template <detail::Integer Integer>
+  friend Equality operator==(const Dim& a, Integer b) {
+    return Equality(a.is_static() && std::cmp_equal(a.payload_.value, b));
   }
   template <detail::Integer Integer>
-  friend bool operator==(const Dim& a, Integer b) {
-    return a.is_static() && std::cmp_equal(a.payload_.value, b);
+  friend Equality operator!=(const Dim& a, Integer b) {
+    return Equality(!(a == b));
+  }
+  template <detail::Integer Integer>
+  friend Equality operator==(Integer a, const Dim& b) {
+    return b == a;
+  }
+  template <detail::Integer Integer>
+  friend Equality operator!=(Integer a, const Dim& b) {
+    return b != a;
   }
 
  private:
@@ -111,6 +121,11 @@ class Dim {
   };
 
   Dim(Kind kind, Payload payload) : payload_(payload), kind_(kind) {}
+  bool has_form_of(const Dim& other) const {
+    if (kind_ != other.kind_) return false;
+    if (!is_symbolic()) return is_unknown() || payload_.value == other.payload_.value;
+    return payload_.expression == other.payload_.expression || expression() == other.expression();
+  }
   void require_intact() const {
     if (is_unknown() && payload_.value == moved_from) detail::refuse_moved_from("Dim");
   }

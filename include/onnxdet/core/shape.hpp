@@ -67,7 +67,10 @@ class Shape {
   /// The product of the dimensions; unknown if the shape is unranked.
   ONNXDET_API Dim element_count() const;
 
-  friend bool operator==(const Shape&, const Shape&) = default;
+  friend Equality operator==(const Shape& a, const Shape& b) {
+    return Equality(a.dims_ == b.dims_ && a.state_ == b.state_);
+  }
+  friend Equality operator!=(const Shape& a, const Shape& b) { return Equality(!(a == b)); }
 
  private:
   friend class Type;

@@ -141,9 +141,11 @@ class Tensor {
   ONNXDET_API void read(const std::function<void(std::string_view)>& sink) const;
 
   /// Same element type, shape and bytes: `0.0` and `-0.0` differ, and a NaN equals itself.
-  ONNXDET_API bool operator==(const Tensor& other) const;
+  friend Equality operator==(const Tensor& a, const Tensor& b) { return Equality(a.has_data_of(b)); }
+  friend Equality operator!=(const Tensor& a, const Tensor& b) { return Equality(!a.has_data_of(b)); }
 
  private:
+  ONNXDET_API bool has_data_of(const Tensor& other) const;
   friend struct detail::TensorData;
 
   explicit Tensor(std::shared_ptr<const detail::TensorData> data) : data_(std::move(data)) {}

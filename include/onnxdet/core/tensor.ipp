@@ -311,7 +311,7 @@ ONNXDET_API void Tensor::to_native(DataType dtype, void* elements) const {
   detail::tensors::reorder_bytes(static_cast<char*>(elements), size, dtype);
 }
 
-ONNXDET_API bool Tensor::operator==(const Tensor& other) const {
+ONNXDET_API bool Tensor::has_data_of(const Tensor& other) const {
   if (&data() == &other.data()) return true;
   if (type() != other.type()) return false;
   if (dtype() == DataType::String) return std::equal(strings().begin(), strings().end(), other.strings().begin());

@@ -194,7 +194,7 @@ ONNXDET_API void Reinference::infer(NodeId node, const Cause& cause) {
     value_causes_[output] = cause;
   }
   const FlatArray<PlacedFinding> findings = inference_.take_findings();
-  // Within a subgraph the checked waits for the node that holds it, which may yet give the body other inputs.
+  // Within a subgraph the judgement waits for the node that holds it, which may yet give the body other inputs.
   if (model_.nodes[node].graph != model_.main) return;
   for (const PlacedFinding& placed : findings) {
     if (placed.finding.severity != Severity::Error || faulty_before_.contains(placed.place.node)) continue;

@@ -1,6 +1,7 @@
-// `+ - * /` on values: Add, Sub, Mul, Div and Neg. The other side may be any operand.
+// `+ - * / %` on values: Add, Sub, Mul, Div, Mod and Neg. The other side may be any operand.
 #pragma once
 
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -13,9 +14,9 @@ namespace detail {
 
 struct ValueTerm {
   template <ValueLike T>
-  ValueTerm(const T& term, SourceLocation where = SourceLocation::current()) : value(term), location(where) {}
+  ValueTerm(const T& term, SourceLocation where = SourceLocation::current()) : operand(term), location(where) {}
 
-  Value value;
+  Operand operand;
   SourceLocation location;
 };
 
@@ -37,6 +38,9 @@ struct AnyTerm {
   SourceLocation location;
 };
 
+/// A call of a standard operator with two inputs.
+ONNXDET_API Value binary(std::string_view name, const Operand& a, const Operand& b, SourceLocation location);
+
 }  // namespace detail
 
 /// `+ - * /` are Add, Sub, Mul and Div, and broadcast as they do.
@@ -45,6 +49,8 @@ ONNXDET_API Value operator-(const detail::ValueTerm& a, const Operand& b);
 ONNXDET_API Value operator*(const detail::ValueTerm& a, const Operand& b);
 /// As in C++, a quotient of integers is rounded toward zero.
 ONNXDET_API Value operator/(const detail::ValueTerm& a, const Operand& b);
+/// As in numpy, a remainder has the sign of the divisor.
+ONNXDET_API Value operator%(const detail::ValueTerm& a, const Operand& b);
 /// Neg.
 ONNXDET_API Value operator-(const detail::ValueTerm& a);
 
@@ -52,12 +58,14 @@ ONNXDET_API Value operator+(const detail::OtherTerm& a, const detail::ValueTerm&
 ONNXDET_API Value operator-(const detail::OtherTerm& a, const detail::ValueTerm& b);
 ONNXDET_API Value operator*(const detail::OtherTerm& a, const detail::ValueTerm& b);
 ONNXDET_API Value operator/(const detail::OtherTerm& a, const detail::ValueTerm& b);
+ONNXDET_API Value operator%(const detail::OtherTerm& a, const detail::ValueTerm& b);
 
 /// `a = a + b`: the handle moves on to the new value, and the old one is unchanged.
 ONNXDET_API Value& operator+=(Value& a, const detail::AnyTerm& b);
 ONNXDET_API Value& operator-=(Value& a, const detail::AnyTerm& b);
 ONNXDET_API Value& operator*=(Value& a, const detail::AnyTerm& b);
 ONNXDET_API Value& operator/=(Value& a, const detail::AnyTerm& b);
+ONNXDET_API Value& operator%=(Value& a, const detail::AnyTerm& b);
 
 // So that argument-dependent lookup finds them for a result struct too.
 namespace op {
@@ -65,6 +73,7 @@ using v1::operator+;
 using v1::operator-;
 using v1::operator*;
 using v1::operator/;
+using v1::operator%;
 }  // namespace op
 }  // namespace onnxdet::inline v1
 

@@ -8,4 +8,6 @@
 #include "onnxdet/ops/arithmetic.hpp"
 #include "onnxdet/ops/control_flow.hpp"
 #include "onnxdet/ops/generated/functions.hpp"
+#include "onnxdet/ops/indexing.hpp"
+#include "onnxdet/ops/logic.hpp"
 #include "onnxdet/ops/padding.hpp"

@@ -59,7 +59,7 @@ ONNXDET_API RunComparison compare_runs(const Model& first, const Model& second, 
   using namespace detail::run_comparison;
   const detail::ComparedModel a{"the first model", detail::FlatModel(first), inputs};
   const detail::ComparedModel b{"the second model", detail::FlatModel(second), inputs_of_second(first, second, inputs)};
-  // The checked is on the models as they are. Only the search needs them inlined.
+  // The models are compared as they are. Only the search needs them inlined.
   const RunResults expected = a.run(first, {.runtime = options.runtime});
   const RunResults actual = b.run(second, {.runtime = options.runtime});
 

@@ -68,7 +68,7 @@ ONNXDET_API Dim SizeSymbols::broadcast(std::span<const Dim> sizes) {
 /// Whether `other` is 0 wherever `size` is.
 ONNXDET_API bool SizeSymbols::vanishes_with(const Dim& other, const Dim& size) const {
   const std::vector<Dim> factors = size_symbols::factors_of(size);
-  return all_of(factors, [&](const Dim& factor) {
+  return all_of(factors, [&](const Dim& factor) -> bool {
     if (is_positive(factor)) return true;
     if (!other.is_symbolic()) return other == 0;
     const std::vector<Dim> members = members_of(other);

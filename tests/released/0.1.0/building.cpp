@@ -40,10 +40,11 @@ void show_handles() {
   std::map<Value, int> ordered{{x, 1}, {y, 2}};
   std::unordered_map<Value, int> hashed{{x, 1}, {y, 2}};
   std::vector<Value> values{y, x, y};
-  std::sort(values.begin(), values.end());
+  const std::less<Value> before;
+  std::sort(values.begin(), values.end(), before);
   SHOW_EACH(
       std::array{ordered.at(y), hashed.at(x), static_cast<int>(std::set<Value>(values.begin(), values.end()).size())});
-  SHOW_EACH(std::array{x == values[0], x != y, x < y, (y <=> x) > 0, x.producer().has_value(),
+  SHOW_EACH(std::array{x.is(values[0]), !x.is(y), before(x, y), !before(y, x), x.producer().has_value(),
                        y.producer() == y.producer(), to_string(x).empty()});
 
   g.add_output("y", y);

@@ -68,7 +68,8 @@ void show_dims_and_shapes() {
   const Dim n = "N";
   const Dim m = std::string("M");
   SHOW_EACH(std::array{n + 1, 2 * n - m, n * m / 2, minimum(n, 3), maximum(n, m), Dim::unknown(), Dim::integer(-1)});
-  SHOW_EACH(std::array{n.is_static(), n.is_symbolic(), n.is_symbol(), n.is_unknown(), n == m, Dim(3) == 3, n != 3});
+  SHOW_EACH(std::array{n.is_static(), n.is_symbolic(), n.is_symbol(), n.is_unknown(), bool(n == m), bool(Dim(3) == 3),
+                       bool(n != 3)});
   SHOW((n + m).expression());
   SHOW_EACH((n + m).symbols());
   SHOW((n * m).substitute([](std::string_view symbol) { return Dim(symbol == "N" ? 2 : 5); }).size());
@@ -79,7 +80,7 @@ void show_dims_and_shapes() {
   SHOW_EACH(shape);
   SHOW_EACH(std::array{Shape(dims), Shape(std::list<int>{1, 2}), Shape{}, Shape::unranked(), Shape::of_rank(2)});
   SHOW_EACH(std::array{shape[0], shape[-1], shape[std::size_t{1}], shape.element_count(), Dim(shape.rank())});
-  SHOW_EACH(std::array{shape.is_ranked(), shape.is_static(), shape == Shape(dims)});
+  SHOW_EACH(std::array{shape.is_ranked(), shape.is_static(), bool(shape == Shape(dims))});
 }
 
 void show_types() {

@@ -72,6 +72,7 @@ struct Argument {
   ONNXDET_API Argument(Kind tensor_kind, Tensor tensor);
   ONNXDET_API explicit Argument(std::string_view text);
   ONNXDET_API explicit Argument(const Dim& dim);
+  ONNXDET_API explicit Argument(const AxisSize& size);
   ONNXDET_API explicit Argument(std::vector<Argument> items);
   ONNXDET_API explicit Argument(Attribute attribute);
 
@@ -79,7 +80,7 @@ struct Argument {
   static Argument of_item(const T& item) {
     if constexpr (Numeric<T>) {
       return {data_type_of<T>(), bits_of(item)};
-    } else if constexpr (ValueLike<T>) {
+    } else if constexpr (ValueLike<T> && !std::same_as<T, AxisSize>) {
       return Argument(Value(item));
     } else if constexpr (TextLike<T>) {
       return Argument(std::string_view(item));
@@ -108,6 +109,8 @@ struct Argument {
   DataType dtype = DataType::Int64;
   std::uint64_t bits = 0;
   std::optional<Value> value;
+  std::optional<Value>
+      sized;  ///< For an `AxisSize`, the value whose axis it is. Unless it is a number, `bits` is the axis.
   std::shared_ptr<const void> data;
 };
 

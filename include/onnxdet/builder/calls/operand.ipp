@@ -27,6 +27,11 @@ ONNXDET_API Argument::Argument(const Dim& dim) : kind(dim.is_static() ? Kind::Nu
   }
 }
 
+ONNXDET_API Argument::Argument(const AxisSize& size) : Argument(size.dim_) {
+  sized = size.source_;
+  if (kind == Kind::Dim) bits = static_cast<std::uint64_t>(size.axis_);
+}
+
 ONNXDET_API Argument::Argument(std::vector<Argument> items)
     : kind(Kind::List), data(std::make_shared<std::vector<Argument>>(std::move(items))) {}
 

@@ -4,16 +4,25 @@
 #include "onnxdet/builder/record/recorder.hpp"
 
 namespace onnxdet::inline v1::detail {
+namespace requests {
+
+/// Null if the operand belongs to no builder.
+inline const Value* value_in(const Argument& operand) {
+  if (operand.value) return &*operand.value;
+  if (operand.sized) return &*operand.sized;
+  if (operand.kind != Argument::Kind::List) return nullptr;
+  for (const Argument& item : operand.held<std::vector<Argument>>()) {
+    if (const Value* value = value_in(item)) return value;
+  }
+  return nullptr;
+}
+
+}  // namespace requests
 
 ONNXDET_API Recorder& recorder_for(const Request& request) {
   if (request.recorder != nullptr) return *request.recorder;
   for (std::size_t i = 0; i < request.operand_count(); ++i) {
-    const Operand& operand = request.operand(i);
-    if (operand.value) return Handles::recorder(*operand.value, request.location);
-    if (operand.kind != Argument::Kind::List) continue;
-    for (const Argument& item : operand.held<std::vector<Argument>>()) {
-      if (item.value) return Handles::recorder(*item.value, request.location);
-    }
+    if (const Value* value = requests::value_in(request.operand(i))) return Handles::recorder(*value, request.location);
   }
   fail(ErrorCode::InvalidArgument,
        {request.location, ": ", request.op.name,

@@ -72,6 +72,7 @@ inline DataType element_type(const Request& request, const OperatorPlan& plan, c
 
 /// Whether `size` can be 0 while `copied`, which a Reshape would then put in its place, is not.
 inline bool may_copy_wrongly(const Dim& size, const Dim& copied) {
+  if (size.is_unknown()) return true;
   if (!size.is_symbolic() || bounds_of(size).low > 0 || size == copied) return false;
   const auto zero_for = [](std::string_view chosen) {
     return [chosen](std::string_view symbol) { return symbol == chosen ? Dim(0) : Expression::symbol(symbol); };
@@ -220,6 +221,7 @@ ONNXDET_API Call RequestHandler::prepare(const Request& request, const OperatorP
 
 ONNXDET_API void RequestHandler::check_readable(const Argument& operand) const {
   if (operand.value) recorder_.readable(*operand.value);
+  if (operand.sized && operand.kind == Argument::Kind::Dim) recorder_.readable(*operand.sized);
   if (operand.kind != Argument::Kind::List) return;
   for (const Argument& item : operand.held<std::vector<Argument>>()) check_readable(item);
 }
@@ -233,7 +235,7 @@ ONNXDET_API ValueId RequestHandler::input_of(const Argument& operand, const Requ
   switch (operand.kind) {
     case Argument::Kind::Value: return Handles::id(*operand.value);
     case Argument::Kind::Tensor: return emitter_.literal(operand.held<Tensor>());
-    case Argument::Kind::Dim: return dims_.size(operand.held<Dim>(), {request, dtype, wants_list});
+    case Argument::Kind::Dim: return dims_.size(operand, {request, dtype, wants_list});
     case Argument::Kind::List: return dims_.list(operand.held<std::vector<Argument>>(), request, dtype);
     default: return ValueId::none;
   }

@@ -1,7 +1,8 @@
 // Turns symbolic sizes into the nodes that compute them when the model runs.
 //
 // A symbol is read off the first input that has it, counting from the outermost graph, or else off an operand of the
-// call. Equal nodes are shared. So that it cannot matter which call asked first, each stands in no scope, and in the
+// call. Any other size of an `AxisSize` is read off its own value.
+// Equal nodes are shared. So that it cannot matter which call asked first, each stands in no scope, and in the
 // outermost graph that has its inputs.
 #pragma once
 
@@ -30,8 +31,8 @@ class RuntimeDims {
     bool as_vector;  ///< Of one element, instead of a scalar.
   };
 
-  /// The dimension is not static.
-  ONNXDET_API ValueId size(const Dim& dim, const Use& use);
+  /// For a `Dim` or an `AxisSize` that is not static, or the name of a symbol.
+  ONNXDET_API ValueId size(const Argument& operand, const Use& use);
   /// A list that is not all literals, as one vector.
   ONNXDET_API ValueId list(std::span<const Argument> items, const Request& request, DataType dtype);
 
@@ -46,11 +47,13 @@ class RuntimeDims {
   ONNXDET_API ValueId compute(const Dim& dim, const Use& use);
   ONNXDET_API ValueId compute_sum(const Polynomial& terms, const Use& use);
   ONNXDET_API ValueId compute_atom(const Expression& atom, const Use& use);
+  ONNXDET_API ValueId read_axis(ValueId source, std::int64_t axis, const Use& use);
   ONNXDET_API ValueId number(std::int64_t value, bool as_vector);
   ONNXDET_API ValueId listed_value(const Value& item);
 
   /// A value that has `dim` as an axis, or none.
   ONNXDET_API ValueId source_of(const Dim& dim, const Request& request);
+  ONNXDET_API ValueId outermost_input_with(std::string_view expression);
   ONNXDET_API ValueId input_with(std::string_view expression, GraphId graph);
 
   /// The result of the one node with this operator, inputs and integer attributes.

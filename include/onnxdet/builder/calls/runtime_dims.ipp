@@ -41,11 +41,13 @@ class Detour {
 
 }  // namespace runtime_dims
 
-ONNXDET_API ValueId RuntimeDims::size(const Dim& dim, const Use& use) {
-  if (dim.is_unknown()) {
-    fail(ErrorCode::InvalidArgument, {"an unknown size has no value; read it with op::Shape, or give it a symbol"});
-  }
-  const ValueId value = compute(dim, use);
+ONNXDET_API ValueId RuntimeDims::size(const Argument& operand, const Use& use) {
+  const Dim dim = operand.kind == Argument::Kind::Dim ? operand.held<Dim>() : Dim(operand.held<std::string>());
+  if (dim.is_unknown() && !operand.sized)
+    fail(ErrorCode::InvalidArgument, {"an unknown size has no value; use size(axis) of the value that has it"});
+  const bool is_own = operand.sized && (!dim.is_symbol() || outermost_input_with(dim.expression()) == ValueId::none);
+  const ValueId value =
+      is_own ? read_axis(Handles::id(*operand.sized), static_cast<std::int64_t>(operand.bits), use) : compute(dim, use);
   // Inference need not see through the arithmetic: this is what it computes.
   if (recorder_.values[value].elements == ValueRecord::no_elements) {
     recorder_.values[value].elements = static_cast<std::uint32_t>(recorder_.elements.size());
@@ -72,8 +74,7 @@ ONNXDET_API ValueId RuntimeDims::list(std::span<const Argument> items, const Req
       parts.push_back(listed_value(*item.value));
       has_value = true;
     } else {
-      const bool is_dim = item.kind == Argument::Kind::Dim;
-      parts.push_back(size(is_dim ? item.held<Dim>() : Dim(item.held<std::string>()), {request, dtype, true}));
+      parts.push_back(size(item, {request, dtype, true}));
     }
   }
   if (parts.size() == 1) return parts.front();
@@ -94,16 +95,13 @@ ONNXDET_API ValueId RuntimeDims::listed_value(const Value& item) {
 
 ONNXDET_API ValueId RuntimeDims::compute(const Dim& dim, const Use& use) {
   if (dim.is_static()) return number(dim.size(), use.as_vector);
-  if (const ValueId source = source_of(dim, use.request); source != ValueId::none) {
-    const ValueId shape = shared("Shape", {source});
-    return shared("Gather", {shape, number(runtime_dims::axis_with(dim, *emitter_.type(source)), use.as_vector)});
-  }
+  if (const ValueId source = source_of(dim, use.request); source != ValueId::none)
+    return read_axis(source, runtime_dims::axis_with(dim, *emitter_.type(source)), use);
   const Expression& expression = *Expression::of(dim);
   if (expression.kind == Expression::Kind::Symbol) {
-    fail(
-        ErrorCode::InvalidArgument,
-        {"the size ", quote(dim.expression()),
-         " is not an axis of any input of the graph or of this call; read it with op::Shape from a value that has it"});
+    fail(ErrorCode::InvalidArgument,
+         {"the size ", quote(dim.expression()),
+          " is not an axis of any input of the graph or of this call; use size(axis) of a value that has it"});
   }
   return expression.kind == Expression::Kind::Sum ? compute_sum(expression.terms, use) : compute_atom(expression, use);
 }
@@ -147,29 +145,35 @@ ONNXDET_API ValueId RuntimeDims::compute_atom(const Expression& atom, const Use&
   return result;
 }
 
+ONNXDET_API ValueId RuntimeDims::read_axis(ValueId source, std::int64_t axis, const Use& use) {
+  const ValueId shape = shared("Shape", {source});
+  return shared("Gather", {shape, number(axis, use.as_vector)});
+}
+
 ONNXDET_API ValueId RuntimeDims::number(std::int64_t value, bool as_vector) {
   return numbers_.find_or_add(CompoundKey(value, as_vector), [&] {
     return emitter_.literal(as_vector ? Tensor::of({value}) : Tensor::scalar(value));
   });
 }
 
+ONNXDET_API ValueId RuntimeDims::outermost_input_with(std::string_view expression) {
+  ValueId outermost = ValueId::none;
+  for (GraphId graph = recorder_.current_graph; graph != GraphId::none; graph = recorder_.graphs[graph].parent) {
+    const ValueId input = input_with(expression, graph);
+    if (input != ValueId::none) outermost = input;
+    if (input == ValueId::none && graph == recorder_.model.main) recorder_.note_missed_size(expression);
+  }
+  return outermost;
+}
+
 ONNXDET_API ValueId RuntimeDims::source_of(const Dim& dim, const Request& request) {
-  const auto input_of = [&](std::string_view expression) {
-    ValueId outermost = ValueId::none;
-    for (GraphId graph = recorder_.current_graph; graph != GraphId::none; graph = recorder_.graphs[graph].parent) {
-      const ValueId input = input_with(expression, graph);
-      if (input != ValueId::none) outermost = input;
-      if (input == ValueId::none && graph == recorder_.model.main) recorder_.note_missed_size(expression);
-    }
-    return outermost;
-  };
   // Computing is preferred, since it gives the same nodes whatever inputs are declared later.
   bool computable = !dim.is_symbol();
   if (computable) {
-    for (const std::string& symbol : dim.symbols()) computable &= input_of(symbol) != ValueId::none;
+    for (const std::string& symbol : dim.symbols()) computable &= outermost_input_with(symbol) != ValueId::none;
   }
   if (computable) return ValueId::none;
-  if (const ValueId input = input_of(dim.expression()); input != ValueId::none) return input;
+  if (const ValueId input = outermost_input_with(dim.expression()); input != ValueId::none) return input;
   for (std::size_t i = 0; i < request.operand_count(); ++i) {
     const std::optional<Value>& value = request.operand(i).value;
     if (!value || recorder_.values[Handles::id(*value)].may_be_absent) continue;

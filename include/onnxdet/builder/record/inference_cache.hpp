@@ -1,6 +1,6 @@
 // Remembers what a node's check and rule gave, for the next node that is just like it.
 //
-// Networks repeat their layers, and a rule is a pure function. Unless it read an input's data, its checked holds for
+// Networks repeat their layers, and a rule is a pure function. Unless it read an input's data, its result holds for
 // every node with the same operator, attributes and input types, so such a node costs one lookup.
 #pragma once
 

@@ -137,6 +137,17 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
       abandon(running.journal_size, location);
     }
   }
+  /// While one lives, the library makes calls on the user's behalf. Their errors get the place of the call around them.
+  class InnerCalls {
+   public:
+    explicit InnerCalls(Recorder& recorder) : recorder_(recorder) { ++recorder_.inner_calls_; }
+    InnerCalls(const InnerCalls&) = delete;
+    InnerCalls& operator=(const InnerCalls&) = delete;
+    ~InnerCalls() { --recorder_.inner_calls_; }
+
+   private:
+    Recorder& recorder_;
+  };
   /// Registers how to take back a change, should the surrounding attempt fail.
   ONNXDET_API void on_failure(std::function<void()> undo);
   /// Whether the running call is part of a larger one, which may yet fail.
@@ -221,7 +232,7 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
   ONNXDET_API bool was_missed(std::string_view size) const;
 
   RecorderHooks hooks;
-  std::shared_ptr<RequestEntry> requests;  ///< Like the hooks, named only by a builder's constructor.
+  std::shared_ptr<RequestEntry> requests;  ///< Like the hooks, it is named only by a builder's constructor.
   GraphBuilder* builder = nullptr;
   Recorder* enclosing = nullptr;              ///< Set while this records the body of a function.
   std::vector<Attribute> attribute_examples;  ///< What inference takes a function's attribute references to be.
@@ -283,6 +294,7 @@ class Recorder : public std::enable_shared_from_this<Recorder> {
 
   BuilderLease lease_{*this};
   std::shared_ptr<Recorder> kept_for_call_;
+  int inner_calls_ = 0;
   HashMap<std::string, bool> missed_sizes_;  ///< False once the call that missed the size has failed.
   HashMap<Digest, ValueId> literals_;
   HashMap<CompoundKey<std::string, std::string>, Registration> registrations_;  ///< By domain and name.

@@ -49,6 +49,7 @@ ONNXDET_API void Recorder::on_failure(std::function<void()> undo) { journal_.on_
 
 ONNXDET_API void Recorder::abandon(std::size_t journal_size, SourceLocation location) {
   journal_.undo_to(journal_size);
+  if (inner_calls_ > 0) throw;
   try {
     throw;
   } catch (const recording::LocatedError&) {

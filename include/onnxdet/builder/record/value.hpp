@@ -1,17 +1,19 @@
 // Handles to what a builder has recorded.
 //
 // A handle owns nothing. It knows which builder it came from, so once that is gone every use of it is an error, but for
-// comparing and hashing it.
+// `is` and its use as a key.
 #pragma once
 
-#include <compare>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "onnxdet/builder/record/builder_id.hpp"
 #include "onnxdet/core/type.hpp"
@@ -19,10 +21,15 @@
 
 namespace onnxdet::inline v1 {
 
+class AxisSize;
 class GraphBuilder;
+class Index;
+class Selection;
+class Value;
 
 namespace detail {
 
+struct Argument;
 struct Handles;
 
 /// Tells apart the handles to one shared value: see shared_values.hpp. Comparisons ignore it.
@@ -42,6 +49,17 @@ class Node {
   ONNXDET_API Node set_metadata(std::string_view key, std::string_view value,
                                 SourceLocation location = SourceLocation::current()) const;
 
+  /// Its operator, or the function that it calls, as the builder wrote it for its opset.
+  ONNXDET_API std::string op() const;
+  /// "" for the default domain.
+  ONNXDET_API std::string domain() const;
+  /// By position, with nothing for an absent one.
+  ONNXDET_API std::vector<std::optional<Value>> inputs() const;
+  ONNXDET_API std::vector<std::optional<Value>> outputs() const;
+  /// Those that it states, sorted by name.
+  ONNXDET_API std::vector<Attribute> attributes() const;
+  ONNXDET_API std::optional<Attribute> attribute(std::string_view name) const;
+
   friend bool operator==(const Node& a, const Node& b) noexcept { return a.id_ == b.id_ && a.builder_ == b.builder_; }
 
  private:
@@ -56,13 +74,28 @@ class Node {
 
 /// A typed value in a graph: a small handle, valid while its builder lives, even if that moves.
 ///
-/// The comparisons are of identity, for use as a key. Their order follows the calls, so never let it shape a graph.
+/// `==` and `<` add nodes. It is a key of `std::map` and `std::unordered_map` all the same; a map's order follows the
+/// calls, so never let it shape a graph.
 class Value {
  public:
   /// The references stay valid while the builder lives.
   ONNXDET_API const Type& type() const;
   DataType dtype() const { return type().dtype(); }
   const Shape& shape() const { return type().shape(); }
+  /// The size of an axis as an operand, even if `shape()` does not know it. A negative axis counts from the end.
+  ONNXDET_API AxisSize size(std::int64_t axis, SourceLocation location = SourceLocation::current()) const;
+  /// The data of a weight or a literal, or of a small tensor that shape code computes from fixed sizes.
+  ONNXDET_API std::optional<Tensor> constant() const;
+
+  /// numpy's `x[...]`: `x(0, slice(1, -1), ellipsis, newaxis)`.
+  template <class... Rest>
+  Value operator()(const Index& first, const Rest&... rest) const;
+  ONNXDET_API Value operator()(std::span<const Index> indices,
+                               SourceLocation location = SourceLocation::current()) const;
+  /// The same elements as a `Selection`, for numpy's `x[...] = v`: `x = x.at(0).set(v)`.
+  template <class... Rest>
+  [[nodiscard]] auto at(const Index& first, const Rest&... rest) const;
+  [[nodiscard]] inline Selection at(std::span<const Index> indices) const;
 
   /// The stem of its generated name. A second, different hint is an error.
   ONNXDET_API Value hint(std::string_view hint, SourceLocation location = SourceLocation::current()) const;
@@ -78,12 +111,8 @@ class Value {
   /// The builder that made it.
   ONNXDET_API GraphBuilder& builder() const;
 
-  friend bool operator==(const Value& a, const Value& b) noexcept { return a.id_ == b.id_ && a.builder_ == b.builder_; }
-  friend std::strong_ordering operator<=>(const Value& a, const Value& b) noexcept {
-    if (a.id_ != b.id_) return a.id_ <=> b.id_;
-    if (a.builder_.slot != b.builder_.slot) return std::compare_three_way()(a.builder_.slot, b.builder_.slot);
-    return a.builder_.generation <=> b.builder_.generation;
-  }
+  /// Whether the two handles stand for the same value.
+  bool is(const Value& other) const noexcept { return id_ == other.id_ && builder_ == other.builder_; }
 
  private:
   friend struct detail::Handles;
@@ -93,6 +122,24 @@ class Value {
   detail::BuilderId builder_;
   detail::ValueId id_;
   detail::Ticket ticket_;
+};
+
+/// The size of an axis of a value. As an operand it is a number where that is known, else its symbol, and else it is
+/// read by a Shape node. Like a `Dim` it takes the element type of its partners.
+class AxisSize {
+ public:
+  const Dim& dim() const { return dim_; }
+  /// As an int64 scalar.
+  ONNXDET_API operator Value() const;
+
+ private:
+  friend class Value;
+  friend struct detail::Argument;
+  AxisSize(Value source, std::int64_t axis, Dim dim) : source_(source), axis_(axis), dim_(std::move(dim)) {}
+
+  Value source_;
+  std::int64_t axis_;
+  Dim dim_;
 };
 
 /// `'hint': float[N,3]`, for debugging. The final name is known only to the model.
@@ -144,5 +191,21 @@ template <>
 struct std::hash<onnxdet::Value> {
   std::size_t operator()(const onnxdet::Value& value) const noexcept {
     return onnxdet::detail::index_of(onnxdet::detail::Handles::id(value));
+  }
+};
+
+template <>
+struct std::equal_to<onnxdet::Value> {
+  bool operator()(const onnxdet::Value& a, const onnxdet::Value& b) const noexcept { return a.is(b); }
+};
+
+template <>
+struct std::less<onnxdet::Value> {
+  bool operator()(const onnxdet::Value& a, const onnxdet::Value& b) const noexcept {
+    using onnxdet::detail::Handles;
+    if (Handles::id(a) != Handles::id(b)) return Handles::id(a) < Handles::id(b);
+    const auto& [first, second] = std::pair(Handles::owner(a), Handles::owner(b));
+    if (first.slot != second.slot) return std::less<const void*>()(first.slot, second.slot);
+    return first.generation < second.generation;
   }
 };

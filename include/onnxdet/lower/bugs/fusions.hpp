@@ -89,6 +89,29 @@ inline void broadcast_alone(Rewrite& node) {
 
 // Moving elements
 
+/// The axes that an Expand with a constant target empties, if it makes no axis larger.
+inline Integers emptied_axes(const Shape& input, const Integers& target) {
+  if (!input.is_ranked() || target.size() > input.rank()) return {};
+  Integers axes;
+  for (std::size_t i = 0; i < target.size(); ++i) {
+    const std::size_t axis = input.rank() - target.size() + i;
+    if (target[i] > 1 && proven_different(input[axis], target[i])) return {};
+    if (target[i] == 0 && input[axis] != 0) axes.push_back(static_cast<std::int64_t>(axis));
+  }
+  return axes;
+}
+
+inline bool only_empties(const JudgedNode& node) {
+  const std::optional<Integers> target = node.integers(1);
+  return target && !emptied_axes(node.shape(0), *target).empty();
+}
+
+inline void empty_first(Rewrite& node) {
+  const Integers axes = emptied_axes(*node.known_shape(node.input(0)), integers_of(node.require_constant(1)));
+  const ValueId zeros = node.integers(Integers(axes.size(), 0));
+  node.set_input(0, node.op("Slice", {node.input(0), zeros, zeros, node.integers(axes)}));
+}
+
 /// A Slice reads a negative start or end from the back of the axis, and stops there.
 inline bool gathers_signed_range(const JudgedNode& node) {
   if (!node.has_rank(1, 1)) return false;
@@ -172,6 +195,8 @@ inline constexpr KnownBug rows[] = {
      multiplies_by_unsafe_reciprocal, barrier_after_reciprocals},
     {"Mul", every_release, FailsIfOptimized, "turns (1 / d) * x into x / d, and loses x if a no-op makes it",
      multiplies_copy_by_reciprocal, barrier_after_reciprocals, "", Severity::Warning},
+    {"Expand", every_release, WrongIfOptimized, "takes it for a no-op, though it empties an axis", only_empties,
+     empty_first},
     {"Gather", every_release, WrongIfOptimized,
      "turns a Gather of a Range into a Slice, though a bound may be negative", gathers_signed_range, barrier_before<1>,
      "", Severity::Warning},

@@ -32,7 +32,7 @@ class JudgedNode : public InferenceContext {
   /// While a model is being built the readers are yet to come, so any may.
   bool may_be_read_by(const Reader& reader) const { return !readers_ || readers_(reader); }
 
-  /// A checked that rests on this does not hold for other nodes of the same types, so test the types first.
+  /// An answer that rests on this does not hold for other nodes of the same types, so test the types first.
   Traced input(std::size_t index) const {
     facts().read_data = true;
     return index < node_.inputs.size() ? Traced(node_.graph, node_.inputs[index]) : Traced();
