@@ -24,7 +24,7 @@ ONNXDET_API Value operator>=(const detail::OtherTerm& a, const detail::ValueTerm
 ONNXDET_API Value operator==(const detail::OtherTerm& a, const detail::ValueTerm& b);
 ONNXDET_API Value operator!=(const detail::OtherTerm& a, const detail::ValueTerm& b);
 
-// These two are closer matches than the comparisons of `std::vector`.
+/// The same for two results of `call`, each of one value. They take the place of the comparisons of `std::vector`.
 template <std::same_as<Values> List>
 Value operator==(const List& a, const List& b) {
   return Value(a) == Value(b);
