@@ -100,12 +100,12 @@ def measure_header_only(settings: Settings, other: Path) -> None:
     print_row("compiling the header-only quickstart", ours, theirs, settings.rounds, "1.1")
 
 
-def build_benchmark(settings: Settings, tree: Path) -> Path:
+def build_benchmark(settings: Settings, tree: Path, target: str = "benchmark_build") -> Path:
     # Beside the release preset's own folder, where a compiler cache finds that preset's objects.
     folder = tree / "build" / f"budgets{settings.level}-{Path(settings.compiler).name}"
     output_of("cmake", "-S", tree, "--preset", "release", "-B", folder, *settings.cmake_options())
-    output_of("cmake", "--build", folder, "--parallel", JOBS, "--target", "benchmark_build")
-    return folder / "bin" / "benchmark_build"
+    output_of("cmake", "--build", folder, "--parallel", JOBS, "--target", target)
+    return folder / "bin" / target
 
 
 def workload_seconds(program: Path, case: str, builds: int) -> float:

@@ -88,6 +88,10 @@ command_bench() {
   need_oracle
   [[ ${1:-} != budgets ]] || exec "$oracle/bin/python" benchmarks/budgets.py "${@:2}"
   configure release
+  if [[ ${1:-} == load ]]; then
+    build release benchmark_load onnxdet_cli
+    exec "$oracle/bin/python" benchmarks/load.py build/release/bin "${@:2}"
+  fi
   build release benchmarks example_quickstart example_llama
   ONNXDET_BIN=build/release/bin "$oracle/bin/python" benchmarks/report.py "$@"
 }
