@@ -32,6 +32,25 @@ class ByteSource {
 
   /// Reads a varint and moves `position` past it. Returns false if it does not end before `end`.
   bool take_varint(std::size_t& position, std::size_t end, std::uint64_t& value) {
+    if (position < end && position - start_ < window_.size()) {
+      value = static_cast<unsigned char>(window_[position - start_]);
+      if (value < 0x80) {
+        ++position;
+        return true;
+      }
+    }
+    return take_any_varint(position, end, value);
+  }
+
+  void copy(std::size_t position, std::size_t count, char* out) const {
+    if (file_ != nullptr) return file_->read(position, out, count);
+    window_.copy(out, count, position);
+  }
+
+ private:
+  static constexpr std::size_t window_bytes = 16384;
+
+  bool take_any_varint(std::size_t& position, std::size_t end, std::uint64_t& value) {
     value = 0;
     unsigned shift = 0;
     for (const char next : peek(position, std::min(end - position, longest_varint))) {
@@ -43,14 +62,6 @@ class ByteSource {
     }
     return false;
   }
-
-  void copy(std::size_t position, std::size_t count, char* out) const {
-    if (file_ != nullptr) return file_->read(position, out, count);
-    window_.copy(out, count, position);
-  }
-
- private:
-  static constexpr std::size_t window_bytes = 16384;
 
   void move_window(std::size_t position) {
     buffer_.resize(std::min(window_bytes, size_ - position));

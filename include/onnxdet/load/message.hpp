@@ -47,6 +47,7 @@ struct Field {
 };
 
 inline std::uint64_t take_varint(const char*& at) {
+  if (static_cast<unsigned char>(*at) < 0x80) return static_cast<unsigned char>(*at++);
   std::uint64_t value = 0;
   for (unsigned shift = 0;; shift += 7) {
     const auto byte = static_cast<unsigned char>(*at++);
@@ -130,21 +131,28 @@ ONNXDET_API void append_whole(std::string& out, MessageKind message, std::string
 class Message {
  public:
   Message(MessageKind kind, std::string_view bytes) : kind_(kind) {
+    std::uint8_t runs = 0;
+    const char* known_end = bytes.data();
     for (const Field& field : Fields(bytes)) {
-      if (field.rule_in(kind) == nullptr) {
-        unknown_ = bytes.substr(static_cast<std::size_t>(field.bytes.data() - bytes.data()));
-        break;
+      if (field.rule_in(kind) == nullptr) break;
+      if (!has(field.number)) {
+        present_ |= 1U << field.number;
+        run_of_[static_cast<std::size_t>(field.number)] = runs;
+        bounds_[runs++] = known_end;
       }
-      std::string_view& run = runs_[static_cast<std::size_t>(field.number)];
-      run = run.empty() ? field.bytes : std::string_view(run.data(), run.size() + field.bytes.size());
-      present_ |= 1U << field.number;
+      known_end += field.bytes.size();
     }
+    bounds_[runs] = known_end;
+    unknown_ = bytes.substr(static_cast<std::size_t>(known_end - bytes.data()));
   }
+
+  Message(const Message&) = delete;
+  Message& operator=(const Message&) = delete;
 
   bool has(int number) const { return (present_ >> number & 1U) != 0; }
   void drop(int number) { present_ &= ~(1U << number); }
 
-  Fields all(int number) const { return Fields(has(number) ? runs_[static_cast<std::size_t>(number)] : ""); }
+  Fields all(int number) const { return Fields(has(number) ? run(number) : ""); }
   /// A missing field reads as 0, or as an empty string or message.
   Field one(int number) const { return all(number).front(); }
 
@@ -159,16 +167,23 @@ class Message {
   std::string rest(const Payloads& payloads) const {
     std::string kept;
     for (int number = 1; present_ >> number != 0; ++number) {
-      if (has(number)) append_whole(kept, kind_, runs_[static_cast<std::size_t>(number)], payloads);
+      if (has(number)) append_whole(kept, kind_, run(number), payloads);
     }
     if (!unknown_.empty()) kept += unknown_;
     return kept;
   }
 
  private:
+  std::string_view run(int number) const {
+    const std::size_t index = run_of_[static_cast<std::size_t>(number)];
+    return {bounds_[index], static_cast<std::size_t>(bounds_[index + 1] - bounds_[index])};
+  }
+
   MessageKind kind_;
   std::uint32_t present_ = 0;
-  std::array<std::string_view, field_number_end> runs_{};
+  // The fields of one number form a run. Only the entries in use are set, since clearing all would slow a small node.
+  std::array<std::uint8_t, field_number_end> run_of_;
+  std::array<const char*, field_number_end> bounds_;
   std::string_view unknown_;
 };
 

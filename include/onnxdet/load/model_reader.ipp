@@ -158,9 +158,10 @@ class ModelReader {
   // Initializers
 
   void read_initializer(std::string_view bytes) {
-    const Message message(MessageKind::Tensor, bytes);
+    Message message(MessageKind::Tensor, bytes);
     const std::string_view name = required(message.one(TensorField::Name).content, "an initializer");
-    Tensor tensor = within("initializer", name, [&] { return read_tensor(message, sources_, TensorName::Dropped); });
+    Tensor tensor =
+        within("initializer", name, [&] { return read_tensor(std::move(message), sources_, TensorName::Dropped); });
     const TypeId type = model_.types.intern(tensor.type());
     add_initializer(name, ValueKind::Initializer, model_.tensors.add(std::move(tensor)), type);
   }
@@ -210,18 +211,26 @@ class ModelReader {
     // already keeps that meaning up to the node that redefines it.
     std::vector<ValueId> outputs;
     for (const Field& node : nodes) {
-      for (const Field& output : Message(MessageKind::Node, node.content).all(NodeField::Output)) {
-        const std::string_view name = output.content;
-        outputs.push_back(name.empty() ? ValueId::none : add_value(name, ValueKind::NodeOutput));
-        if (!name.empty() && is_free(name)) names_.bind(model_.values[outputs.back()].name, outputs.back());
+      for (const Field& field : Fields(node.content)) {
+        if (field.number != NodeField::Output || field.encoding != wire::Delimited) continue;
+        outputs.push_back(field.content.empty() ? ValueId::none : add_value(field.content, ValueKind::NodeOutput));
       }
     }
+    std::vector<ValueId> redefinitions;
+    for (const ValueId output : outputs) {
+      if (output == ValueId::none) continue;
+      const Name name = model_.values[output].name;
+      is_free(name) ? names_.bind(name, output) : redefinitions.push_back(output);
+    }
     std::span<const ValueId> remaining = outputs;
+    auto next = redefinitions.begin();
     for (const Field& node : nodes) {
       NotedMessage message(MessageKind::Node, node.content);
       const std::size_t count = message.take_all(NodeField::Output).count();
       read_node(message, remaining.first(count));
       remaining = remaining.subspan(count);
+      for (; next != redefinitions.end() && model_.values[*next].producer != NodeId::none; ++next)
+        names_.bind(model_.values[*next].name, *next);
     }
   }
 
@@ -251,15 +260,13 @@ class ModelReader {
     model_.nodes[node].name = name;
     model_.nodes[node].notes = store(message.finish(F::Doc, F::Metadata, sources_.payloads));
     graph().nodes.push_back(node);
-    for (const ValueId output : outputs) {
-      if (output != ValueId::none) names_.bind(model_.values[output].name, output);
-    }
   }
 
   Attribute attribute_from(std::string_view bytes) {
     Message message(MessageKind::Attribute, bytes);
     return within("attribute", message.one(AttributeField::Name).content, [&] {
-      return read_attribute(message, sources_, [this](std::string_view subgraph) { return read_graph(subgraph); });
+      return read_attribute(std::move(message), sources_,
+                            [this](std::string_view subgraph) { return read_graph(subgraph); });
     });
   }
 

@@ -28,12 +28,12 @@ inline std::pair<std::string, Tensor> read_named_tensor(const std::filesystem::p
     reading::ByteSource source(file, static_cast<std::size_t>(size));
     std::string bytes;
     const bool is_sound = reading::normalize(reading::MessageKind::Tensor, source, true, bytes).is_sound;
-    const reading::Message message(reading::MessageKind::Tensor, is_sound ? std::string_view(bytes) : "");
+    reading::Message message(reading::MessageKind::Tensor, is_sound ? std::string_view(bytes) : "");
     if (message.one(TensorField::DataType).value == 0)
       fail(ErrorCode::InvalidTensor, {"it is damaged, or is not an ONNX tensor"});
     reading::DataSources sources{reading::payloads_in(source), ExternalData(path.parent_path())};
-    const Tensor tensor = reading::read_tensor(message, sources);
-    return {std::string(message.one(TensorField::Name).content), with_unmodelled_fields(tensor, {})};
+    std::string name(message.one(TensorField::Name).content);
+    return {std::move(name), with_unmodelled_fields(reading::read_tensor(std::move(message), sources), {})};
   } catch (const Error& error) {
     fail(error.code(), {"cannot load ", quote(path_text(path)), ": ", error.what()});
   }

@@ -35,11 +35,10 @@ ONNXDET_API std::optional<Type> read_type(std::string_view bytes, int depth = 0)
 /// An error in those cases.
 ONNXDET_API Type read_complete_type(std::string_view bytes);
 
-ONNXDET_API Tensor read_tensor(Message message, DataSources& sources, TensorName name = TensorName::Kept);
+ONNXDET_API Tensor read_tensor(Message&& message, DataSources& sources, TensorName name = TensorName::Kept);
 ONNXDET_API SparseTensor read_sparse_tensor(const Message& message, DataSources& sources,
                                             TensorName name = TensorName::Kept);
-/// Takes the fields that it understands from `message`.
-ONNXDET_API Attribute read_attribute(Message& message, DataSources& sources,
+ONNXDET_API Attribute read_attribute(Message&& message, DataSources& sources,
                                      const std::function<GraphId(std::string_view)>& read_subgraph);
 
 inline std::vector<MetadataEntry> read_entries(Fields fields) {

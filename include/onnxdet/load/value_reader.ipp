@@ -270,7 +270,7 @@ ONNXDET_API Type read_complete_type(std::string_view bytes) {
   return *std::move(type);
 }
 
-ONNXDET_API Tensor read_tensor(Message message, DataSources& sources, TensorName name) {
+ONNXDET_API Tensor read_tensor(Message&& message, DataSources& sources, TensorName name) {
   const std::int64_t code = message.take(TensorField::DataType).integer();
   const std::optional<DataType> dtype = data_type_from_code(code);
   if (!dtype) fail(ErrorCode::InvalidTensor, {code, " is not a known element type"});
@@ -290,7 +290,7 @@ ONNXDET_API SparseTensor read_sparse_tensor(const Message& message, DataSources&
   return {std::move(values), std::move(indices), read_dims(message.all(F::Dims))};
 }
 
-ONNXDET_API Attribute read_attribute(Message& message, DataSources& sources,
+ONNXDET_API Attribute read_attribute(Message&& message, DataSources& sources,
                                      const std::function<GraphId(std::string_view)>& read_subgraph) {
   return AttributeReader(message, sources, read_subgraph).take();
 }

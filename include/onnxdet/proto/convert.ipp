@@ -68,10 +68,10 @@ ONNXDET_API SparseTensor from_proto(detail::pb::SparseTensorProto tensor,
 
 ONNXDET_API Attribute from_proto(detail::pb::AttributeProto attribute) {
   auto [bytes, sources] = detail::protos::normal_form(attribute);
-  detail::reading::Message message(detail::reading::MessageKind::Attribute, bytes);
-  return detail::reading::read_attribute(message, sources, [](std::string_view /*graph*/) -> detail::GraphId {
-    detail::fail(ErrorCode::InvalidAttribute, {"a subgraph can be converted only as part of its model"});
-  });
+  return detail::reading::read_attribute(
+      {detail::reading::MessageKind::Attribute, bytes}, sources, [](std::string_view /*graph*/) -> detail::GraphId {
+        detail::fail(ErrorCode::InvalidAttribute, {"a subgraph can be converted only as part of its model"});
+      });
 }
 
 ONNXDET_API std::vector<std::string> names_in(const detail::pb::GraphProto& graph) {
