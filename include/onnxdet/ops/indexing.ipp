@@ -268,7 +268,7 @@ class Writer {
     const Value coordinates = coordinates_of(g_, picks, grid.size());
     const Axes order = leading_with(axes_of(picks), value_.shape().rank());
     const Value update = arranged_update(grid, coordinates);
-    if (update.shape().element_count() == 0) return value_;
+    if (has_item(update.shape().dims(), Dim(0))) return value_;
     return permuted(op::ScatterND(permuted(value_, order), coordinates, update), inverse_of(order));
   }
 

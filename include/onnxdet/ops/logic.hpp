@@ -29,6 +29,7 @@ template <std::same_as<Values> List>
 Value operator==(const List& a, const List& b) {
   return Value(a) == Value(b);
 }
+/// Likewise.
 template <std::same_as<Values> List>
 Value operator!=(const List& a, const List& b) {
   return Value(a) != Value(b);

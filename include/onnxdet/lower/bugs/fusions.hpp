@@ -187,7 +187,7 @@ inline constexpr KnownBug rows[] = {
      clips_relu_below_zero, barrier_before<0>},
     {"Cast", every_release, Fails, "may refuse a Cast of float16 to itself between nodes that it computes in float",
      keeps_float16, [](Rewrite& node) { node.replace({node.op("Identity", {node.input(0)})}); }, "", Severity::Warning},
-    {"Add Div Mul Sub", every_release, FailsIfOptimized, "takes a constant without elements for a neutral one",
+    {"Add Div Mul Sub", every_release, WrongIfOptimized, "takes a constant without elements for a neutral one",
      has_empty_constant, broadcast_alone},
     {"Mul", every_release, WrongIfOptimized, "fuses it into a QuickGelu of a scalar, which loses an axis",
      is_swish_of_scalar, barrier_after_sigmoid},
