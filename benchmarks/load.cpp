@@ -66,4 +66,5 @@ int main(int argc, char** argv) {
   } else {
     return 2;
   }
+  return 0;
 }

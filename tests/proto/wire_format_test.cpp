@@ -112,7 +112,7 @@ class RandomEncoder {
       const bool packs = field.is_packable() && below(2) == 0;
       return {packs ? padded_delimited(number, bytes) : tag(number, wire_type_of(field), width(5)) + bytes};
     }
-    const std::string content(value.length_delimited());
+    const std::string_view content = value.length_delimited();
     std::vector<std::string> pieces;
     if (field.is_packable()) {
       // A packed list falls into single numbers and shorter lists.
@@ -124,14 +124,14 @@ class RandomEncoder {
           while (type == Varint && static_cast<unsigned char>(content[end]) >= 0x80) ++end;
           end += type == Varint ? 1U : type == Fixed32 ? 4U : 8U;
         }
-        const std::string run = content.substr(start, end - start);
+        const std::string run(content.substr(start, end - start));
         pieces.push_back(count == 1 ? tag(number, type) + run : padded_delimited(number, run));
       }
     } else if (field.message_type() == nullptr) {
       if (!field.is_repeated() && below(4) == 0) pieces.push_back(tag(number, Delimited) + any_value(Delimited));
-      pieces.push_back(padded_delimited(number, content));
+      pieces.push_back(padded_delimited(number, std::string(content)));
     } else {
-      const std::string inner = respelled(*field.message_type(), content);
+      const std::string inner = respelled(*field.message_type(), std::string(content));
       std::string_view tail = inner;
       while (!field.is_repeated() && !tail.empty() && below(3) != 0) detail::wire::take_field(tail);
       if (tail.size() < inner.size()) pieces.push_back(delimited(number, inner.substr(0, inner.size() - tail.size())));
