@@ -62,7 +62,8 @@ TRAPS = {
         z = Pad (m, p) y = MaxPool <kernel_shape = [2]> (z) }""",
     "an integer reciprocal is broadcast": """
         (int32[A] x) => (int32[A] y) <int32 one = {1}, int32 two = {2}> {
-        s = Shape (x) k = Expand (one, s) a = Abs (x) d = Add (a, two) r = Div (k, d) m = Mul (d, d) y = Mul (r, m) }""",
+        s = Shape (x) k = Expand (one, s) a = Abs (x) d = Add (a, two) r = Div (k, d)
+        m = Mul (d, d) y = Mul (r, m) }""",
     "a no-op hides a Sigmoid of doubles": """
         (double[A] x) => (double[A] y) { s = Sigmoid (x) c = Sum (s) y = Mul (c, x) }""",
     "float16 overflows where float does not": """
@@ -78,7 +79,8 @@ TRAPS = {
         s = Shape (x) h = Mul (s, k) y = Mod (h, five) }""",
     "a carried value outgrows its declaration": """
         (float[3] x) => (float[?] y, int64[?,1] sizes) <int64 n = {3}> {
-        y, sizes = Loop (n, "", x) <body = step (int64 i, bool go, float[3] all) => (bool on, float[?] more, int64[1] size) {
+        y, sizes = Loop (n, "", x) <body = step (int64 i, bool go, float[3] all)
+            => (bool on, float[?] more, int64[1] size) {
         on = Identity (go) size = Shape (all) more = Concat <axis = 0> (all, all) }> }""",
     "a divisor is a zero with a sign": """
         (float[A] x) => (float[A] y) <float zero = {0}, float one = {1}> {
@@ -136,7 +138,8 @@ def test_simplify_does_not_assume_that_a_runtimes_own_window_fits(onnxdet, runti
             21,
             18,
             """(float[1,2,8] x) => (float[1,2,?] y) {
-            y = AveragePool <kernel_shape = [3], strides = [2], pads = [1,1], ceil_mode = 1, count_include_pad = 1> (x) }""",
+            y = AveragePool <kernel_shape = [3], strides = [2], pads = [1,1], ceil_mode = 1, count_include_pad = 1>
+                (x) }""",
         ),
         (20, 13, "(bool[A,3] x) => (bool[A,1] y) <int64[1] a = {1}> { n = Not (x) y = ReduceMax (n, a) }"),
         (8, 13, "(float[2,2,3,3] x) => (float[2,2,3,3] y) { y = MeanVarianceNormalization <across_channels = 0> (x) }"),
@@ -144,7 +147,8 @@ def test_simplify_does_not_assume_that_a_runtimes_own_window_fits(onnxdet, runti
         (
             16,
             17,
-            """(float16[2,2] x) => (float16[2,2] y) <float16 two = {16384}, float16 e = {14336}, float16[2] w = {15360,15360}> {
+            """(float16[2,2] x) => (float16[2,2] y)
+            <float16 two = {16384}, float16 e = {14336}, float16[2] w = {15360,15360}> {
             m = ReduceMean <axes = [-1]> (x) d = Sub (x, m) p = Pow (d, two) v = ReduceMean <axes = [-1]> (p)
             a = Add (v, e) s = Sqrt (a) n = Div (d, s) t = Mul (n, w) y = Add (t, w) }""",
         ),
@@ -182,7 +186,8 @@ def test_attention_at_an_older_opset_is_as_specified(onnxdet, runtime, call, con
 
 
 def test_convert_says_where_the_runtime_was_wrong_about_the_source(onnxdet):
-    text = f"(float[1,1,4,1] q) => (float[1,1,4,1] y) <{CACHE}> {{ y = Attention <is_causal = 1, softcap = 2.0> (q, k, v) }}"
+    text = f"""(float[1,1,4,1] q) => (float[1,1,4,1] y) <{CACHE}> {{
+        y = Attention <is_causal = 1, softcap = 2.0> (q, k, v) }}"""
     notes = onnxdet(["convert", "--opset", "21"], 23, text)[0].stderr
     assert "'y' may change" in notes and "'softcap' after the mask" in notes
     assert "may change" not in onnxdet(["convert", "--opset", "24"], 23, text)[0].stderr
@@ -207,7 +212,8 @@ def test_branches_of_a_fixed_and_a_symbolic_size_need_opset_11(onnxdet):
         ),
         (
             21,
-            "(float[1,1,8] x, float[8,24] w) => (float[1,1,8] y) { y = com.microsoft.Attention <num_heads = 2> (x, w) }",
+            """(float[1,1,8] x, float[8,24] w) => (float[1,1,8] y) {
+                y = com.microsoft.Attention <num_heads = 2> (x, w) }""",
             "crashes without a bias",
         ),
         (
@@ -223,8 +229,9 @@ def test_check_for_the_runtime_finds_an_error(onnxdet, opset, text, words):
 
 
 def test_one_row_of_a_mask_is_enough_for_the_last_query(onnxdet, runtime):
-    text = """(float[1,1,T,2] x, float[1,T] m) => (float[1,1,?,2] y) <int64[1] a = {-1}, int64[1] b = {9223372036854775807},
-        int64[1] axis = {2}> { q = Slice (x, a, b, axis) y = Attention (q, x, x, m) }"""
+    text = """(float[1,1,T,2] x, float[1,T] m) => (float[1,1,?,2] y)
+        <int64[1] a = {-1}, int64[1] b = {9223372036854775807}, int64[1] axis = {2}> {
+        q = Slice (x, a, b, axis) y = Attention (q, x, x, m) }"""
     done, source, _ = onnxdet(["check", *TARGET], 23, text)
     assert (
         done.stdout == "" and runtime.attempt(source.SerializeToString(), faults.random_feeds(source)).failed_at == ""

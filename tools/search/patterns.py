@@ -1,4 +1,4 @@
-"""Graphs near the patterns that onnxruntime's optimizer rewrites, with other types, ranks, attributes and broadcasts."""
+"""Graphs near the patterns of onnxruntime's optimizer, with other types, ranks, attributes and broadcasts."""
 
 from collections.abc import Callable
 
@@ -298,7 +298,7 @@ def convolution_and_more(g: Sketch) -> list[Value]:
         lambda y: g.op("Concat", y, y, axis=g.pick(1, -1)),
         lambda y: g.op(g.pick("GlobalAveragePool", "GlobalMaxPool"), y),
         lambda y: g.op("Resize", y, *[None] * (g.opset > 10), g.constant([1, 1] + [2] * (y.rank - 2), "float32")),
-        *(lambda y, step=step: step(g, y) for step in (normalized_by_batch, activated, pooled, convolved)),  # type: ignore[misc]
+        *(lambda y, step=step: step(g, y) for step in (normalized_by_batch, activated, pooled, convolved)),
     ]
     for step in g.random.sample(steps, g.pick(1, 2, 3)):
         y = step(y)

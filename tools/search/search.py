@@ -94,7 +94,7 @@ def generate(runtime: Runtime, generator: Generator, seed: int) -> Graph | None:
 
 def shuffled(model: onnx.ModelProto, seed: int) -> onnx.ModelProto:
     """Returns the same graph with its nodes and weights in another order, which `simplify` has to sort."""
-    other = onnx.ModelProto.FromString(model.SerializeToString())
+    other: onnx.ModelProto = onnx.ModelProto.FromString(model.SerializeToString())
     for name in ("node", "initializer"):
         items = list(getattr(model.graph, name))
         other.graph.ClearField(name)
@@ -118,11 +118,11 @@ def problem_of(runtime: Runtime, graph: Graph, path: Path, may_fail: bool = Fals
 
 
 def examine(program: Path, runtime: Runtime, graphs: Sequence[Graph], folder: Path, report: Report) -> None:
-    jobs = []
+    jobs: list[dict[str, object]] = []
     for i, graph in enumerate(graphs):
         onnx.save(graph.model, folder / f"{i}")
         onnx.save(shuffled(graph.model, i), folder / f"{i}.shuffled")
-        source = {"in": str(folder / f"{i}"), "opset": random.Random(graph.name).choice(OPSETS)}
+        source: dict[str, object] = {"in": str(folder / f"{i}"), "opset": random.Random(graph.name).choice(OPSETS)}
         jobs += [
             source | {how: str(folder / f"{i}.{how}") for how in ("built", "converted", "simplified")},
             source | {"release": runtime.release, "converted": str(folder / f"{i}.fitted")},
