@@ -15,19 +15,19 @@
 namespace onnxdet::inline v1::detail {
 
 /// UTF-8 on every system.
-ONNXDET_API std::string path_text(const std::filesystem::path& path);
+ONNXDET_COLD ONNXDET_API std::string path_text(const std::filesystem::path& path);
 ONNXDET_API std::filesystem::path path_from_text(std::string_view text);
 
 /// "cannot write 'model.onnx': No space left on device"
 [[noreturn]] ONNXDET_API void fail_on_file(const char* verb, const std::filesystem::path& path, std::error_code cause);
 
 /// `path` in its real folder. Its last part is kept even if it is a link, since that is what a rename would replace.
-ONNXDET_API std::filesystem::path folder_entry(const std::filesystem::path& path);
+ONNXDET_COLD ONNXDET_API std::filesystem::path folder_entry(const std::filesystem::path& path);
 /// Whether replacing the folder entry `entry` changes what `path` names: it is that entry, or links to it.
-ONNXDET_API bool leads_through(const std::filesystem::path& path, const std::filesystem::path& entry);
+ONNXDET_COLD ONNXDET_API bool leads_through(const std::filesystem::path& path, const std::filesystem::path& entry);
 
 /// Those of the file that `path` leads to, or all if there is none.
-ONNXDET_API std::filesystem::perms permissions_of(const std::filesystem::path& path);
+ONNXDET_COLD ONNXDET_API std::filesystem::perms permissions_of(const std::filesystem::path& path);
 
 /// Enough to tell that a file was replaced or rewritten.
 struct FileStamp {
@@ -45,11 +45,12 @@ class File {
   /// A regular file, for reading. It stays readable when its name is moved or removed.
   ONNXDET_API static File open(const std::filesystem::path& path);
   /// A new file, for writing, with at most the permissions `allowed`; nothing if the name is in use.
-  ONNXDET_API static std::optional<File> create(const std::filesystem::path& path, std::filesystem::perms allowed);
+  ONNXDET_COLD ONNXDET_API static std::optional<File> create(const std::filesystem::path& path,
+                                                             std::filesystem::perms allowed);
   /// Removes a file that `create` made, unless its writer still has it open. Windows cannot tell, and keeps it.
-  ONNXDET_API static void remove_if_abandoned(const std::filesystem::path& path);
+  ONNXDET_COLD ONNXDET_API static void remove_if_abandoned(const std::filesystem::path& path);
   /// A folder, for `sync` and `lock`. Where the system cannot open one, both do nothing.
-  ONNXDET_API static File open_folder(const std::filesystem::path& path);
+  ONNXDET_COLD ONNXDET_API static File open_folder(const std::filesystem::path& path);
 
   File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
   File& operator=(File&&) = delete;

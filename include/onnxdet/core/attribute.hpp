@@ -145,6 +145,13 @@ class Attribute {
   template <std::same_as<std::nullopt_t> T>
   Attribute(std::string_view name, const T& /*nothing*/) : name_(name) {}
 
+  // Inlined wherever a list of attributes is written, these would make the library slower to compile.
+  ONNXDET_NOINLINE Attribute(const Attribute&) = default;
+  Attribute(Attribute&&) noexcept = default;
+  ONNXDET_NOINLINE Attribute& operator=(const Attribute&) = default;
+  Attribute& operator=(Attribute&&) noexcept = default;
+  ONNXDET_NOINLINE ~Attribute() = default;
+
   const std::string& name() const { return name_; }
   AttributeKind kind() const { return kind_; }
   /// Whether it stands for an attribute of the enclosing function, and so has no value of its own.

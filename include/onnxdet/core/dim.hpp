@@ -141,7 +141,7 @@ namespace detail {
 /// An operand of arithmetic on dimensions: a `Dim`, or an integer of either sign. It lives within one expression, so it
 /// only borrows: the union keeps `dim` from being destroyed.
 struct DimOperand {
-  DimOperand(const Dim& operand) : dim(operand.kind_, operand.payload_) { dim.require_intact(); }
+  ONNXDET_NOINLINE DimOperand(const Dim& operand) : dim(operand.kind_, operand.payload_) { dim.require_intact(); }
   template <Integer I>
   DimOperand(I operand) : dim(Dim::integer(static_cast<std::int64_t>(operand))) {}
   DimOperand(const DimOperand&) = delete;

@@ -25,10 +25,11 @@ enum class ScalarForm : std::uint8_t {
 };
 
 /// The one rule for scalars. An absent or unranked input passes.
-ONNXDET_API void require_scalar(const InferenceContext& node, std::size_t input, ScalarForm form = ScalarForm::Strict);
+ONNXDET_COLD ONNXDET_API void require_scalar(const InferenceContext& node, std::size_t input,
+                                             ScalarForm form = ScalarForm::Strict);
 
 /// The input's shape, which must have this rank. Unknown dimensions stand in if it is unranked or absent.
-ONNXDET_API Shape require_rank(const InferenceContext& node, std::size_t input, std::size_t rank);
+ONNXDET_COLD ONNXDET_API Shape require_rank(const InferenceContext& node, std::size_t input, std::size_t rank);
 
 /// Two dimensions that must be equal at run time: the better known of them. An error, which names `what`, if they are
 /// certain to differ.
@@ -43,10 +44,10 @@ ONNXDET_API void require_broadcast_to(const InferenceContext& node, std::size_t 
 ONNXDET_API Shape matmul_shape(const Shape& a, const Shape& b);
 
 /// A string attribute, or its default, which must be one of `allowed`.
-ONNXDET_API std::string_view enum_attribute(const InferenceContext& node, std::string_view name,
-                                            std::initializer_list<std::string_view> allowed);
+ONNXDET_COLD ONNXDET_API std::string_view enum_attribute(const InferenceContext& node, std::string_view name,
+                                                         std::initializer_list<std::string_view> allowed);
 /// An int attribute that names an element type: the node's, else its default. Nothing if that is 0 or there is none.
-ONNXDET_API std::optional<DataType> dtype_attribute(const InferenceContext& node, std::string_view name);
+ONNXDET_COLD ONNXDET_API std::optional<DataType> dtype_attribute(const InferenceContext& node, std::string_view name);
 
 }  // namespace onnxdet::inline v1::detail
 

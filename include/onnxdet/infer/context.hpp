@@ -99,7 +99,7 @@ class InferenceContext {
   ONNXDET_API DataType dtype(std::size_t input) const;
   ONNXDET_API const Shape& shape(std::size_t input) const;
   /// "input 1 (B)", for messages.
-  ONNXDET_API std::string input_name(std::size_t input) const;
+  ONNXDET_COLD ONNXDET_API std::string input_name(std::size_t input) const;
 
   /// The input's data if it is a constant, and otherwise null.
   ONNXDET_API const Tensor* constant(std::size_t input) const;
@@ -131,7 +131,7 @@ class InferenceContext {
   [[noreturn]] void fail(ErrorCode code, detail::Pieces message) const { detail::fail(code, message); }
   /// For a mistake that onnx's checker and onnxruntime both let pass: an error in a builder, a warning on a loaded
   /// model.
-  ONNXDET_API void refuse_or_warn(ErrorCode code, detail::Pieces message) const;
+  ONNXDET_COLD ONNXDET_API void refuse_or_warn(ErrorCode code, detail::Pieces message) const;
 
   /// Not part of the stable interface.
   detail::NodeFacts& facts() const { return facts_; }

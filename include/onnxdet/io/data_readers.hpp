@@ -11,15 +11,15 @@
 
 namespace onnxdet::inline v1::detail {
 
-ONNXDET_API bool is_model_file(const std::filesystem::path& file);
+ONNXDET_COLD ONNXDET_API bool is_model_file(const std::filesystem::path& file);
 
 /// Whether `model` is a model file whose weights would change if `data`, a path in its real folder, were replaced.
-ONNXDET_API bool reads_data_file(const std::filesystem::path& model, const std::filesystem::path& data);
+ONNXDET_COLD ONNXDET_API bool reads_data_file(const std::filesystem::path& model, const std::filesystem::path& data);
 
 /// A model other than `model` that reads `data`, from their folders or one between them. Both paths are in their real
 /// folders, and need not exist. `data` lies in the folder of `model`, or below it.
-ONNXDET_API std::optional<std::filesystem::path> other_reader_of(const std::filesystem::path& data,
-                                                                 const std::filesystem::path& model);
+ONNXDET_COLD ONNXDET_API std::optional<std::filesystem::path> other_reader_of(const std::filesystem::path& data,
+                                                                              const std::filesystem::path& model);
 
 }  // namespace onnxdet::inline v1::detail
 

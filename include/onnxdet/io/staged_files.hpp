@@ -32,7 +32,7 @@ struct InheritedMode {
 ONNXDET_API std::filesystem::perms for_readers_of(std::filesystem::perms mode);
 
 /// Whether `file` is named like a temporary file of a save to `model`, which the next such save removes.
-ONNXDET_API bool is_temporary_name(const std::filesystem::path& file, const std::filesystem::path& model);
+ONNXDET_COLD ONNXDET_API bool is_temporary_name(const std::filesystem::path& file, const std::filesystem::path& model);
 
 /// A file under a temporary name, which is removed unless it is published.
 class StagedFile {
@@ -42,8 +42,8 @@ class StagedFile {
   using StepObserver = std::function<void(std::string_view step)>;
 
   /// For a data file, `model` is the file that refers to it.
-  ONNXDET_API StagedFile(std::filesystem::path target, InheritedMode mode, const StepObserver& observer,
-                         const StagedFile* model = nullptr);
+  ONNXDET_COLD ONNXDET_API StagedFile(std::filesystem::path target, InheritedMode mode, const StepObserver& observer,
+                                      const StagedFile* model = nullptr);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ONNXDET_API ~StagedFile();
@@ -52,16 +52,16 @@ class StagedFile {
 
   /// Gives this file its final name, and with it `data`, if it refers to one. On an error the old files are in place.
   /// `last_check` runs once no other save can rename a file in the folder, and may throw.
-  ONNXDET_API void publish(StagedFile* data = nullptr, const std::function<void()>& last_check = {});
+  ONNXDET_COLD ONNXDET_API void publish(StagedFile* data = nullptr, const std::function<void()>& last_check = {});
 
  private:
-  ONNXDET_API void step(std::string_view name) const;
+  ONNXDET_COLD ONNXDET_API void step(std::string_view name) const;
   ONNXDET_API void write_through(std::string_view bytes);
-  ONNXDET_API void settle_permissions() const;
+  ONNXDET_COLD ONNXDET_API void settle_permissions() const;
   ONNXDET_API void flush();
   ONNXDET_API void finish();
-  ONNXDET_API void publish_with(StagedFile& data, File& folder);
-  ONNXDET_API void remove_old_files() const;
+  ONNXDET_COLD ONNXDET_API void publish_with(StagedFile& data, File& folder);
+  ONNXDET_COLD ONNXDET_API void remove_old_files() const;
 
   std::filesystem::path target_;
   /// How its temporary names start. A model has a second one, for the data that an earlier save had beside it.

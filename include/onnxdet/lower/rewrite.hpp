@@ -49,7 +49,7 @@ class Rewrite {
   }
   void replace(std::initializer_list<ValueId> outputs) { replace(std::vector(outputs)); }
   /// Emits `call` as it now stands, for an adapter that has more to do with its outputs.
-  ONNXDET_API std::vector<ValueId> resume();
+  ONNXDET_COLD ONNXDET_API std::vector<ValueId> resume();
   /// `refuse({"with mode ", quote(mode)})`
   [[noreturn]] ONNXDET_API void refuse(Pieces circumstance) const;
 
@@ -64,22 +64,22 @@ class Rewrite {
   }
   /// A value that inference knows will do for these two.
   const Tensor* known(std::size_t index) const { return has_input(index) ? emitter.known(input(index)) : nullptr; }
-  ONNXDET_API Tensor require_constant(std::size_t index) const;
+  ONNXDET_COLD ONNXDET_API Tensor require_constant(std::size_t index) const;
 
   // Attributes. A reference to a function's attribute can be moved, but reading it refuses the node.
 
   /// Null if the node does not have it.
   const Attribute* attribute(std::string_view name) const { return call.attribute(name); }
   /// The node's value, else the default.
-  ONNXDET_API Attribute value_of(std::string_view name) const;
+  ONNXDET_COLD ONNXDET_API Attribute value_of(std::string_view name) const;
   std::int64_t int_attribute(std::string_view name) const { return value_of(name).as_int(); }
   std::string string_attribute(std::string_view name) const { return value_of(name).as_string(); }
   bool flag(std::string_view name) const { return int_attribute(name) == 1; }
   /// As a scalar.
   ONNXDET_API Tensor float_attribute(std::string_view name) const;
   /// It keeps the attributes in the order of their names, as a builder writes them.
-  ONNXDET_API void set(Attribute value);
-  ONNXDET_API void drop(std::string_view name);
+  ONNXDET_COLD ONNXDET_API void set(Attribute value);
+  ONNXDET_COLD ONNXDET_API void drop(std::string_view name);
 
   // Types
 
@@ -95,27 +95,29 @@ class Rewrite {
   /// Unknown if the rank is.
   ONNXDET_API Dim dim(ValueId value, std::int64_t axis) const;
 
-  // New nodes
+  // New nodes. These are marked cold so that a compiler spends less time on the adapters that call them, few of which
+  // run in any one program.
 
   /// A node of an operator's newest version in the default domain, which is lowered in turn.
-  ONNXDET_API ValueId op(std::string_view name, std::vector<ValueId> inputs, std::vector<Attribute> attributes = {});
-  ONNXDET_API ValueId integers(const Integers& values);
+  ONNXDET_COLD ONNXDET_API ValueId op(std::string_view name, std::vector<ValueId> inputs,
+                                      std::vector<Attribute> attributes = {});
+  ONNXDET_COLD ONNXDET_API ValueId integers(const Integers& values);
   // The same for braced lists. The adapters have hundreds, and each vector would be built and destroyed inline, which
   // makes them a good deal slower to compile.
-  ONNXDET_API ValueId op(const char* name, std::initializer_list<ValueId> inputs,
-                         std::initializer_list<Attribute> attributes);
-  ONNXDET_API ValueId op(const char* name, std::initializer_list<ValueId> inputs);
-  ONNXDET_API ValueId integers(std::initializer_list<std::int64_t> values);
-  ONNXDET_API ValueId integer(std::int64_t value);
+  ONNXDET_COLD ONNXDET_API ValueId op(const char* name, std::initializer_list<ValueId> inputs,
+                                      std::initializer_list<Attribute> attributes);
+  ONNXDET_COLD ONNXDET_API ValueId op(const char* name, std::initializer_list<ValueId> inputs);
+  ONNXDET_COLD ONNXDET_API ValueId integers(std::initializer_list<std::int64_t> values);
+  ONNXDET_COLD ONNXDET_API ValueId integer(std::int64_t value);
   /// A literal in the element type of `partner`.
-  ONNXDET_API ValueId literal_like(const Tensor& tensor, ValueId partner);
+  ONNXDET_COLD ONNXDET_API ValueId literal_like(const Tensor& tensor, ValueId partner);
   /// These emit nothing where the type is right already.
-  ONNXDET_API ValueId cast(ValueId value, DataType to);
-  ONNXDET_API ValueId cast_like(ValueId value, ValueId partner);
+  ONNXDET_COLD ONNXDET_API ValueId cast(ValueId value, DataType to);
+  ONNXDET_COLD ONNXDET_API ValueId cast_like(ValueId value, ValueId partner);
   /// An int64 scalar.
-  ONNXDET_API ValueId size_of(ValueId value, std::int64_t axis);
+  ONNXDET_COLD ONNXDET_API ValueId size_of(ValueId value, std::int64_t axis);
   /// `value` in the shape of `model`, which has as many elements.
-  ONNXDET_API ValueId reshape_like(ValueId value, ValueId model);
+  ONNXDET_COLD ONNXDET_API ValueId reshape_like(ValueId value, ValueId model);
 
  private:
   ONNXDET_API void follow_signatures();

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <limits>
 
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/model/operator_list.hpp"
 
@@ -21,8 +21,7 @@ ONNXDET_API std::vector<OperatorSignature> list_operators(const OperatorListOpti
       if (signature != nullptr && names.insert(op->name)) listed.push_back(copy_of(*signature));
     }
   }
-  std::sort(listed.begin(), listed.end(),
-            [](const OperatorSignature& a, const OperatorSignature& b) { return a.name < b.name; });
+  sort_stably(listed, [](const OperatorSignature& a, const OperatorSignature& b) { return a.name < b.name; });
   return listed;
 }
 

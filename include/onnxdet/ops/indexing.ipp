@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/builder/graph_builder.hpp"
 #include "onnxdet/builder/record/recorder.hpp"
 #include "onnxdet/core/expression.hpp"
@@ -62,6 +63,11 @@ inline Axes places_of(const IndexPlan& plan, ResultAxis::Source source) {
 
 // Reading
 
+/// The first axis is the default, so that `x(ids)` is the same node as `op::Gather(x, ids)`.
+inline Value gathered(Value value, const Pick& pick) {
+  return pick.axis == 0 ? op::Gather(value, pick.index) : op::Gather(value, pick.index, {.axis = pick.axis});
+}
+
 class Reader {
  public:
   Reader(Value value, IndexPlan plan) : value_(value), plan_(std::move(plan)) {}
@@ -115,7 +121,7 @@ class Reader {
         arrays.push_back(std::move(pick));
         continue;
       }
-      value_ = op::Gather(value_, pick.index, {.axis = pick.axis});
+      value_ = gathered(value_, pick);
       ++gone;
     }
     plan_.picks = std::move(arrays);
@@ -125,7 +131,7 @@ class Reader {
   std::int64_t gather_one() {
     const Pick& pick = plan_.picks.front();
     if (pick.mask_rank == 0) {
-      value_ = op::Gather(value_, pick.index, {.axis = pick.axis});
+      value_ = gathered(value_, pick);
     } else if (pick.mask_rank == 1) {
       value_ = op::Compress(value_, pick.index, {.axis = pick.axis});
     } else if (pick.mask_rank == value_.shape().rank()) {
@@ -263,7 +269,7 @@ class Writer {
       ++cut;
     }
     for (const Pick& pick : plan_.picks) picks.push_back({pick, end_of_picked});
-    std::sort(picks.begin(), picks.end(), [](const auto& a, const auto& b) { return a.pick.axis < b.pick.axis; });
+    sort_stably(picks, [](const PlacedPick& a, const PlacedPick& b) { return a.pick.axis < b.pick.axis; });
 
     const Value coordinates = coordinates_of(g_, picks, grid.size());
     const Axes order = leading_with(axes_of(picks), value_.shape().rank());

@@ -4,13 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <list>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/flat_array.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/known_tensor.hpp"
@@ -306,16 +307,16 @@ ONNXDET_API std::optional<ModelData> without_early_operators(const ModelData& mo
   for (OpsetImport& import : editor.header().imports) {
     if (canonical_domain(import.domain).empty()) import.version = std::max(opset, oldest_opset);
   }
-  std::list<EarlyNode> waiting;
+  FlatArray<std::unique_ptr<EarlyNode>> waiting;
   for (const NodeId node : nodes) {
-    EarlyNode& early = waiting.emplace_back(editor, node, opset);
+    auto early = std::make_unique<EarlyNode>(editor, node, opset);
     bool is_done = false;
-    blaming(early, [&] { is_done = early.start(); });
-    if (is_done) waiting.pop_back();
+    blaming(*early, [&] { is_done = early->start(); });
+    if (!is_done) waiting.push_back(std::move(early));
   }
   if (!waiting.empty()) {
     const InferredModel inferred = infer_model(editor.model(), {.operators = operators, .fresh = true});
-    for (EarlyNode& early : waiting) blaming(early, [&] { early.finish(inferred); });
+    for (const auto& early : waiting) blaming(*early, [&] { early->finish(inferred); });
   }
   editor.sort();
   editor.set_ir_version(std::max(model.ir_version, lowest_ir_version(editor.model(), InnerMetadata::IsIgnored)));

@@ -22,7 +22,7 @@ inline constexpr int most_traced_nodes = 64;
 class Traced {
  public:
   Traced() = default;
-  ONNXDET_API Traced(GraphReader* graph, ValueId value);
+  ONNXDET_COLD ONNXDET_API Traced(GraphReader* graph, ValueId value);
 
   ValueId id() const { return value_; }
   explicit operator bool() const { return value_ != ValueId::none; }
