@@ -63,6 +63,11 @@ if(onnxruntime_problem AND PROJECT_IS_TOP_LEVEL)
   message(STATUS "OnnxDetBuilder: OnnxDetBuilder::Run is not available. ${onnxruntime_problem}")
 endif()
 
+onnxdet_add_safetensors_target(json_problem GLOBAL)
+if(json_problem AND PROJECT_IS_TOP_LEVEL)
+  message(STATUS "OnnxDetBuilder: OnnxDetBuilder::Safetensors is not available. ${json_problem}")
+endif()
+
 include(cmake/SingleHeader.cmake)
 
 if(ONNXDET_BUILD_TESTS OR ONNXDET_BUILD_EXAMPLES OR ONNXDET_BUILD_BENCHMARKS OR ONNXDET_BUILD_CLI)

@@ -121,9 +121,10 @@ function(onnxdet_add_compiled_targets include_dir)
   if("proto" IN_LIST linked_folders)
     onnxdet_add_public_name(Compiled onnxdet_compiled_proto "${scope}")
   endif()
-  # A program that links Compiled sees no bodies in any header, so if it links Run too, it needs those of Run.
-  if("run" IN_LIST linked_folders)
-    target_link_libraries(OnnxDetBuilder::Compiled INTERFACE
-                          $<$<IN_LIST:OnnxDetBuilder::Run,$<TARGET_PROPERTY:LINK_LIBRARIES>>:onnxdet_compiled_run>)
-  endif()
+  # A program that links Compiled sees no bodies in any header, so if it also links a part's header-only target, such as
+  # Run, it needs the bodies of that part.
+  foreach(folder IN LISTS linked_folders)
+    set(is_linked $<IN_LIST:${ONNXDET_${folder}_LINKS},$<TARGET_PROPERTY:LINK_LIBRARIES>>)
+    target_link_libraries(OnnxDetBuilder::Compiled INTERFACE $<${is_linked}:onnxdet_compiled_${folder}>)
+  endforeach()
 endfunction()

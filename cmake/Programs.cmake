@@ -2,7 +2,7 @@
 
 if(ONNXDET_BUILD_EXAMPLES OR ONNXDET_BUILD_CLI OR ONNXDET_BUILD_TESTS)
   find_package(CLI11 REQUIRED)
-  find_package(nlohmann_json 3 REQUIRED)
+  find_package(nlohmann_json 3.9 REQUIRED)
   add_library(onnxdet_plumbing INTERFACE)
   target_link_libraries(onnxdet_plumbing INTERFACE CLI11::CLI11 nlohmann_json::nlohmann_json)
 endif()

@@ -1,71 +1,15 @@
 #include "config.hpp"
 
-#include <cmath>
-#include <set>
+#include <string>
 
-#include "json.hpp"
+#include "../checkpoint/config_fields.hpp"
 
 namespace llama {
 namespace {
 
-/// The fields of one object. It notes which were read, so that none is ignored by accident.
-class Fields {
- public:
-  Fields(const json& object, std::string prefix) : object_(object), prefix_(std::move(prefix)) {}
-
-  /// Null if the field is absent or null.
-  const json* find(const std::string& name) {
-    read_.insert(name);
-    const auto field = object_.find(name);
-    return field == object_.end() || field->is_null() ? nullptr : &*field;
-  }
-
-  double positive(const std::string& name, std::optional<double> fallback = std::nullopt) {
-    const json* field = find(name);
-    if (fallback && !object_.contains(name)) return *fallback;
-    if (field == nullptr) refuse(name, "is missing or null");
-    if (!field->is_number() || field->get<double>() <= 0)
-      refuse(name, "must be a positive number, not " + describe(*field));
-    return field->get<double>();
-  }
-
-  std::int64_t size(const std::string& name, std::optional<double> fallback = std::nullopt) {
-    // transformers writes null for a size that follows from the others.
-    const double value = fallback && find(name) == nullptr ? *fallback : positive(name);
-    if (value != std::floor(value) || value > 1e9)
-      refuse(name, "must be a whole number up to 1e9, not " + json(value).dump());
-    return static_cast<std::int64_t>(value);
-  }
-
-  bool flag(const std::string& name) {
-    const json* field = find(name);
-    if (field != nullptr && !field->is_boolean()) refuse(name, "must be true or false, not " + describe(*field));
-    return field != nullptr && field->get<bool>();
-  }
-
-  /// For a field of which only one value is supported.
-  void expect(const std::string& name, const json& supported) {
-    const json* field = find(name);
-    if (field != nullptr && *field != supported) {
-      refuse(name, "is " + describe(*field) + ", but only " + supported.dump() + " is supported");
-    }
-  }
-
-  void refuse_unread() const {
-    for (const auto& field : object_.items()) {
-      if (!read_.contains(field.key())) refuse(field.key(), "is not supported");
-    }
-  }
-
-  [[noreturn]] void refuse(const std::string& name, const std::string& reason) const {
-    throw std::runtime_error("config.json: " + quote(prefix_ + name) + " " + reason);
-  }
-
- private:
-  const json& object_;
-  std::string prefix_;
-  std::set<std::string> read_;
-};
+using example::ConfigFields;
+using example::describe;
+using nlohmann::json;
 
 /// They concern training, tokens or the library that saved the file, and cannot change the logits.
 constexpr const char* irrelevant_fields[] = {"_attn_implementation_autoset",
@@ -84,7 +28,7 @@ constexpr const char* irrelevant_fields[] = {"_attn_implementation_autoset",
                                              "transformers_version",
                                              "use_cache"};
 
-Rope read_rope(Fields& config) {
+Rope read_rope(ConfigFields& config) {
   Rope rope;
   rope.theta = config.positive("rope_theta", rope.theta);
 
@@ -97,7 +41,7 @@ Rope read_rope(Fields& config) {
   if (object == nullptr) return rope;
   if (!object->is_object()) config.refuse(name, "must be an object, not " + describe(*object));
 
-  Fields fields(*object, name + ".");
+  ConfigFields fields(*object, name + ".");
   rope.theta = fields.positive("rope_theta", rope.theta);
   config.expect("rope_theta", rope.theta);
   const std::string kind_name = fields.find("rope_type") != nullptr ? "rope_type" : "type";
@@ -122,8 +66,8 @@ Rope read_rope(Fields& config) {
 }  // namespace
 
 Config read_config(const std::filesystem::path& path) {
-  const json object = read_object(path);
-  Fields fields(object, "");
+  const json object = example::read_object(path);
+  ConfigFields fields(object);
   fields.expect("model_type", "llama");
   fields.expect("architectures", json::array({"LlamaForCausalLM"}));
   fields.expect("hidden_act", "silu");

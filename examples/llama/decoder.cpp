@@ -8,10 +8,13 @@
 #include <utility>
 #include <vector>
 
+#include "quantize.hpp"
+
 namespace llama {
 namespace {
 
 using namespace onnxdet;
+using example::Module;
 
 struct Cache {
   Value key;
@@ -28,18 +31,31 @@ struct Positions {
 /// What passes from layer to layer. The last update is kept apart, so that one operator can add it and normalize.
 struct Stream {
   Value sum;
+  bool is_fused;
   std::optional<Value> update{};
 };
 
-Value linear(const Module& module, Value x, const Dim& outputs, bool bias = false) {
-  const Value y = module.multiply(x, outputs);
-  return bias ? y + module.parameter("bias", {outputs}) : y;
+Value multiply_in_int4(const Storage& storage, Value x, const Tensor& matrix) {
+  GraphBuilder& g = x.builder();
+  const std::int64_t block = *storage.int4_block;
+  const auto [levels, scales] = quantized(matrix, block);
+  if (storage.fused) {
+    const Value bytes = g.add_initializer("levels", packed_by_output(levels, block));
+    const Value steps = g.add_initializer("scales", scales.transpose().cast(x.dtype()));
+    const std::optional<int> accuracy = storage.int8_activations ? std::optional(4) : std::nullopt;
+    return contrib::MatMulNBits(x, bytes, steps, matrix.shape()[0], matrix.shape()[1], block,
+                                {.accuracy_level = accuracy, .bits = 4});
+  }
+  // onnxruntime fuses these two, and never builds the float matrix.
+  return op::MatMul(
+      x, op::DequantizeLinear(g.add_initializer("levels", levels), g.add_initializer("scales", scales.cast(x.dtype())),
+                              {.axis = 0, .block_size = block}));
 }
 
 Value norm(const Config& config, const Module& module, Stream& stream) {
   const Value weight = module.parameter("weight", {config.hidden});
   const std::optional<Value> update = std::exchange(stream.update, std::nullopt);
-  if (update && module.is_fused()) {
+  if (update && stream.is_fused) {
     const auto fused =
         contrib::SkipSimplifiedLayerNormalization(stream.sum, *update, weight, {.epsilon = config.norm_epsilon});
     stream.sum = fused.input_skip_bias_sum;
@@ -65,16 +81,16 @@ Value frequencies(GraphBuilder& g, const Config& config) {
 Positions locate(const Config& config, Value position_ids, Value attention_mask, DataType dtype) {
   GraphBuilder& g = position_ids.builder();
   const auto scope = g.scope("positions");
-  const Value angles = op::Unsqueeze(op::Cast(position_ids, DataType::Float), {2}) * frequencies(g, config);
+  const Value angles = op::Cast(position_ids, DataType::Float)(ellipsis, newaxis) * frequencies(g, config);
 
   const Dim sequence = position_ids.shape()[1];
   const Dim total = attention_mask.shape()[1];
   const Value query = op::Range(g, 0, sequence, 1) + (total - sequence);
-  const Value causal = op::LessOrEqual(op::Range(g, 0, total, 1), op::Unsqueeze(query, {1}));
-  const Value not_padding = op::Unsqueeze(op::Cast(attention_mask, DataType::Bool), {1, 2});
+  const Value causal = op::Range(g, 0, total, 1) <= query(slice(), newaxis);
+  const Value not_padding = op::Cast(attention_mask, DataType::Bool)(slice(), newaxis, newaxis);
 
   return {op::Cast(op::Cos(angles), dtype).hint("cos"), op::Cast(op::Sin(angles), dtype).hint("sin"),
-          op::And(causal, not_padding).hint("visible")};
+          (causal & not_padding).hint("visible")};
 }
 
 /// Each is `[batch, sequence, heads*head_size]`.
@@ -131,19 +147,19 @@ Attend fused_attention(const Config& config, const Positions& at) {
 
 Value attention(const Config& config, const Module& module, Value x, const Attend& attend, Cache& cache) {
   const auto project = [&](const char* name, std::int64_t heads) {
-    return linear(module / name, x, heads * config.head_size, config.attention_bias);
+    return (module / name).linear(x, heads * config.head_size, config.attention_bias);
   };
   const Value query = project("q_proj", config.heads);
   const Value key = project("k_proj", config.key_value_heads);
   const Value mixed = attend({query, key, project("v_proj", config.key_value_heads)}, cache);
-  return linear(module / "o_proj", mixed, config.hidden, config.attention_bias);
+  return (module / "o_proj").linear(mixed, config.hidden, config.attention_bias);
 }
 
 Value feed_forward(const Config& config, const Module& module, Value x) {
-  const Value gate = linear(module / "gate_proj", x, config.intermediate, config.mlp_bias);
-  const Value up = linear(module / "up_proj", x, config.intermediate, config.mlp_bias);
+  const Value gate = (module / "gate_proj").linear(x, config.intermediate, config.mlp_bias);
+  const Value up = (module / "up_proj").linear(x, config.intermediate, config.mlp_bias);
   const Value activated = gate * op::Sigmoid(gate) * up;
-  return linear(module / "down_proj", activated, config.hidden, config.mlp_bias);
+  return (module / "down_proj").linear(activated, config.hidden, config.mlp_bias);
 }
 
 void layer(const Config& config, const Module& module, Stream& stream, const Attend& attend, Cache& cache) {
@@ -155,9 +171,12 @@ void layer(const Config& config, const Module& module, Stream& stream, const Att
 
 }  // namespace
 
-Model build_decoder(const Config& config, Checkpoint checkpoint, const Storage& storage, int opset) {
+Model build_decoder(const Config& config, example::Checkpoint checkpoint, const Storage& storage, int opset) {
   GraphBuilder g("llama", {.opset = opset});
-  Weights weights{g, std::move(checkpoint), storage};
+  // Older checkpoints store this table, which the config determines.
+  std::erase_if(checkpoint, [](const auto& entry) { return entry.first.ends_with("rotary_emb.inv_freq"); });
+  example::Weights weights{g, std::move(checkpoint), storage.dtype};
+  if (storage.int4_block) weights.multiply = std::bind_front(multiply_in_int4, storage);
   const bool is_tied = config.tied_head && weights.tie("model.embed_tokens.weight", "lm_head.weight");
 
   const Dim batch = "batch";
@@ -176,14 +195,14 @@ Model build_decoder(const Config& config, Checkpoint checkpoint, const Storage& 
   const Positions at = locate(config, position_ids, attention_mask, storage.dtype);
   const Attend attend = storage.fused ? fused_attention(config, at) : standard_attention(config, at);
   const Value embedding = Module(weights, "model.embed_tokens").parameter("weight", {config.vocabulary, config.hidden});
-  Stream stream{op::Gather(embedding, input_ids)};
+  Stream stream{embedding(input_ids), storage.fused};
   for (std::size_t i = 0; i < caches.size(); ++i) {
     layer(config, {weights, "model.layers." + std::to_string(i)}, stream, attend, caches[i]);
   }
   const Value x = norm(config, {weights, "model.norm"}, stream);
 
-  g.add_output("logits",
-               is_tied ? op::MatMul(x, op::Transpose(embedding)) : linear({weights, "lm_head"}, x, config.vocabulary));
+  g.add_output("logits", is_tied ? op::MatMul(x, op::Transpose(embedding))
+                                 : Module(weights, "lm_head").linear(x, config.vocabulary, /*has_bias=*/false));
   for (std::size_t i = 0; i < caches.size(); ++i) {
     g.add_output("present." + std::to_string(i) + ".key", caches[i].key);
     g.add_output("present." + std::to_string(i) + ".value", caches[i].value);

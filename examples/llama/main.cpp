@@ -4,6 +4,7 @@
 #include <exception>
 #include <filesystem>
 #include <iostream>
+#include <onnxdet/safetensors.hpp>
 
 #include "decoder.hpp"
 
@@ -49,7 +50,7 @@ int main(int argc, char** argv) {
     const llama::Storage storage{float16 ? onnxdet::DataType::Float16 : onnxdet::DataType::Float,
                                  int4 ? std::optional(block) : std::nullopt, fused, int8_activations};
     const llama::Config config = llama::read_config(folder / "config.json");
-    const onnxdet::Model model = llama::build_decoder(config, llama::open_checkpoint(folder), storage, opset);
+    const onnxdet::Model model = llama::build_decoder(config, onnxdet::load_safetensors(folder), storage, opset);
 
     const auto report = [&](std::uint64_t written, std::uint64_t total) {
       if (progress) std::cerr << '\r' << written * 100 / total << (written == total ? "%\n" : "%");

@@ -7,3 +7,5 @@ if(ONNXDET_BUILD_FUZZERS)
     target_link_libraries(fuzz_${name} PRIVATE onnxdet_model_mutator)
   endforeach()
 endif()
+
+target_link_libraries(fuzz_safetensors PRIVATE OnnxDetBuilder::CompiledSafetensors)

@@ -1,6 +1,6 @@
 # Fails unless each folder of INCLUDE includes only itself and the folders above it in the table, an optional part is
-# included only by the parts that use it, only proto/ includes protobuf and only run/ onnxruntime, and no body (.ipp)
-# includes another.
+# included only by the parts that use it, only proto/ includes protobuf, only run/ onnxruntime and only safetensors/
+# nlohmann/json, and no body (.ipp) includes another.
 cmake_minimum_required(VERSION 3.22)
 include(${CMAKE_CURRENT_LIST_DIR}/../../cmake/OnnxDetBuilderFolders.cmake)
 
@@ -59,6 +59,8 @@ foreach(file IN LISTS files)
       endif()
     elseif(line MATCHES "<onnxruntime" AND NOT folder STREQUAL "run")
       message(SEND_ERROR "${file} is outside run/, and may not include onnxruntime: ${line}")
+    elseif(line MATCHES "<nlohmann" AND NOT folder STREQUAL "safetensors")
+      message(SEND_ERROR "${file} is outside safetensors/, and may not include nlohmann/json: ${line}")
     elseif(line MATCHES "include \"")
       message(SEND_ERROR "${file} must spell its include from onnxdet/: ${line}")
     endif()

@@ -3,7 +3,6 @@
 import itertools
 import json
 import re
-import struct
 
 import llama_reference as reference
 import numpy as np
@@ -248,25 +247,9 @@ def test_an_unsupported_config_is_refused(convert, tmp_path, changes, cause):
     assert not (tmp_path / "model.onnx").exists()
 
 
-def one_tensor(**changes):
-    header = json.dumps({"w": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]} | changes}).encode()
-    return struct.pack("<Q", len(header)) + header + bytes(4)
-
-
-@pytest.mark.usefixtures("weights")
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"", "too short"),
-        (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
-        (b"\xff" * 20, "not safetensors"),
-        (one_tensor()[:-1], "cut off"),
-        (one_tensor(dtype="I8"), "only F32"),
-        (one_tensor(shape=[-1]), "not a size"),
-        (one_tensor(shape=[2**62 + 1, 1]), "does not take 4 bytes"),
-        (one_tensor(data_offsets=[4, 0]), "a start and an end"),
-    ],
-)
-def test_a_broken_checkpoint_is_refused(convert, tmp_path, content, cause):
-    (tmp_path / "model.safetensors").write_bytes(content)
-    assert cause in convert(status=2).stderr
+def test_a_broken_or_quantized_checkpoint_is_refused(convert, tmp_path, weights):
+    path = tmp_path / "model.safetensors"
+    path.write_bytes(path.read_bytes()[:-1])
+    assert "cut off" in convert(status=2).stderr
+    path.write_bytes(reference.safetensors(weights).replace(b'"BF16"', b' "I16"'))
+    assert "is int16, but only floats" in convert(status=2).stderr

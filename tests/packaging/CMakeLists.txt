@@ -21,7 +21,7 @@ list(JOIN ONNXDET_PARTS " " parts)
 set(environment "CXX=${CMAKE_CXX_COMPILER}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}" "WARNINGS=${warnings}"
                 "PARTS=${parts}" "PART_MACROS=${part_macros}")
 foreach(route installed_and_moved cpack_archive fetch_content subdirectory minimal installed_compiled single_header
-              host_protos)
+              host_protos safetensors_component)
   add_test(NAME packaging.${route} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consume.sh ${route})
   set_tests_properties(packaging.${route} PROPERTIES LABELS packaging ENVIRONMENT "${environment}" COST 10)
 endforeach()

@@ -126,6 +126,15 @@ case $route in
       env -u LD_LIBRARY_PATH command/bin/onnxdet run relu.onnx
     fi
     ;;
+  safetensors_component)
+    install_library prefix
+    reading=(-DPROGRAM=checkpoint -DCMAKE_PREFIX_PATH="$PWD/prefix")
+    ! cmake -S consumer -B refused "${reading[@]}" -DCMAKE_DISABLE_FIND_PACKAGE_nlohmann_json=ON 2>refusal ||
+      fail "the component was found without nlohmann/json"
+    grep -q nlohmann-json3-dev refusal || fail "the refusal does not say what to install"
+    consume "$PWD/prefix/build/consumer" "${reading[@]}" -DCMAKE_POSITION_INDEPENDENT_CODE=OFF \
+      -DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON
+    ;;
   header_only)
     install_library prefix
     consume build -DPROGRAM=header_only -DCMAKE_PREFIX_PATH="$PWD/prefix"

@@ -75,13 +75,11 @@ write_tidy_units() {
     echo '#define ONNXDET_IMPLEMENTATION'
     printf '#include "%s"\n' $(sources 'include/*.hpp' 'include/*.ipp')
   } >"$1/0_library.cpp"
-  # Left out are the frozen programs, the files that are about the macros around an include, and the one that includes
-  # an example's source.
+  # Left out are the frozen programs, and the files that are about the macros around an include.
   united_source onnxdet $(sources 'tests/*.cpp' 'benchmarks/*.cpp' ':!tests/released/' ':!tests/support/main.cpp' \
-    ':!*/after_windows.cpp' ':!*/consumer/bodies.cpp' ':!*/consumer/tiny.cpp' ':!*/compile/implementation.cpp' \
-    ':!tests/fuzz/safetensors.cpp') >"$1/1_tests.cpp"
+    ':!*/after_windows.cpp' ':!*/consumer/bodies.cpp' ':!*/consumer/tiny.cpp' ':!*/compile/implementation.cpp') \
+    >"$1/1_tests.cpp"
   united_source '[a-z]' $(sources 'tools/cli/*.cpp' 'examples/*.cpp') >"$1/2_programs.cpp"
-  echo '#include "tests/fuzz/safetensors.cpp"' >"$1/3_fuzz_safetensors.cpp"
 }
 
 command_tidy() {

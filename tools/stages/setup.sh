@@ -36,7 +36,7 @@ need_packages() {
 }
 
 sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19)
-lint_packages=(git clang-format-19 shellcheck python3-clang-19 libonnx-dev libprotobuf-dev)
+lint_packages=(git clang-format-19 shellcheck python3-clang-19 libonnx-dev libprotobuf-dev nlohmann-json3-dev)
 
 need_build_packages() {
   need_packages g++ cmake ninja-build ccache libxxhash-dev libonnx-dev libprotobuf-dev nlohmann-json3-dev libcli11-dev "$@"
