@@ -1,9 +1,11 @@
 // The JSON of a checkpoint: a header's tensors fill its data exactly, and an index names no shard outside its folder.
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <onnxdet/safetensors.hpp>
 #include <onnxdet/safetensors/parse.hpp>
+#include <string>
 
 namespace {
 
@@ -20,7 +22,9 @@ void check_header(std::string_view text) {
 
 void check_index(std::string_view text) {
   for (const auto& [shard, names] : onnxdet::detail::safetensors::parse_index(text)) {
-    const std::filesystem::path path = std::filesystem::path(shard).lexically_normal();
+    std::string generic = shard;
+    std::ranges::replace(generic, '\\', '/');  // The check takes both for separators.
+    const std::filesystem::path path = std::filesystem::path(generic).lexically_normal();
     if (path.empty() || path.has_root_path() || *path.begin() == "..") std::abort();
   }
 }

@@ -1,4 +1,5 @@
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <tuple>
@@ -146,6 +147,7 @@ TEST_CASE("an index cannot lead out of its folder") {
   };
   CHECK_REFUSED(load("../blobs/1"), InvalidModel, "through '..'");
   CHECK_REFUSED(load(outside.generic_string()), InvalidModel, "it is absolute");
+  CHECK_REFUSED(load(R"(a\\b/../../blobs/1)"), InvalidModel, "leaves the model's folder");
   CHECK_REFUSED(load("link"), InvalidModel, "through a symbolic link");
 
   // In Hugging Face's cache the index is a link too.

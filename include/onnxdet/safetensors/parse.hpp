@@ -24,7 +24,7 @@ struct Header {
 
 ONNXDET_API Header parse_header(std::string_view text);
 
-/// The names of the tensors in each shard. No shard's path is absolute or leaves the folder through `..`.
+/// The names of the tensors in each shard. A shard's path must pass `location_problem`.
 ONNXDET_API std::map<std::string, std::vector<std::string>> parse_index(std::string_view text);
 
 }  // namespace onnxdet::inline v1::detail::safetensors
