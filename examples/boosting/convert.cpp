@@ -16,7 +16,7 @@ Value cast(Value x, DataType to) { return x.dtype() == to ? x : op::Cast(x, to);
 Value read(Value x, Reading reading) {
   if (reading == Reading::Floor) return op::Floor(x);
   if (reading == Reading::Truncate) return op::Sign(x) * op::Floor(op::Abs(x));
-  return op::Where(op::LessOrEqual(op::Abs(x), lightgbm_zero), std::numeric_limits<double>::quiet_NaN(), x);
+  return op::Where(op::Abs(x) <= lightgbm_zero, std::numeric_limits<double>::quiet_NaN(), x);
 }
 
 Value prepare(Value rows, const Booster& booster) {
@@ -31,7 +31,7 @@ Value prepare(Value rows, const Booster& booster) {
     sources[static_cast<std::size_t>(position)] = feature;
     masks.try_emplace(reading, sources.size()).first->second[static_cast<std::size_t>(position)] = true;
   }
-  Value derived = op::Gather(rows, Tensor::of(sources), {.axis = 1});
+  Value derived = rows(slice(), sources);
   for (const auto& [reading, mask] : masks) {
     const Value changed = read(derived, reading);
     derived = masks.size() == 1 ? changed : op::Where(Tensor::of(mask), changed, derived);

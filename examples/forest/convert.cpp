@@ -83,7 +83,7 @@ void add_class_outputs(GraphBuilder& g, Value probabilities, const Forest& fores
   const bool strings = !forest.string_labels.empty();
   const Value labels =
       g.add_initializer("labels", strings ? Tensor::of(forest.string_labels) : Tensor::of(forest.integer_labels));
-  g.add_output("label", op::Gather(labels, op::ArgMax(probabilities, {.axis = 1, .keepdims = false})));
+  g.add_output("label", labels(op::ArgMax(probabilities, {.axis = 1, .keepdims = false})));
   g.add_output("probabilities", strings ? op::ZipMap(probabilities, {.classlabels_strings = forest.string_labels})
                                         : op::ZipMap(probabilities, {.classlabels_int64s = forest.integer_labels}));
 }
