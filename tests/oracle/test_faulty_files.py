@@ -65,7 +65,7 @@ def test_a_fault_with_one_repair_is_repaired_aloud(onnxdet, note):
 @pytest.mark.parametrize("note", FAULTY)
 def test_canonicalize_keeps_a_fault_that_the_fingerprint_covers(onnxdet, note):
     result, said = onnxdet(["canonicalize"], FAULTY[note])
-    assert ("a fault stays" in said) == ("import" in note or "int32" in note)
+    assert ("an error stays" in said) == ("import" in note or "int32" in note)
     np.testing.assert_equal(evaluate(result, X), evaluate(FAULTY[note], X))
 
 

@@ -61,7 +61,7 @@ def elementwise() -> Iterator[Case]:
     yield case("QuickGelu of a scalar", 17, "(float x) => (float[1] y)", body, "float[1] k = {2}")
     body = "a = Add (x, none) y = Neg (a)"
     yield case("a constant without elements", 17, "(float[1,3] x) => (float[0,3] y)", body, "float[0,3] none = {}")
-    body = "e = Expand (x, to) y = Neg (e)"
+    body = "a = Abs (x) e = Expand (a, to) y = Neg (e)"
     yield case("though it empties an axis", 17, "(float[1,3] x) => (float[?,3] y)", body, "int64[2] to = {0,1}")
     body = "r = Relu (x) c = Clip <min = -2.0, max = -1.0> (r) y = Neg (c)"
     yield case("a 'max' below zero", 10, "(float[3] x) => (float[3] y)", body, right=[1, 1, 1])

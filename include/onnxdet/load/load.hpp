@@ -23,8 +23,7 @@ struct LoadOptions {
 
 /// The model in a file, as it is: `check` finds its errors. By default it does not depend on that file afterwards.
 /// External data is read only when it is needed.
-ONNXDET_API Model load(const std::filesystem::path& path);
-ONNXDET_API Model load(const std::filesystem::path& path, const LoadOptions& options);
+ONNXDET_API Model load(const std::filesystem::path& path, const LoadOptions& options = {});
 
 /// The same from the bytes of a file. A model with external data needs the `folder` that its locations start from.
 ONNXDET_API Model deserialize(std::string_view bytes,

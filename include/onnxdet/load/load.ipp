@@ -140,8 +140,6 @@ inline Model from_path(const std::filesystem::path& path, const LoadOptions& opt
 
 }  // namespace detail::loading
 
-ONNXDET_API Model load(const std::filesystem::path& path) { return load(path, {}); }
-
 ONNXDET_API Model load(const std::filesystem::path& path, const LoadOptions& options) {
   try {
     return detail::loading::from_path(path, options);
