@@ -4,6 +4,8 @@
 // Every walk is bounded, so that judging a model takes linear time.
 #pragma once
 
+#include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -17,6 +19,31 @@ namespace onnxdet::inline v1::detail {
 
 /// The most nodes that one walk visits.
 inline constexpr int most_traced_nodes = 64;
+
+/// Names that are separated by spaces. Every typed call is tested against some, so most are ruled out by one bit.
+class OperatorNames {
+ public:
+  template <std::convertible_to<std::string_view> Text>
+  consteval OperatorNames(const Text& names) : names_(names) {
+    for (std::string_view rest = names_; !rest.empty();) {
+      const std::string_view name = rest.substr(0, rest.find(' '));
+      filter_ |= bit_of(name);
+      rest.remove_prefix(std::min(name.size() + 1, rest.size()));
+    }
+  }
+
+  bool contains(std::string_view name) const {
+    return !name.empty() && (filter_ & bit_of(name)) != 0 && is_among(name, names_);
+  }
+
+ private:
+  static constexpr std::uint64_t bit_of(std::string_view name) {
+    return std::uint64_t{1} << ((static_cast<unsigned char>(name.front()) + 7 * name.size()) % 64);
+  }
+
+  std::string_view names_;
+  std::uint64_t filter_ = 0;
+};
 
 /// It is valid until a node is emitted. An absent value, and the producer of a graph's input, match nothing.
 class Traced {
@@ -44,8 +71,8 @@ class Traced {
 
   // Its producer
 
-  /// Whether that is a node of one of these standard operators, which are separated by spaces.
-  bool is(std::string_view operators) const { return !producer_.name.empty() && is_among(producer_.name, operators); }
+  /// Whether that is a node of one of these standard operators.
+  bool is(OperatorNames operators) const { return operators.contains(producer_.name); }
   std::size_t input_count() const { return producer_.inputs.size(); }
   Traced input(std::size_t index) const {
     return index < input_count() ? Traced(graph_, producer_.inputs[index]) : Traced();

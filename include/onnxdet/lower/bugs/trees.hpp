@@ -13,6 +13,7 @@
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/lower/bugs/known_bug.hpp"
 #include "onnxdet/lower/trees/adapter.hpp"
+#include "onnxdet/lower/trees/depth.hpp"
 #include "onnxdet/lower/trees/reader.hpp"
 #include "onnxdet/lower/trees/settle.hpp"
 
@@ -83,7 +84,12 @@ inline Layout layout_of(const Ensemble& ensemble) {
 }
 
 inline bool shares_false_branch(const JudgedNode& node) { return layout_of(node.ensemble()).shares_false_branch; }
-inline bool is_too_deep(const JudgedNode& node) { return layout_of(node.ensemble()).depth > 10'000; }
+
+inline bool is_too_deep(const JudgedNode& node) {
+  // The ids of a tree's nodes all differ, so small ones prove that it is small.
+  const auto has_large_id = [](const Node& each) { return each.id < 0 || std::cmp_greater(each.id, most_levels); };
+  return any_of(node.ensemble().pool.nodes, has_large_id) && layout_of(node.ensemble()).depth > most_levels;
+}
 
 template <class Predicate>
 bool any_node(const Ensemble& ensemble, Predicate holds) {

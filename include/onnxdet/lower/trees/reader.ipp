@@ -8,6 +8,7 @@
 
 #include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/infer/tree_nodes.hpp"
 #include "onnxdet/lower/trees/reader.hpp"
 
 namespace onnxdet::inline v1::detail::trees {
@@ -29,8 +30,12 @@ class Lists {
   std::vector<Bits> reals(std::string_view name) const {
     const Attribute* given = count(name) > 0 ? find(name) : find(text({name, "_as_tensor"}));
     if (given == nullptr) return {};
-    const Tensor tensor = given->kind() == AttributeKind::Tensor ? given->as_tensor() : Tensor::of(given->as_floats());
-    return element_bits(tensor.cast(DataType::Double));
+    if (given->kind() == AttributeKind::Tensor) return element_bits(given->as_tensor().cast(DataType::Double));
+    std::vector<Bits> numbers;
+    numbers.reserve(item_count(*given));
+    for (const float& number : given->as_floats())
+      numbers.push_back(encode(decode(DataType::Float, bits_of(number)), DataType::Double).bits);
+    return numbers;
   }
 
   /// TreeEnsemble numbers the choices that the older operators name.
@@ -94,15 +99,15 @@ inline void read_by_position(const Lists& lists, Ensemble& ensemble) {
   }
 }
 
-using Positions = HashMap<CompoundKey<std::int64_t, std::int64_t>, std::uint32_t>;
-
 /// Sorts the votes by node, in two passes: one counts them, and the other puts them in place.
-inline void read_votes(const Lists& lists, const std::string& prefix, const Positions& positions, Pool& pool) {
+inline void read_votes(const Lists& lists, const std::string& prefix, TreeNodes& positions, Pool& pool) {
   const std::span<const std::int64_t> trees = lists.ints(prefix + "_treeids");
   const std::span<const std::int64_t> ids = lists.ints(prefix + "_nodeids");
   const std::span<const std::int64_t> targets = lists.ints(prefix + "_ids");
   const std::vector<Bits> weights = lists.reals(prefix + "_weights");
-  const auto voter = [&](std::size_t vote) -> Node& { return pool.nodes[*positions.find({trees[vote], ids[vote]})]; };
+  const auto voter = [&](std::size_t vote) -> Node& {
+    return pool.nodes[positions.find(prefix, trees[vote], ids[vote])];
+  };
   // Old converters put weights on splits too, where they mean nothing.
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (Node& node = voter(i); node.is_leaf()) ++node.count;
@@ -123,12 +128,13 @@ inline void read_by_id(const Lists& lists, const std::string& vote_prefix, Ensem
   const std::span<const std::int64_t> trees = lists.ints("nodes_treeids");
   const std::span<const std::int64_t> ids = lists.ints("nodes_nodeids");
   const std::span<const std::int64_t> children[] = {lists.ints("nodes_truenodeids"), lists.ints("nodes_falsenodeids")};
-  Positions positions;
-  for (const std::string& mode : lists.find("nodes_modes")->as_strings()) {
-    const std::uint32_t position = next_position(pool.nodes);
-    positions.insert({trees[position], ids[position]}, position);
-    pool.nodes.push_back({.test = test_named(mode), .id = ids[position]});
+  const std::span<const std::string> modes = lists.find("nodes_modes")->as_strings();
+  pool.nodes.resize(modes.size());
+  for (std::size_t i = 0; i < modes.size(); ++i) {
+    pool.nodes[i].test = test_named(modes[i]);
+    pool.nodes[i].id = ids[i];
   }
+  TreeNodes positions(trees, ids);
   read_splits(lists, "nodes_values", pool);
   read_votes(lists, vote_prefix, positions, pool);
 
@@ -136,8 +142,8 @@ inline void read_by_id(const Lists& lists, const std::string& vote_prefix, Ensem
   for (std::size_t i = 0; i < ids.size(); ++i) {
     Node& node = pool.nodes[i];
     if (node.is_leaf()) continue;
-    node.if_true = *positions.find({trees[i], children[0][i]});
-    node.if_false = *positions.find({trees[i], children[1][i]});
+    node.if_true = static_cast<std::uint32_t>(positions.find("nodes_truenodeids", trees[i], children[0][i]));
+    node.if_false = static_cast<std::uint32_t>(positions.find("nodes_falsenodeids", trees[i], children[1][i]));
     is_child[node.if_true] = is_child[node.if_false] = 1;
   }
   HashSet<std::int64_t> rooted;
