@@ -31,7 +31,7 @@ class Fitter {
     const Mending mending{.judge = runtime_,
                           .operators = operators_,
                           .added_opset = std::min(standard_domains[0].default_version, highest)};
-    if (std::optional<Model> mended = mend(model_, mending, notes_)) model_ = std::move(*mended);
+    if (std::optional<Model> mended = mend(model_, mending, notes_)) model_ = *mended;
     lower_ir_version();
     return {model_, std::move(notes_)};
   }

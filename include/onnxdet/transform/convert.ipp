@@ -248,7 +248,7 @@ inline void keep_runtime_right(const Model& source, ConvertResult& result, const
     return obstacle.is_optimizers || !before.contains({std::string(output), obstacle.bug});
   };
   if (std::optional<Model> mended = mend(result.model, {judge, operators, is_new}, result.notes))
-    result.model = std::move(*mended);
+    result.model = *mended;
   if (before.empty()) return;
   const DefaultJudge silent(DefaultJudge::WrongResults);
   const BugSet after = bugs_in(result.model, silent, operators);
