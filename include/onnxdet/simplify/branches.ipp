@@ -53,7 +53,7 @@ inline bool take_branch(Rewriter& rewriter, const Operation& node) {
 }
 
 inline bool known_member(Rewriter& rewriter, const Operation& node) {
-  const std::optional<Operation> made = rewriter.producer(node.input(), "SequenceConstruct");
+  const std::optional<Operation> made = rewriter.producer_of(node.input(), "SequenceConstruct");
   const std::optional<Integers> position = rewriter.known.integers(node.input(1));
   if (!made || !position || position->size() != 1) return false;
   const auto count = static_cast<std::int64_t>(made->inputs.size());

@@ -12,7 +12,7 @@ namespace onnxdet::inline v1::detail {
 namespace chains {
 
 inline bool merge_transposes(Rewriter& rewriter, const Operation& node) {
-  const std::optional<Operation> inner = rewriter.producer(node.input(), "Transpose");
+  const std::optional<Operation> inner = rewriter.producer_of(node.input(), "Transpose");
   const std::optional<Integers> first = inner ? rewriter.permutation(*inner) : std::nullopt;
   std::optional<Integers> axes = first ? rewriter.permutation(node) : std::nullopt;
   if (!inner || !first || !axes || axes->size() != first->size()) return false;
@@ -41,7 +41,7 @@ constexpr bool holds_all_of(DataType to, DataType from) {
 }
 
 inline bool merge_casts(Rewriter& rewriter, const Operation& node) {
-  const std::optional<Operation> inner = rewriter.producer(node.input(), "Cast");
+  const std::optional<Operation> inner = rewriter.producer_of(node.input(), "Cast");
   if (!inner) return false;
   const std::optional<DataType> first = rewriter.known.dtype(inner->input());
   const std::optional<DataType> middle = rewriter.known.dtype(node.input());
@@ -80,7 +80,7 @@ inline bool merge_concats(Rewriter& rewriter, const Operation& node) {
     if (shape != nullptr && rewriter.known.shape(node.output()) != nullptr && (*shape)[node.int_attribute("axis")] == 0)
       continue;
     const std::optional<Operation> inner =
-        rewriter.is_read_once(part) ? rewriter.producer(part, "Concat") : std::nullopt;
+        rewriter.is_read_once(part) ? rewriter.producer_of(part, "Concat") : std::nullopt;
     if (inner && inner->inputs.size() <= most_merged_parts && have_one_axis(rewriter, node, *inner)) {
       parts.insert(parts.end(), inner->inputs.begin(), inner->inputs.end());
     } else {
@@ -93,22 +93,22 @@ inline bool merge_concats(Rewriter& rewriter, const Operation& node) {
 }
 
 inline bool rejoin_split(Rewriter& rewriter, const Operation& node) {
-  const std::optional<Operation> split = rewriter.producer(node.input(), "Split");
+  const std::optional<Operation> split = rewriter.producer_of(node.input(), "Split");
   return split && split->outputs == node.inputs && have_one_axis(rewriter, node, *split) &&
          rewriter.bypass(node, split->input());
 }
 
 inline bool undoes_itself(Rewriter& rewriter, const Operation& node) {
-  const std::optional<Operation> inner = rewriter.producer(node.input(), node.name);
+  const std::optional<Operation> inner = rewriter.producer_of(node.input(), node.name);
   return inner && rewriter.bypass(node, inner->input());
 }
 
 inline bool has_effect_once(Rewriter& rewriter, const Operation& node) {
-  return rewriter.producer(node.input(), node.name) && rewriter.bypass(node, node.input());
+  return rewriter.producer_of(node.input(), node.name) && rewriter.bypass(node, node.input());
 }
 
 inline bool negated_choice(Rewriter& rewriter, const Operation& node) {
-  const std::optional<Operation> negation = rewriter.producer(node.input(), "Not");
+  const std::optional<Operation> negation = rewriter.producer_of(node.input(), "Not");
   if (!negation) return false;
   rewriter.become(node.id, {node.name, {negation->input(), node.input(2), node.input(1)}});
   return true;

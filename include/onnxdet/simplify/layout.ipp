@@ -138,7 +138,7 @@ class Region {
 
   /// A Transpose that leads from the region back into it stays in any layout, so it counts as any other node.
   std::optional<Transposition> source_of(ValueId value) {
-    std::optional<Transposition> source = as_transposition(rewriter_, rewriter_.producer(value));
+    std::optional<Transposition> source = as_transposition(rewriter_, rewriter_.producer_of(value));
     Exit* exit = source ? exits_.find(source->node.input()) : nullptr;
     if (exit == nullptr) return source;
     erase_where(exit->transposes, [&](const Transposition& reader) { return reader.node.output() == value; });
@@ -289,7 +289,8 @@ inline std::vector<std::vector<NodeId>> regions_in(const Rewriter& rewriter, con
       if (shape == nullptr || shape->rank() != movable->rank) continue;
       const std::size_t* producer = producers.find(input);
       if (producer != nullptr) joined.push_back(*producer);
-      is_downstream &= producer != nullptr || rewriter.known.constant(input) || rewriter.producer(input, "Transpose");
+      is_downstream &=
+          producer != nullptr || rewriter.known.constant(input) || rewriter.producer_of(input, "Transpose");
     }
     if (only_downstream && !is_downstream) continue;
     leaders.push_back(members.size());

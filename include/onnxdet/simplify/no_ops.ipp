@@ -155,10 +155,10 @@ inline bool implicit_broadcast(Rewriter& rewriter, const Operation& node) {
   const Shape scalar{};
   for (std::size_t i = 0; i < node.inputs.size(); ++i) {
     Operation changed = node;
-    if (const std::optional<Operation> expand = rewriter.producer(node.input(i), "Expand")) {
+    if (const std::optional<Operation> expand = rewriter.producer_of(node.input(i), "Expand")) {
       if (!still_broadcast(rewriter, node, i, rewriter.known.shape(expand->input()))) continue;
       changed.inputs[i] = expand->input();
-    } else if (const std::optional<Operation> fill = rewriter.producer(node.input(i), "ConstantOfShape")) {
+    } else if (const std::optional<Operation> fill = rewriter.producer_of(node.input(i), "ConstantOfShape")) {
       if (!still_broadcast(rewriter, node, i, &scalar)) continue;
       const Attribute* value = fill->attribute("value");
       const Tensor element = value != nullptr ? value->as_tensor().reshape(scalar) : Tensor::scalar(0.0F);

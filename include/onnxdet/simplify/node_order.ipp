@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/walk.hpp"
 #include "onnxdet/simplify/node_order.hpp"
@@ -54,7 +55,7 @@ ONNXDET_API Model in_order_of(const Model& source, const Model& result) {
   for (const GraphId graph : plain_graphs(model)) {
     std::vector<std::pair<std::size_t, NodeId>> placed;
     for (const NodeId node : model.graphs[graph].nodes) placed.emplace_back(place_of(node), node);
-    std::stable_sort(placed.begin(), placed.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    sort_stably(placed, [](const auto& a, const auto& b) { return a.first < b.first; });
     std::vector<NodeId> nodes;
     for (const auto& [place, node] : placed) nodes.push_back(node);
     editor.set_nodes(graph, std::move(nodes));

@@ -152,7 +152,7 @@ inline bool keep_target(Rewriter& rewriter, const Operation& node, ValueId sourc
 }
 
 inline bool merge_reshapes(Rewriter& rewriter, const Operation& node) {
-  const std::optional<Operation> inner = rewriter.producer(node.input());
+  const std::optional<Operation> inner = rewriter.producer_of(node.input());
   if (!inner || !keeps_order(rewriter, *inner) || !keeps_order(rewriter, node)) return false;
   const Shape* from = rewriter.known.shape(inner->input());
   const Shape* to = rewriter.known.shape(node.output());
@@ -163,7 +163,7 @@ inline bool merge_reshapes(Rewriter& rewriter, const Operation& node) {
 
 /// This needs no shapes, so it also works behind an unknown operator.
 inline bool squeeze_what_was_added(Rewriter& rewriter, const Operation& node) {
-  const std::optional<Operation> inner = rewriter.producer(node.input(), "Unsqueeze");
+  const std::optional<Operation> inner = rewriter.producer_of(node.input(), "Unsqueeze");
   const std::optional<Integers> axes = inner ? rewriter.list(*inner, "axes", 1) : std::nullopt;
   return inner && axes && !axes->empty() && axes == rewriter.list(node, "axes", 1) &&
          rewriter.bypass(node, inner->input());
@@ -171,7 +171,8 @@ inline bool squeeze_what_was_added(Rewriter& rewriter, const Operation& node) {
 
 /// A reduction can itself keep or drop the axes that it reduces.
 inline bool set_keepdims(Rewriter& rewriter, const Operation& node) {
-  std::optional<Operation> inner = rewriter.is_read_once(node.input()) ? rewriter.producer(node.input()) : std::nullopt;
+  std::optional<Operation> inner =
+      rewriter.is_read_once(node.input()) ? rewriter.producer_of(node.input()) : std::nullopt;
   if (!inner || !inner->traits->reduces) return false;
   const Shape* from = rewriter.known.shape(inner->input());
   const Shape* to = rewriter.known.shape(node.output());

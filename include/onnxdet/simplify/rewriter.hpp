@@ -42,7 +42,7 @@ class Rewriter final : public InPlaceEmitter {
   /// Nothing for a node that is unknown or faulty, calls a function, or refers to a function's attribute.
   ONNXDET_API std::optional<Operation> operation(NodeId node) const;
   /// The node that computes `value`, if it is an operation and, where a name is given, of that operator.
-  ONNXDET_API std::optional<Operation> producer(ValueId value, std::string_view name = {}) const;
+  ONNXDET_API std::optional<Operation> producer_of(ValueId value, std::string_view name = {}) const;
   /// Whether exactly one input of one node reads the value, so that it goes when that changes.
   bool is_read_once(ValueId value) const { return editor.use_count(value) == 1 && !editor.is_output(value); }
   /// A list that is an attribute in old opsets and an input in new ones. Empty if the node has neither, and nothing if

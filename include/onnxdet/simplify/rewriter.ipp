@@ -30,7 +30,7 @@ ONNXDET_API std::optional<Operation> Rewriter::operation(NodeId node) const {
   return Operation(model, node, *checked.definition, *checked.signature);
 }
 
-ONNXDET_API std::optional<Operation> Rewriter::producer(ValueId value, std::string_view name) const {
+ONNXDET_API std::optional<Operation> Rewriter::producer_of(ValueId value, std::string_view name) const {
   if (value == ValueId::none || model.values[value].kind != ValueKind::NodeOutput) return std::nullopt;
   const NodeId node = model.values[value].producer;
   if (name.empty()) return operation(node);
@@ -151,7 +151,7 @@ ONNXDET_API bool Rewriter::can_replace(ValueId value, ValueId replacement) const
   // The output takes over the other readers of its replacement, and a runtime would believe its declaration for them.
   if (editor.use_count(replacement) > 1 && known.judge_claim(value) != ShapeClaim::Confirmed) return false;
   // onnxruntime fuses a Transpose into a product even if it is an output, and then cannot load the model.
-  if (!producer(replacement, "Transpose")) return true;
+  if (!producer_of(replacement, "Transpose")) return true;
   const FlatArray<Use> uses = editor.uses_of(replacement);
   return !any_of(uses, [&](Use use) {
     return is_operator(model.operator_of(use.node), "", "Gemm") ||

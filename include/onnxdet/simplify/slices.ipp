@@ -71,7 +71,7 @@ inline std::optional<Cut> composed(const Cut& first, const Cut& second) {
 
 inline bool merge_slices(Rewriter& rewriter, const Operation& node) {
   const std::optional<Operation> inner =
-      rewriter.is_read_once(node.input()) ? rewriter.producer(node.input(), "Slice") : std::nullopt;
+      rewriter.is_read_once(node.input()) ? rewriter.producer_of(node.input(), "Slice") : std::nullopt;
   std::optional<std::vector<Cut>> cuts = inner ? cuts_of(rewriter, *inner) : std::nullopt;
   const std::optional<std::vector<Cut>> later = cuts ? cuts_of(rewriter, node) : std::nullopt;
   if (!inner || !cuts || !later) return false;
