@@ -10,6 +10,7 @@
 #include "onnxdet/numbers.hpp"
 #include "onnxdet/onnxdet.hpp"
 #include "onnxdet/run/compare_runs.hpp"
+#include "onnxdet/run/layers.hpp"
 #include "onnxdet/run/runner.hpp"
 #include "onnxdet/run/trace.hpp"
 

@@ -1,6 +1,7 @@
 // `onnxdet diff`: what differs between two models, in their structure or in their numbers, as lines or as JSON.
 #include <cstdio>
 #include <cstdlib>
+#include <iomanip>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -46,7 +47,18 @@ void print_json(const std::vector<Difference>& differences) {
   print({{"equal", differences.empty()}, {"differences", std::move(list)}});
 }
 
-void print_json(const RunComparison& comparison) {
+void print_table(const std::vector<LayerError>& layers) {
+  std::cout << "\nrelative error      cosine  value\n";
+  for (const LayerError& row : layers) {
+    std::cout << std::scientific << std::setprecision(2) << std::setw(14) << row.relative_error << std::fixed
+              << std::setprecision(6) << std::setw(12) << row.cosine << "  " << in_quotes(row.expected_value) << " ("
+              << escape_text(row.op) << ")" << (row.value == row.expected_value ? "" : ", now " + in_quotes(row.value))
+              << '\n';
+  }
+}
+
+void print_json(const FileComparison& found) {
+  const RunComparison& comparison = found.runs;
   Json outputs = Json::array();
   for (const auto& [name, agreement] : comparison.compared) {
     outputs.push_back({{"name", name},
@@ -60,9 +72,24 @@ void print_json(const RunComparison& comparison) {
     culprits.push_back({{"value", culprit.value},
                         {"node", culprit.node},
                         {"expected_value", culprit.expected_value},
+                        {"iterations", culprit.iterations},
                         {"message", culprit.message}});
   }
-  print({{"equal", comparison.agrees}, {"outputs", std::move(outputs)}, {"culprits", std::move(culprits)}});
+  Json layers = Json::array();
+  for (const LayerError& row : found.layers) {
+    layers.push_back({{"value", row.value},
+                      {"expected_value", row.expected_value},
+                      {"op", row.op},
+                      {"relative_error", row.relative_error},
+                      {"cosine", row.cosine}});
+  }
+  print({{"equal", comparison.agrees},
+         {"inconclusive", comparison.is_inconclusive},
+         {"due_to_optimizer", comparison.is_due_to_optimizer},
+         {"message", comparison.message},
+         {"outputs", std::move(outputs)},
+         {"culprits", std::move(culprits)},
+         {"layers", std::move(layers)}});
 }
 
 class DiffVerb final : public Verb {
@@ -72,7 +99,8 @@ class DiffVerb final : public Verb {
         {{.name = "A", .target = &first_, .help = "The old model; - is standard input", .required = true},
          {.name = "B", .target = &second_, .help = "The new model", .required = true},
          {.name = "--json", .target = &json_, .help = "Print JSON"},
-         {.name = "--run", .target = &runs_, .help = "Run both on onnxruntime, and compare their numbers"}},
+         {.name = "--run", .target = &runs_, .help = "Run both on onnxruntime, and compare their numbers"},
+         {.name = "--layers", .target = &layers_, .help = "With --run: the error after each layer, the worst first"}},
         options_);
     for (const Argument& argument : run_.arguments()) arguments.push_back(argument);
     return arguments;
@@ -80,6 +108,7 @@ class DiffVerb final : public Verb {
 
   Status run() override {
     if (runs_) return compare_numbers();
+    if (layers_) throw Unusable("--layers needs --run");
     for (const Argument& argument : run_.arguments()) {
       if (given.contains(argument.name)) throw Unusable(std::string(argument.name) + " needs --run");
     }
@@ -97,13 +126,17 @@ class DiffVerb final : public Verb {
     }
     if (given.contains("--tolerance")) run_.tolerances.absolute = options_.tolerance;
     if (given.contains("--relative-tolerance")) run_.tolerances.relative = options_.relative_tolerance;
-    const RunComparison comparison = compare_runs_of_files(first_, second_, run_);
+    run_.settle(given);
+    const FileComparison found = compare_runs_of_files(first_, second_, run_, layers_);
     if (json_) {
-      print_json(comparison);
+      print_json(found);
     } else {
-      std::cout << comparison << '\n';
+      std::cout << found.runs << '\n';
+      if (layers_) print_table(found.layers);
     }
-    return comparison ? Status::Fine : Status::Found;
+    if (found.runs.is_inconclusive)
+      throw Unusable("the comparison proves nothing; give other inputs with --inputs, --range or --dim");
+    return found.runs ? Status::Fine : Status::Found;
   }
 
   std::string first_;
@@ -112,6 +145,7 @@ class DiffVerb final : public Verb {
   RunArguments run_;
   bool json_ = false;
   bool runs_ = false;
+  bool layers_ = false;
 };
 
 const Listed<DiffVerb> diff_listing("diff", "Tell what differs between two models");

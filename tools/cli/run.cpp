@@ -18,7 +18,6 @@ struct RunRequest {
   std::string path;
   RunArguments run;
   std::vector<std::string> values;
-  std::string save_to;
   bool finds_non_finite = false;
 };
 
@@ -33,58 +32,32 @@ InputRange range_in(const Assignment& assignment) {
   return range;
 }
 
-/// The symbols of `model`'s inputs for which `other` has a number, so that one set of inputs suits both.
-std::map<std::string, std::int64_t> sizes_fixed_by(const Model& other, const Model& model) {
-  std::map<std::string, Shape> shapes;
-  const auto is_ranked = [](const ValueInfo& input) {
-    return input.type && input.type->is_tensor() && input.type->shape().is_ranked();
-  };
-  for (const ValueInfo& input : other.inputs()) {
-    if (is_ranked(input)) shapes.emplace(input.name, input.type->shape());
-  }
-  std::map<std::string, std::int64_t> sizes;
-  for (const ValueInfo& input : model.inputs()) {
-    const auto namesake = shapes.find(input.name);
-    if (!is_ranked(input) || namesake == shapes.end()) continue;
-    const Shape& own = input.type->shape();
-    for (std::size_t axis = 0; axis < own.rank() && own.rank() == namesake->second.rank(); ++axis) {
-      if (own[axis].is_symbol() && namesake->second[axis].is_static())
-        sizes.emplace(own[axis].expression(), namesake->second[axis].size());
-    }
-  }
-  return sizes;
-}
-
 struct RunData {
-  NamedData inputs;
+  RandomOptions random;
   std::map<std::string, Tensor> expected{};
 };
 
-RunData data_for(const Model& model, const RunArguments& arguments, std::map<std::string, std::int64_t> sizes = {}) {
-  RandomOptions options{.sizes = std::move(sizes), .default_size = arguments.default_size, .seed = arguments.seed};
+RunData data_for(const Model& model, const RunArguments& arguments) {
+  RunData data{{.default_size = arguments.default_size, .seed = arguments.seed}};
   for (const std::string& text : arguments.sizes) {
     const Assignment size("--dim", text, "N=8");
-    options.sizes[size.name] = size.size();
+    data.random.sizes[size.name] = size.size();
   }
   for (const std::string& text : arguments.ranges) {
     const Assignment range("--range", text, "x=0:256");
-    options.ranges[range.name] = range_in(range);
+    data.random.ranges[range.name] = range_in(range);
   }
-  try {
-    if (arguments.folder.empty()) return {random_inputs(model, options)};
-    const TestData files = load_test_data(model, arguments.folder);
-    if (files.inputs.empty() && !model.inputs().empty())
-      throw Unusable(in_quotes(arguments.folder) + " has no input_0.pb; name the folder that holds it");
-    options.given = files.inputs;
-    RunData data{random_inputs(model, options), files.outputs};
-    for (const auto& [name, datum] : data.inputs) {
-      if (!files.inputs.contains(name))
-        std::cerr << "note: there is no file for " << in_quotes(name) << ", so it is random\n";
-    }
-    return data;
-  } catch (const Error& error) {
-    throw Unusable(error.what());
+  if (arguments.folder.empty()) return data;
+  TestData files = load_test_data(model, arguments.folder);
+  if (files.inputs.empty() && !model.inputs().empty())
+    throw Unusable(in_quotes(arguments.folder) + " has no input_0.pb; name the folder that holds it");
+  for (const ValueView& input : model.graph().inputs()) {
+    if (!files.inputs.contains(input.name()) && !input.default_value())
+      std::cerr << "note: there is no file for " << in_quotes(input.name()) << ", so it is random\n";
   }
+  data.random.given = files.inputs;
+  data.expected = std::move(files.outputs);
+  return data;
 }
 
 /// The first elements of a tensor that is too large to be shown whole, or of a sequence.
@@ -113,11 +86,15 @@ void save_run(const Model& model, const NamedData& inputs, const RunResults& res
 
 Status run_file(const RunRequest& request) {
   const Model model = read_model(request.path);
-  const auto [inputs, expected] = data_for(model, request.run);
+  RuntimeOptions runtime = request.run.runtime;
+  runtime.optimize = !request.run.never_optimizes;
+  NamedData inputs;
   Status status = Status::Fine;
   try {
-    const RunResults results =
-        run(model, inputs, {{request.values.begin(), request.values.end()}, request.run.runtime});
+    const auto [random, expected] = data_for(model, request.run);
+    const Runner runner(model, {{request.values.begin(), request.values.end()}, runtime});
+    inputs = runner.random_inputs(random);
+    const RunResults results = runner.run(inputs);
     for (const auto& [name, datum] : results) {
       std::cout << escape_text(name) << ": " << preview(datum) << '\n';
       if (!expected.contains(name)) continue;
@@ -125,23 +102,27 @@ Status run_file(const RunRequest& request) {
       std::cout << "  against its file: " << agreement << '\n';
       if (!agreement) status = Status::Found;
     }
-    if (!request.save_to.empty()) save_run(model, inputs, results, request.save_to);
+    if (!request.run.save_to.empty()) save_run(model, inputs, results, request.run.save_to);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::RunFailed) throw;
     throw Unusable(error.what());
   }
   if (!request.finds_non_finite) return status;
-  const std::vector<Culprit> culprits = find_non_finite(model, inputs, request.run.runtime);
+  const std::vector<Culprit> culprits = find_non_finite(model, inputs, runtime);
   for (const Culprit& culprit : culprits) std::cout << culprit << '\n';
   return culprits.empty() ? status : Status::Found;
 }
 
-RunComparison run_both(const std::string& first, const std::string& second, const RunArguments& arguments) {
+FileComparison run_both(const std::string& first, const std::string& second, const RunArguments& arguments,
+                        bool with_layers) {
   const Model a = read_model(first);
   const Model b = read_model(second);
   try {
-    return compare_runs(a, b, data_for(a, arguments, sizes_fixed_by(b, a)).inputs,
-                        {arguments.tolerances, arguments.runtime});
+    FileComparison found{compare_random_runs(a, b, data_for(a, arguments).random,
+                                             {arguments.tolerances, arguments.runtime, !arguments.never_optimizes})};
+    if (!arguments.save_to.empty()) save_test_data(a, {found.runs.inputs.tensors()}, arguments.save_to);
+    if (with_layers) found.layers = compare_layers(a, b, found.runs.inputs, arguments.runtime);
+    return found;
   } catch (const Error& error) {
     throw Unusable(error.what());
   }
@@ -157,7 +138,8 @@ RunComparison run_both(const std::string& first, const std::string& second, cons
 
 Status run_file(const RunRequest& /*request*/) { refuse_to_run(); }
 
-RunComparison run_both(const std::string& /*first*/, const std::string& /*second*/, const RunArguments& /*arguments*/) {
+FileComparison run_both(const std::string& /*first*/, const std::string& /*second*/, const RunArguments& /*arguments*/,
+                        bool /*with_layers*/) {
   refuse_to_run();
 }
 
@@ -171,7 +153,6 @@ class RunVerb final : public Verb {
         all.end(),
         {{.name = "FILE", .target = &request_.path, .help = "The model; - is standard input", .required = true},
          {.name = "--value", .target = &request_.values, .help = "An inner value to show too"},
-         {.name = "--save", .target = &request_.save_to, .help = "A folder for input_N.pb and output_N.pb"},
          {.name = "--find-nan",
           .target = &request_.finds_non_finite,
           .help = "Tell which nodes make a NaN or an infinity"},
@@ -183,6 +164,7 @@ class RunVerb final : public Verb {
   Status run() override {
     if (given.contains("--tolerance")) request_.run.tolerances.absolute = absolute_;
     if (given.contains("--relative-tolerance")) request_.run.tolerances.relative = relative_;
+    request_.run.settle(given);
     return run_file(request_);
   }
 
@@ -196,9 +178,9 @@ const Listed<RunVerb> run_listing("run", "Run a model on onnxruntime");
 
 }  // namespace
 
-RunComparison compare_runs_of_files(const std::string& first, const std::string& second,
-                                    const RunArguments& arguments) {
-  return run_both(first, second, arguments);
+FileComparison compare_runs_of_files(const std::string& first, const std::string& second, const RunArguments& arguments,
+                                     bool with_layers) {
+  return run_both(first, second, arguments, with_layers);
 }
 
 }  // namespace onnxdet::cli

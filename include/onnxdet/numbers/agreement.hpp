@@ -15,12 +15,12 @@ namespace onnxdet::inline v1 {
 /// Two floats agree if `|a - b| <= absolute + relative * max(|a|, |b|)`, or both are NaN, or both the same infinity.
 /// Two integers agree if they are equal, or at most `absolute` apart where that is given.
 struct Tolerances {
-  // One that is not given is that of `default_tolerances`.
+  // One that is not given is that of `default_tolerances`, and `absolute` is then scaled to the size of the numbers.
   std::optional<double> absolute{};
   std::optional<double> relative{};
 };
 
-/// What rounding in another order usually stays within. Both are 0 for what is not floating.
+/// What rounding in another order usually stays within, for numbers of about 1. Both are 0 for what is not floating.
 ONNXDET_API Tolerances default_tolerances(DataType dtype);
 
 /// True if the two agree. It prints as its message, so `CHECK(compare_tensors(a, b))` tells what is wrong.
@@ -50,9 +50,18 @@ namespace detail {
 struct NonFiniteCounts {
   std::uint64_t nans = 0;
   std::uint64_t infinities = 0;
+  std::uint64_t others = 0;  ///< Finite numbers and strings.
 };
 
 ONNXDET_API NonFiniteCounts count_non_finite(const Datum& datum);
+
+struct VectorError {
+  double relative;
+  double cosine;
+};
+
+/// Of two tensors as wholes. Nothing unless they are floating, of one shape, and not empty.
+ONNXDET_API std::optional<VectorError> vector_error(const Datum& actual, const Datum& expected);
 
 }  // namespace detail
 }  // namespace onnxdet::inline v1

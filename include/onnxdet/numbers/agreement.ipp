@@ -70,6 +70,20 @@ inline double integer_distance(const Number& a, const Number& b) {
   return static_cast<double>(std::max(x, y) - std::min(x, y));
 }
 
+/// What the default absolute tolerance is a share of. Rounding errors follow the largest numbers that were rounded. So
+/// large ones that are equal in both tensors, such as the fill value of a mask, do not hide the others.
+inline double scale_of(const Numbers& a, const Numbers& b, double least) {
+  double scale = least;
+  for (std::uint64_t i = 0; i < a.size(); ++i) {
+    const std::uint64_t x = a.double_bits(i);
+    const std::uint64_t y = b.double_bits(i);
+    if (!is_finite(x) || !is_finite(y)) continue;
+    const double magnitude = std::min(std::abs(std::bit_cast<double>(x)), std::abs(std::bit_cast<double>(y)));
+    scale = std::max(scale, x == y ? std::min(magnitude, 1.0) : magnitude);
+  }
+  return scale;
+}
+
 inline std::string brief(double number) { return rounded_text(number, 3); }
 
 inline std::string index_text(std::span<const std::int64_t> index) {
@@ -134,6 +148,11 @@ class Tally {
 
     const Numbers a(actual);
     const Numbers b(expected);
+    if (floats && !given_.absolute) {
+      // Below its smallest normal number, a type's steps get no finer.
+      const bool is_half = actual.dtype() == DataType::Float16 || expected.dtype() == DataType::Float16;
+      absolute_ *= scale_of(a, b, is_half ? 0x1p-14 : 0x1p-126);
+    }
     std::optional<std::uint64_t> last_counted;
     for (std::uint64_t i = 0; i < a.size(); ++i) {
       const std::uint64_t x = a.double_bits(i);
@@ -228,6 +247,41 @@ ONNXDET_API TensorComparison compare_tensors(const Datum& actual, const Datum& e
   return detail::agreements::Tally(tolerances).compare(actual, expected);
 }
 
+ONNXDET_API std::optional<detail::VectorError> detail::vector_error(const Datum& actual, const Datum& expected) {
+  using namespace agreements;
+  const auto has_floats = [](const Datum& datum) {
+    return datum.is_tensor() && is_floating(datum.tensor().dtype()) && datum.tensor().element_count() > 0;
+  };
+  if (!has_floats(actual) || !has_floats(expected) || actual.tensor().shape() != expected.tensor().shape())
+    return std::nullopt;
+  const Numbers a(actual.tensor());
+  const Numbers b(expected.tensor());
+  // Sums of squares, and of products.
+  double of_actual = 0;
+  double of_expected = 0;
+  double of_difference = 0;
+  double of_both = 0;
+  for (std::uint64_t i = 0; i < a.size(); ++i) {
+    const std::uint64_t x_bits = a.double_bits(i);
+    const std::uint64_t y_bits = b.double_bits(i);
+    if (!is_finite(x_bits) || !is_finite(y_bits)) {
+      if (x_bits == y_bits || (is_nan(x_bits) && is_nan(y_bits))) continue;
+      return VectorError{infinite(), 0};
+    }
+    const auto x = std::bit_cast<double>(x_bits);
+    const auto y = std::bit_cast<double>(y_bits);
+    of_actual += x * x;
+    of_expected += y * y;
+    of_difference += (x - y) * (x - y);
+    of_both += x * y;
+  }
+  if (of_difference == 0) return VectorError{0, 1};
+  if (of_expected == 0 || !is_finite(std::bit_cast<std::uint64_t>(of_actual + of_expected)))
+    return VectorError{infinite(), 0};
+  const double cosine = of_actual == 0 ? 0 : of_both / std::sqrt(of_actual) / std::sqrt(of_expected);
+  return VectorError{std::sqrt(of_difference / of_expected), std::clamp(cosine, -1.0, 1.0)};
+}
+
 ONNXDET_API detail::NonFiniteCounts detail::count_non_finite(const Datum& datum) {
   if (datum.kind() == Datum::Kind::Map) return count_non_finite(datum.values());
   NonFiniteCounts counts;
@@ -236,13 +290,16 @@ ONNXDET_API detail::NonFiniteCounts detail::count_non_finite(const Datum& datum)
       const NonFiniteCounts more = count_non_finite(element);
       counts.nans += more.nans;
       counts.infinities += more.infinities;
+      counts.others += more.others;
     }
   } else if (datum.is_tensor() && agreements::holds_floats(datum.tensor().dtype())) {
     const agreements::Numbers numbers(datum.tensor());
     for (std::uint64_t i = 0; i < numbers.size(); ++i) {
       const std::uint64_t bits = numbers.double_bits(i);
-      if (!agreements::is_finite(bits)) ++(agreements::is_nan(bits) ? counts.nans : counts.infinities);
+      ++(agreements::is_finite(bits) ? counts.others : agreements::is_nan(bits) ? counts.nans : counts.infinities);
     }
+  } else if (datum.is_tensor()) {
+    counts.others = datum.tensor().element_count();
   }
   return counts;
 }

@@ -82,7 +82,9 @@ class Follower {
       if (words == nullptr || words->kind() != AttributeKind::Strings || !uses_.words.empty()) continue;
       uses_.words.assign(words->as_strings().begin(), words->as_strings().end());
     }
-    const std::int64_t bound = is_unchanged ? table_size(node, slot).value_or(safe_bound) : safe_bound;
+    const std::optional<std::int64_t> size = table_size(node, slot);
+    if (size) uses_.table_size = std::min(*size, uses_.table_size.value_or(*size));
+    const std::int64_t bound = is_unchanged ? size.value_or(safe_bound) : safe_bound;
     uses_.bound = std::min(bound, uses_.bound.value_or(bound));
   }
 

@@ -4,6 +4,7 @@
 // values can differ and mean the same, as the shapes [2,8] and [0,-1] do to a Reshape, so each suspect is put to two
 // tests. If the value of the first model mends the second, it is the one culprit. If not, it is among the culprits only
 // if the value of the second model breaks the first. Unless that leads to one node, counterparts.hpp proposes more.
+// Where the culprit is an If, a Loop or a Scan, the search goes on in the iteration at which its bodies part.
 #pragma once
 
 #include <span>
@@ -24,17 +25,12 @@ struct ComparedModel {
 
   /// Runs `model`, which is this one or a variant of it. An error says which of the two failed.
   ONNXDET_API RunResults run(const Model& model, const RunOptions& options) const;
+  ONNXDET_API RunResults run_for_all_values(const RuntimeOptions& runtime) const;
 };
 
 /// `outputs` are the pairs of outputs that differ.
 ONNXDET_API std::vector<Culprit> find_culprits(const ComparedModel& first, const ComparedModel& second,
                                                std::span<const ViewPair> outputs, const CompareOptions& options);
-
-/// `datum`, in the floating type `dtype` if it is a tensor of another one.
-inline Datum in_precision(const Datum& datum, DataType dtype) {
-  const bool is_cast = datum.is_tensor() && is_floating(datum.tensor().dtype()) && is_floating(dtype);
-  return is_cast ? datum.tensor().cast(dtype) : datum;
-}
 
 }  // namespace onnxdet::inline v1::detail
 

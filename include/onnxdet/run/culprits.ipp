@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <utility>
 
 #include "onnxdet/base/ranges.hpp"
+#include "onnxdet/infer/finding_log.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/run/counterparts.hpp"
 #include "onnxdet/run/culprits.hpp"
@@ -38,13 +40,23 @@ inline Model with_constant(const Model& model, const ValueView& value, const Ten
 class Side {
  public:
   Side(const ComparedModel& compared, const RuntimeOptions& runtime)
-      : compared_(compared), runtime_(runtime), results_(compared.run(compared.flat.model(), for_all_values())) {}
+      : compared_(compared), runtime_(runtime), results_(compared.run_for_all_values(runtime)) {}
 
   ModelRun as_run() const {
     return {compared_.flat.model(), [this](const ValueView& value) { return (*this)[value]; }};
   }
   Datum operator[](const ValueView& value) const { return datum_of(value, compared_.inputs, results_); }
   Culprit locate(const ValueView& value, const char* label) const { return compared_.flat.locate(value, label); }
+
+  /// Nothing unless an If, a Loop or a Scan computes `value`.
+  std::optional<Iterations> iterations_of(const ValueView& value) const {
+    const std::optional<NodeView> node = value.producer();
+    if (!node || !is_control_flow(compared_.flat.model(), *node)) return std::nullopt;
+    return Iterations(compared_.flat.model(), *node, as_run().datum_of, runtime_);
+  }
+  ComparedModel body_at(const Iterations& steps) const {
+    return {compared_.label, FlatModel(steps.body()), steps.inputs()};
+  }
 
   /// The outputs if `value` were `datum`. Nothing if the model cannot run so.
   std::optional<RunResults> outputs_with(const ValueView& value, const Datum& datum) const {
@@ -61,11 +73,6 @@ class Side {
   }
 
  private:
-  RunOptions for_all_values() const {
-    const std::vector<ValueView> values = compared_.flat.computed_values();
-    return {{values.begin(), values.end()}, runtime_};
-  }
-
   const ComparedModel& compared_;
   const RuntimeOptions& runtime_;
   RunResults results_;
@@ -76,6 +83,7 @@ class Search {
   Search(const ComparedModel& first, const ComparedModel& second, std::span<const ViewPair> outputs,
          const CompareOptions& options)
       : outputs_(outputs),
+        runtime_(options.runtime),
         tolerances_(options.tolerances),
         pairs_(pair_values(first.flat.model(), second.flat.model(), outputs)),
         first_(first, options.runtime),
@@ -205,7 +213,63 @@ class Search {
     });
   }
 
+  /// The culprit in the first iteration whose results differ. A difference may start within the tolerances and grow.
+  std::optional<Culprit> within_bodies(const ValuePair& pair) const {
+    std::optional<Iterations> a = first_.iterations_of(pair.first);
+    std::optional<Iterations> b = second_.iterations_of(pair.second);
+    if (!a || !b || pair.first.producer()->op() != pair.second.producer()->op()) return std::nullopt;
+    std::function<Culprit()> search;
+    double last_error = 0;
+    for (std::int64_t iteration = 0; a->next() && b->next(); ++iteration) {
+      // If the bodies start from other data, the node itself is what differs.
+      if (iteration == 0 && !start_alike(*a, *b)) return std::nullopt;
+      const std::vector<ValueView> expected = a->body().graph().outputs();
+      const std::vector<ValueView> actual = b->body().graph().outputs();
+      std::vector<ViewPair> differing;
+      std::vector<ViewPair> unequal;
+      double error = 0;
+      for (std::size_t i = 0; i < std::min(expected.size(), actual.size()); ++i) {
+        const TensorComparison agreement =
+            compare_tensors(b->results().at(actual[i].name()), a->results().at(expected[i].name()), tolerances_);
+        error = std::max(error, error_of(agreement));
+        if (error_of(agreement) > 0) (agreement ? unequal : differing).emplace_back(expected[i], actual[i]);
+      }
+      const bool is_faint = differing.empty();
+      if (error / suspicious_growth > last_error) {
+        search = [this, &pair, iteration, x = first_.body_at(*a), y = second_.body_at(*b),
+                  outputs = is_faint ? unequal : differing,
+                  tolerances = is_faint ? Tolerances{0.0, 0.0} : tolerances_] {
+          return placed(find_culprits(x, y, outputs, {tolerances, runtime_}).front(), *pair.second.producer(),
+                        iteration);
+        };
+      }
+      last_error = std::max(last_error, error);
+      if (!is_faint) break;
+    }
+    return search ? std::optional(search()) : std::nullopt;
+  }
+
+  bool start_alike(const Iterations& a, const Iterations& b) const {
+    const std::vector<ValueView> expected = a.subgraph().inputs();
+    const std::vector<ValueView> actual = b.subgraph().inputs();
+    for (std::size_t i = 0; i < expected.size() && expected.size() == actual.size(); ++i) {
+      const Datum* x = a.inputs().find(expected[i].name());
+      const Datum* y = b.inputs().find(actual[i].name());
+      if (x != nullptr && y != nullptr && !compare_tensors(*y, *x, tolerances_)) return false;
+    }
+    return expected.size() == actual.size();
+  }
+
+  static Culprit placed(Culprit culprit, const NodeView& holder, std::int64_t iteration) {
+    const std::string node = describe_node(state_of(holder).data, id_of(holder));
+    culprit.message +=
+        holder.is("If") ? text({"\n  in a branch of ", node}) : text({"\n  in iteration ", iteration, " of ", node});
+    if (!holder.is("If")) culprit.iterations.insert(culprit.iterations.begin(), iteration);
+    return culprit;
+  }
+
   Culprit describe(const ValuePair& pair) const {
+    if (std::optional<Culprit> inner = within_bodies(pair)) return *inner;
     const TensorComparison agreement = compare_tensors(second_[pair.second], first_[pair.first], tolerances_);
     const Culprit expected = first_.locate(pair.first, "in the first model");
     Culprit culprit = second_.locate(pair.second, "node");
@@ -235,6 +299,7 @@ class Search {
   }
 
   std::span<const ViewPair> outputs_;
+  const RuntimeOptions& runtime_;
   Tolerances tolerances_;
   std::vector<ValuePair> pairs_;
   Side first_;
@@ -252,6 +317,11 @@ ONNXDET_API RunResults ComparedModel::run(const Model& model, const RunOptions& 
   } catch (const Error& error) {
     fail(error.code(), {label, ": ", error.what()});
   }
+}
+
+ONNXDET_API RunResults ComparedModel::run_for_all_values(const RuntimeOptions& runtime) const {
+  const std::vector<ValueView> values = flat.computed_values();
+  return run(flat.model(), {{values.begin(), values.end()}, runtime});
 }
 
 ONNXDET_API std::vector<Culprit> find_culprits(const ComparedModel& first, const ComparedModel& second,

@@ -26,6 +26,9 @@ class FlatModel {
   Model flat_;
 };
 
+/// What a subgraph reads of the graph around it, each once.
+ONNXDET_API std::vector<ValueView> outer_values_of(const GraphView& subgraph);
+
 /// A node's inputs, and what its subgraphs read of the graph around it.
 ONNXDET_API std::vector<ValueView> values_read_by(const NodeView& node);
 

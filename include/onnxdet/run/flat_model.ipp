@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/print/view_text.hpp"
 #include "onnxdet/run/flat_model.hpp"
 #include "onnxdet/transform/inline.hpp"
@@ -62,6 +63,14 @@ ONNXDET_API Culprit FlatModel::locate(const ValueView& value, const char* label)
   culprit.message = text({"\n  ", label, ": ", *node});
   if (node->function() && value.producer()) culprit.message += text({"\n    within that call: ", *value.producer()});
   return culprit;
+}
+
+ONNXDET_API std::vector<ValueView> outer_values_of(const GraphView& subgraph) {
+  std::vector<ValueView> reads;
+  flat_models::add_outer_reads(subgraph, subgraph.holder()->graph(), reads);
+  HashSet<ValueId> seen;
+  erase_where(reads, [&](const ValueView& value) { return !seen.insert(id_of(value)); });
+  return reads;
 }
 
 ONNXDET_API std::vector<ValueView> values_read_by(const NodeView& node) {

@@ -1,7 +1,4 @@
 // Runs a model on onnxruntime, and gives its outputs and any inner values that are asked for.
-//
-// The runtime gets a copy of the model in which those values are further outputs, and in which every node has a name
-// for its messages.
 #pragma once
 
 #include <concepts>
@@ -13,7 +10,8 @@
 #include <vector>
 
 #include "onnxdet/builder/lifecycle.hpp"
-#include "onnxdet/run/session.hpp"
+#include "onnxdet/numbers/random_options.hpp"
+#include "onnxdet/run/probe.hpp"
 
 namespace onnxdet::inline v1 {
 
@@ -32,7 +30,7 @@ class ValueName {
 
 /// What a run gives beside the outputs, and how it is run.
 struct RunOptions {
-  /// Values of the main graph to give after the outputs.
+  /// Values to give after the outputs. One within an If, a Loop or a Scan is a sequence of all that it held, in order.
   std::vector<ValueName> values{};
   RuntimeOptions runtime{};
 };
@@ -51,6 +49,7 @@ class RunResults : public NamedData {
 };
 
 /// A model that is prepared once, for many runs. It is cheap to copy, and many threads may run it at once.
+/// Each node runs as it is written. For what a production session computes, set `.runtime = {.optimize = true}`.
 class Runner {
  public:
   /// Reads all weights. An error if onnxruntime refuses the model.
@@ -62,13 +61,16 @@ class Runner {
   /// The inputs are checked against the model first. One that has a default or is optional may be left out.
   ONNXDET_API RunResults run(const NamedData& inputs) const;
 
+  /// Like the function `random_inputs`, but it tries sizes until the model runs. Unless there is a default size,
+  /// different symbols get different sizes where they may. An error that names the symbols to give if none run.
+  ONNXDET_API NamedData random_inputs(const RandomOptions& options = {}) const;
+
  private:
   Model model_;
-  std::shared_ptr<const std::vector<std::string>> results_;
-  detail::Session session_;
+  std::shared_ptr<const detail::Probe> probe_;
 };
 
-/// Prepares the model and runs it once.
+/// Prepares the model and runs it once. As with a `Runner`, the optimizer is off unless `.runtime` turns it on.
 ONNXDET_API RunResults run(const Model& model, const NamedData& inputs, const RunOptions& options = {});
 
 /// Of the onnxruntime that the program is linked with: "1.24.2".

@@ -35,7 +35,11 @@ ONNXDET_API RunComparison compare_activations(const Model& model, const NamedDat
                                               const CompareOptions& options) {
   if (recorded.empty()) detail::fail(ErrorCode::InvalidArgument, {"there are no recorded values to compare with"});
   RunOptions request{.runtime = options.runtime};
-  for (const NamedData::Entry& entry : recorded) request.values.emplace_back(entry.name);
+  for (const NamedData::Entry& entry : recorded) {
+    if (model.value(entry.name).graph() != model.graph())
+      detail::fail(ErrorCode::InvalidValue, {detail::quote(entry.name), " is not a value of the main graph"});
+    request.values.emplace_back(entry.name);
+  }
   const RunResults results = run(model, inputs, request);
 
   std::vector<NamedComparison> compared;

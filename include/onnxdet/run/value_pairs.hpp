@@ -11,10 +11,30 @@
 #include <vector>
 
 #include "onnxdet/model/model.hpp"
+#include "onnxdet/numbers/datum.hpp"
 
 namespace onnxdet::inline v1::detail {
 
 using ViewPair = std::pair<ValueView, ValueView>;
+
+/// The inputs or the outputs of two models.
+struct Interface {
+  std::vector<ViewPair> pairs;
+  std::vector<ValueView> only_first;
+  std::vector<ValueView> only_second;
+};
+
+/// By name, and the rest in order. An input that has a default is a weight to most users, so it pairs by name alone.
+ONNXDET_API Interface pair_interface(std::span<const ValueView> first, std::span<const ValueView> second);
+
+/// The inputs of `first`, under the names and in the floating types of `second`.
+ONNXDET_API NamedData inputs_of_second(const Model& first, const Model& second, const NamedData& inputs);
+
+/// `datum`, in the floating type `dtype` if it is a tensor of another one.
+inline Datum in_precision(const Datum& datum, DataType dtype) {
+  const bool is_cast = datum.is_tensor() && is_floating(datum.tensor().dtype()) && is_floating(dtype);
+  return is_cast ? datum.tensor().cast(dtype) : datum;
+}
 
 struct ValuePair {
   ValueView first;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <tuple>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/compare/matching.hpp"
 #include "onnxdet/run/flat_model.hpp"
 #include "onnxdet/run/value_pairs.hpp"
@@ -69,7 +70,7 @@ class Pairer {
     const NodeView b = *pair.second.producer();
     if (counterpart(pair.second) != pair.first) return add_nearest_paired({pair.second}, pair);
     const NodeView a = *pair.first.producer();
-    if (a.input_count() != b.input_count() || !b.subgraphs().empty())
+    if (a.input_count() != b.input_count() || a.subgraphs().size() != b.subgraphs().size())
       return add_nearest_paired(values_read_by(b), pair);
 
     pair.is_one_node = true;
@@ -83,6 +84,24 @@ class Pairer {
         if (b.has_input(slot)) add_nearest_paired({b.input(slot)}, pair);
       }
     }
+    for (std::size_t i = 0; i < b.subgraphs().size(); ++i) {
+      pair.has_same_nodes = false;
+      add_outer_values(outer_values_of(a.subgraphs()[i]), outer_values_of(b.subgraphs()[i]), pair);
+    }
+  }
+
+  /// What two subgraphs read of the main graphs. Those whose nodes are not paired are taken in the order of reading.
+  void add_outer_values(std::vector<ValueView> in_first, std::vector<ValueView> in_second, ValuePair& pair) {
+    HashSet<ValueId> expected;
+    for (const ValueView& b : in_second) {
+      if (const std::optional<ValueView> a = counterpart(b)) expected.insert(id_of(*a));
+    }
+    erase_where(in_first, [&](const ValueView& a) { return !is_computed(a) || expected.contains(id_of(a)); });
+    std::vector<ValueView> unpaired = in_second;
+    erase_where(unpaired, [&](const ValueView& b) { return !is_computed(b) || counterpart(b); });
+    for (std::size_t i = 0; i < unpaired.size() && in_first.size() == unpaired.size(); ++i)
+      pair.sources.push_back(add(in_first[i], unpaired[i]));
+    add_nearest_paired(std::move(in_second), pair);
   }
 
   void add_operands(const NodeView& first_reader, const ValueView& a, const ValueView& b, ValuePair& pair) {
@@ -90,7 +109,7 @@ class Pairer {
     if (expected && *expected != a && first_reader.reads(*expected)) {  // The operands are in another order.
       pair.has_same_nodes = false;
       pair.sources.push_back(add(*expected, b));
-    } else if (is_computed(a) && is_computed(b)) {
+    } else if ((is_computed(a) || a.is_input()) && is_computed(b)) {
       pair.sources.push_back(add(a, b));
     } else {
       pair.leaves.emplace_back(a, b);
@@ -137,6 +156,40 @@ class Pairer {
 };
 
 }  // namespace value_pairing
+
+ONNXDET_API Interface pair_interface(std::span<const ValueView> first, std::span<const ValueView> second) {
+  HashMap<std::string, ValueView> by_name;
+  HashSet<std::string> first_names;
+  for (const ValueView& value : second) by_name.insert(value.name(), value);
+  for (const ValueView& value : first) first_names.insert(value.name());
+  std::vector<ValueView> rest;
+  for (const ValueView& value : second) {
+    if (!first_names.contains(value.name()) && !value.default_value()) rest.push_back(value);
+  }
+  Interface paired;
+  auto next = rest.begin();
+  for (const ValueView& value : first) {
+    if (const ValueView* namesake = by_name.find(value.name())) {
+      paired.pairs.emplace_back(value, *namesake);
+    } else if (next != rest.end() && !value.default_value()) {
+      paired.pairs.emplace_back(value, *next++);
+    } else {
+      paired.only_first.push_back(value);
+    }
+  }
+  paired.only_second.assign(next, rest.end());
+  return paired;
+}
+
+ONNXDET_API NamedData inputs_of_second(const Model& first, const Model& second, const NamedData& inputs) {
+  NamedData renamed;
+  for (const auto& [a, b] : pair_interface(first.graph().inputs(), second.graph().inputs()).pairs) {
+    const std::optional<Type> type = b.type();
+    if (const Datum* datum = inputs.find(a.name()))
+      renamed.set(b.name(), type && type->is_tensor() ? in_precision(*datum, type->dtype()) : *datum);
+  }
+  return renamed;
+}
 
 ONNXDET_API std::vector<ValuePair> pair_values(const Model& first, const Model& second,
                                                std::span<const ViewPair> outputs) {
