@@ -68,7 +68,7 @@ set(ONNXDET_ORACLE_PYTHON "" CACHE FILEPATH "A Python with the packages of tools
 if(ONNXDET_ORACLE_PYTHON)
   file(GLOB scripts CONFIGURE_DEPENDS oracle/test_*.py)
   if(NOT TARGET OnnxDetBuilder::Run)
-    list(FILTER scripts EXCLUDE REGEX "/test_run\\.py$")
+    list(FILTER scripts EXCLUDE REGEX "/test_run(_comparison)?\\.py$")
   endif()
   foreach(script IN LISTS scripts)
     string(REGEX REPLACE ".*/test_(.*)\\.py" "oracle.\\1" name ${script})

@@ -21,7 +21,8 @@ Tensor words(const std::vector<std::string>& elements) { return Tensor::of(eleme
 TEST_CASE("a comparison counts what differs, and tells the worst and where") {
   // The largest difference is within its relative tolerance, so it is not the worst.
   const Tensor expected = Tensor::of<float>({1e6F, 2, 3, 4, 5, 6}, {2, 3});
-  const TensorComparison found = compare_tensors(Tensor::of<float>({1e6F + 8, 2.25F, 3, 4, 5.5F, 6}, {2, 3}), expected);
+  const TensorComparison found =
+      compare_tensors(Tensor::of<float>({1e6F + 8, 2.25F, 3, 4, 5.5F, 6}, {2, 3}), expected, {.absolute = 1e-5});
   CHECK_FALSE(found);
   CHECK(found.differing_elements == 2);
   CHECK(found.largest_difference == 8);
@@ -41,6 +42,15 @@ TEST_CASE("tolerances suit the element type, unless they are given") {
   CHECK(compare_tensors(near, one, {.relative = 1e-4}));
   CHECK_FALSE(compare_tensors(near.cast(DataType::Float), one, {0.0, 0.0}));
   CHECK_REFUSED(compare_tensors(one, one, {.absolute = -1}), InvalidArgument, "not negative");
+}
+
+TEST_CASE("the default tolerance follows the size of the numbers") {
+  CHECK_FALSE(compare_tensors(Tensor::of({1e-7F, 2e-7F}), Tensor::of({2e-7F, 1e-7F})));
+  CHECK(compare_tensors(Tensor::of({1e-7F, 1e-13F}), Tensor::of({1e-7F, 0.0F})));
+  // What is left when large numbers cancel has their rounding errors.
+  CHECK(compare_tensors(Tensor::of({1e6F + 0.125F, 0.25F}), Tensor::of({1e6F, 0.125F})));
+  // The fill value of a mask hides nothing.
+  CHECK_FALSE(compare_tensors(Tensor::of({-1e30F, 0.25F}), Tensor::of({-1e30F, 0.125F})));
 }
 
 TEST_CASE("NaN and infinity agree only with themselves") {

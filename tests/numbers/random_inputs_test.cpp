@@ -49,6 +49,17 @@ TEST_CASE("symbols get the sizes that are asked for") {
   CHECK_REFUSED(random_inputs(model, {.sizes = {{"N", 4}}, .given = inputs}), ShapeMismatch, "it is 5");
 }
 
+TEST_CASE("sizes that the model cannot take are replaced") {
+  GraphBuilder g("patches");
+  const Value image = g.add_input("image", {DataType::Float, {"N", 1, "H", "W"}});
+  g.add_output("y", op::Conv(image, Tensor::of(std::vector<float>(144), {1, 1, 12, 12})));
+  const Model model = g.finish();
+  const Shape shape = random_inputs(model)["image"].shape();
+  CHECK((shape[0].size() == 3 && shape[2].size() >= 12 && shape[3].size() >= 12));
+  CHECK(random_inputs(model, {.sizes = {{"H", 13}}})["image"].shape()[2].size() == 13);
+  CHECK_REFUSED(random_inputs(model, {.sizes = {{"H", 5}}}), ShapeMismatch, "give the sizes of 'N', 'W'");
+}
+
 TEST_CASE("a range bounds floats and integers") {
   const Model model = passing_on({{"x", Type(DataType::Double, {500})}, {"k", Type(DataType::Int8, {500})}});
   const NamedData inputs = random_inputs(model, {.ranges = {{"x", {100, 103}}, {"k", {-2, 1}}}});

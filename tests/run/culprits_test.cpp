@@ -137,7 +137,7 @@ TEST_CASE("another operator, attribute or order of operands is found") {
   CHECK(culprits(model(0), model(3)) == Names{"gap"});
 }
 
-TEST_CASE("a fault in a function or a subgraph is laid at the node that holds it") {
+TEST_CASE("a fault in a function is laid at its call, and one in a branch at its own node") {
   const auto calling = [](float nudge) {
     return of_x([&](GraphBuilder& g, Value x) {
       const Function layer = define_function(g, {.name = "Layer", .inputs = {{"x", x.type()}}}, [&](FunctionBody& f) {
@@ -157,7 +157,7 @@ TEST_CASE("a fault in a function or a subgraph is laid at the node that holds it
       return op::Exp(chosen.hint("chosen"));
     });
   };
-  CHECK(culprits(branching(1, 2), branching(1, 3)) == Names{"chosen"});
+  CHECK(culprits(branching(1, 2), branching(1, 3)) == Names{branching(1, 3).nodes("Mul")[0].output(0).name()});
   CHECK(culprits(branching(1, 2), branching(3, 2)) == Names{"before"});
 }
 
@@ -173,7 +173,10 @@ TEST_CASE("inputs and outputs are paired by name and then in order, in any preci
   const Model source = difference("a", "b", "y", DataType::Float);
   const NamedData inputs = random_inputs(source);
   CHECK(compare_runs(source, difference("b", "a", "y", DataType::Float), inputs));
-  CHECK(compare_runs(source, difference("p", "q", "r", DataType::Float16), inputs));
+  CHECK(compare_runs(source, difference("p", "q", "r", DataType::Float), inputs));
+  const RunComparison half = compare_runs(source, difference("p", "q", "r", DataType::Float16), inputs);
+  CHECK_FALSE(half);
+  CHECK_THAT(half.message, Catch::Contains("it is float16, and was float; 8 elements agree"));
   const RunComparison more = compare_runs(source, difference("a", "b", "y", DataType::Float, true), inputs);
   CHECK_FALSE(more);
   CHECK_THAT(more.message, Catch::Contains("'more': only the second model has it"));

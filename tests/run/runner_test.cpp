@@ -122,10 +122,15 @@ TEST_CASE("what onnxruntime cannot do is said in plain words") {
   };
   CHECK_REFUSED(Runner(erf(DataType::BFloat16, 21)), RunFailed, "Erf");
   CHECK_REFUSED(Runner(erf(DataType::Float, limits::newest_opset)), UnsupportedOpset, "runs opsets up to");
+}
 
+TEST_CASE("a value in a branch is a sequence of what it held") {
   GraphBuilder g("branch");
   const Value x = g.add_input("x", {DataType::Float, {}});
   g.add_output("y", op::If(op::Less(x, 0), [&] { return op::Abs(op::Neg(x)); }, [&] { return x; }));
   const Model model = g.finish();
-  CHECK_REFUSED(Runner(model, {.values = {model.nodes("Neg")[0].output(0)}}), InvalidValue, "subgraph of If");
+  const ValueView negated = model.nodes("Neg")[0].output(0);
+  const Runner runner(model, {.values = {negated}});
+  CHECK(runner.run({{"x", Tensor::scalar(-2.0F)}}).at(negated) == Datum::sequence({Tensor::scalar(2.0F)}));
+  CHECK(runner.run({{"x", Tensor::scalar(2.0F)}}).at(negated) == Datum::sequence({}));
 }

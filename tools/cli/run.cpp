@@ -96,7 +96,14 @@ Status run_file(const RunRequest& request) {
     inputs = runner.random_inputs(random);
     const RunResults results = runner.run(inputs);
     for (const auto& [name, datum] : results) {
-      std::cout << escape_text(name) << ": " << preview(datum) << '\n';
+      std::cout << escape_text(name) << ": ";
+      if (model.value(name).graph() == model.graph()) {
+        std::cout << preview(datum) << '\n';
+      } else {
+        std::cout << datum << '\n';
+        for (std::size_t i = 0; i < datum.elements().size(); ++i)
+          std::cout << "  [" << i << "]: " << preview(datum.elements()[i]) << '\n';
+      }
       if (!expected.contains(name)) continue;
       const TensorComparison agreement = compare_tensors(datum, expected.at(name), request.run.tolerances);
       std::cout << "  against its file: " << agreement << '\n';

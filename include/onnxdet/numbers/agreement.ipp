@@ -148,7 +148,7 @@ class Tally {
 
     const Numbers a(actual);
     const Numbers b(expected);
-    if (floats && !given_.absolute) {
+    if (floats && !given_.absolute && actual != expected) {
       // Below its smallest normal number, a type's steps get no finer.
       const bool is_half = actual.dtype() == DataType::Float16 || expected.dtype() == DataType::Float16;
       absolute_ *= scale_of(a, b, is_half ? 0x1p-14 : 0x1p-126);

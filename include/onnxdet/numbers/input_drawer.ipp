@@ -105,7 +105,14 @@ struct Drawer {
     const int fraction_bits = std::max(0, 24 - whole_bits);
     require_fit(dtype, static_cast<std::int64_t>(bounds.low), static_cast<std::int64_t>(bounds.high));
     const Steps steps = steps_in(bounds, fraction_bits);
+    // Most inputs are floats, which the processor scales much faster and as exactly.
+    const bool is_native = dtype == DataType::Float && whole_bits <= 24 && whole_bits > -100;
+    const float step = is_native ? std::ldexp(1.0F, -fraction_bits) : 0;
     for (std::uint64_t& element : bits) {
+      if (is_native) {
+        element = bits_of(static_cast<float>(generator.within(steps)) * step);
+        continue;
+      }
       Number number = number_of(generator.within(steps));
       number.exponent -= fraction_bits;
       element = encode(number, dtype).bits;

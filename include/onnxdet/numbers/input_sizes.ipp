@@ -213,19 +213,18 @@ ONNXDET_API std::vector<Sizes> InputSizes::changes_for(NodeId node, const Sizes&
   const auto change_each = [&](std::int64_t size) {
     for (const std::size_t i : suspects) changes.emplace_back(sizes)[i] = size;
   };
+  for (const std::size_t j : suspects) change_each(sizes[j]);
   // Two inputs that must agree may differ in several axes, and then no single change gets further.
   Sizes& aligned = changes.emplace_back(sizes);
   for (const std::size_t i : suspects) {
     for (const std::size_t j : suspects) aligned[i] = open_[j].axis == open_[i].axis ? sizes[j] : aligned[i];
   }
-  for (const std::size_t j : suspects) change_each(sizes[j]);
   for (const auto& entry : fixed_) change_each(entry.value);
   for (const std::size_t j : suspects) {
     for (const std::size_t k : suspects) {
       if (j < k && open_[j].axis > 0 && open_[k].axis > 0) change_each(sizes[j] + sizes[k]);
     }
   }
-  std::swap(changes.front(), changes[std::min(changes.size() - 1, suspects.size() * suspects.size())]);
   for (const std::int64_t size : likely_sizes) {
     for (const std::int64_t step : {size, std::int64_t{0}}) {
       Sizes& together = changes.emplace_back(sizes);

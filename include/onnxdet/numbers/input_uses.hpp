@@ -16,7 +16,7 @@ namespace onnxdet::inline v1::detail {
 
 struct InputUses {
   std::optional<std::int64_t> bound{};       ///< An integer must be below it.
-  std::optional<std::int64_t> table_size{};  ///< The part of that bound which is no guess.
+  std::optional<std::int64_t> table_size{};  ///< The same, without the guesses that are safe to try.
   bool is_divisor = false;
   std::vector<std::string> words{};  ///< The strings that its readers know, such as an encoder's categories.
 };

@@ -82,7 +82,8 @@ class Follower {
       if (words == nullptr || words->kind() != AttributeKind::Strings || !uses_.words.empty()) continue;
       uses_.words.assign(words->as_strings().begin(), words->as_strings().end());
     }
-    const std::optional<std::int64_t> size = table_size(node, slot);
+    // A runtime's own operators may read past their buffers if a length is wrong.
+    const std::optional<std::int64_t> size = node.is(node.op()) ? table_size(node, slot) : safe_bound;
     if (size) uses_.table_size = std::min(*size, uses_.table_size.value_or(*size));
     const std::int64_t bound = is_unchanged ? size.value_or(safe_bound) : safe_bound;
     uses_.bound = std::min(bound, uses_.bound.value_or(bound));

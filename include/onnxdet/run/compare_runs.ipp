@@ -55,6 +55,15 @@ inline std::optional<DataType> element_type_of(const Datum& datum) {
   return element_type_of(datum.elements().front());
 }
 
+/// Whether a difference is of the kind and size that `noise` has.
+inline bool is_within(const TensorComparison& difference, const TensorComparison& noise) {
+  if (difference.elements == 0) return !noise && noise.elements == 0;  // The shapes differ.
+  const auto count = [](const TensorComparison& of) { return static_cast<double>(of.differing_elements); };
+  return difference.differing_elements > 0 &&
+         difference.largest_difference <= rounding_reach * noise.largest_difference &&
+         (noise || count(difference) <= rounding_reach * count(noise));
+}
+
 /// The symbols of the first model for which the second has a number, so that one set of inputs suits both.
 inline RandomOptions with_sizes_of_second(RandomOptions options, std::span<const ViewPair> inputs) {
   const auto is_ranked = [](const ValueView& input) {
@@ -136,9 +145,10 @@ class Comparer {
 
     RunComparison report = report_of("output", std::move(worst_), {});
     report.inputs = (agreed.empty() ? sets.front() : *agreed.front()).draw();
-    const std::optional<std::string> doubt =
-        agreed.empty() ? "the outputs differ, but the last bit of the inputs changes them as much"
-                       : doubt_of(in_first, in_second);
+    const std::optional<std::string> doubt = unstable_sets_ > std::ssize(agreed)
+                                                 ? "the outputs differ, but no more than the first model's do from run "
+                                                   "to run, or with the last bit of an input"
+                                                 : doubt_of(in_first, in_second);
     report.is_inconclusive = doubt.has_value();
     report.agrees = !doubt;
     report.message += report.message.empty() ? "" : "\n";
@@ -149,7 +159,7 @@ class Comparer {
                                     : options_.runtime.optimize ? "on"
                                                                 : "off"});
     if (unstable_sets_ > 0 && !doubt)
-      report.message += text({"; on ", unstable_sets_, " runs they differ by rounding alone"});
+      report.message += text({"\nleft out, as rounding alone decides their results: ", unstable_sets_, " of the runs"});
     return report;
   }
 
@@ -185,10 +195,7 @@ class Comparer {
         const ValueView& output = outputs_.pairs[i].first;
         const TensorComparison noise = compare_tensors(noisy.results->at(output), expected.at(output));
         TensorComparison& found = unexplained[i].comparison;
-        const auto differing = [](const TensorComparison& of) { return static_cast<double>(of.differing_elements); };
-        found.agrees = found.agrees || (found.differing_elements > 0 &&
-                                        found.largest_difference <= rounding_reach * noise.largest_difference &&
-                                        (noise || differing(found) <= rounding_reach * differing(noise)));
+        found.agrees = found.agrees || is_within(found, noise);
       }
     }
     const bool is_explained = all_of(unexplained, [](const NamedComparison& one) { return one.comparison.agrees; });
@@ -236,19 +243,21 @@ class Comparer {
 
       report.is_due_to_optimizer = true;
       report.message += "\nonnxruntime's optimizer is the cause: with it off, the models agree";
-      for (Contender* contender : {&first_, &second_}) {
-        const std::optional<RunResults>& optimized = (contender == &first_ ? expected : actual).results;
-        if (error) break;
-        const RunResults plain =
-            run(contender->model, contender == &first_ ? inputs : for_second(inputs), {.runtime = options_.runtime});
-        const auto is_kept = [&](const NamedData::Entry& entry) {
-          return compare_tensors(optimized->at(entry.name), entry.datum, options_.tolerances).agrees;
-        };
-        if (!all_of(plain, is_kept)) report.message += text({"\n  it changes the results of ", contender->label});
-      }
+      if (!error)
+        report.message += changed_by_optimizer(first_, inputs, *expected.results) +
+                          changed_by_optimizer(second_, for_second(inputs), *actual.results);
       return with_inputs(std::move(report), *set);
     }
     return std::nullopt;
+  }
+
+  std::string changed_by_optimizer(const Contender& contender, const NamedData& inputs,
+                                   const RunResults& optimized) const {
+    const auto is_kept = [&](const NamedData::Entry& plain) {
+      return compare_tensors(optimized.at(plain.name), plain.datum, options_.tolerances).agrees;
+    };
+    const bool changes = !all_of(run(contender.model, inputs, {.runtime = options_.runtime}), is_kept);
+    return changes ? text({"\n  it changes the results of ", contender.label}) : "";
   }
 
   /// For each output, the run in which it came nearest to differing.

@@ -28,7 +28,11 @@ inline void add_subgraphs(const Model& model, const GraphView& graph, std::vecto
 
 inline bool is_changed(const Structure& ours, const Structure& theirs, const Matching& matching, std::uint32_t record) {
   const std::uint32_t partner = matching.in_second(record);
-  if (partner == no_record || ours.records[record].operation != theirs.records[partner].operation) return true;
+  const Record& own = ours.records[record];
+  // Whether its readers get the same without it is judged at them.
+  if (partner == no_record && own.is_node() && is_operator(ours.model.operator_of(own.node()), "", "Identity"))
+    return false;
+  if (partner == no_record || own.operation != theirs.records[partner].operation) return true;
   const std::span<const Source> a = ours.operands_of(record);
   const std::span<const Source> b = theirs.operands_of(partner);
   for (std::size_t slot = 0; slot < std::max(a.size(), b.size()); ++slot) {

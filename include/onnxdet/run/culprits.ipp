@@ -103,6 +103,9 @@ class Search {
     if (const std::optional<ValuePair> counterparts = mending_counterparts(std::nullopt))
       return {describe(*counterparts)};
     if (found.empty()) found.push_back(describe_unproven());
+    // Several results of one Loop may lead to the same node in its body.
+    HashSet<std::string> seen;
+    erase_where(found, [&](const Culprit& culprit) { return !seen.insert(culprit.message); });
     return found;
   }
 
@@ -269,7 +272,12 @@ class Search {
   }
 
   Culprit describe(const ValuePair& pair) const {
-    if (std::optional<Culprit> inner = within_bodies(pair)) return *inner;
+    try {
+      if (std::optional<Culprit> inner = within_bodies(pair)) return *inner;
+    } catch (const Error& error) {
+      // A body that cannot run alone leaves the blame with its node.
+      if (error.code() != ErrorCode::RunFailed) throw;
+    }
     const TensorComparison agreement = compare_tensors(second_[pair.second], first_[pair.first], tolerances_);
     const Culprit expected = first_.locate(pair.first, "in the first model");
     Culprit culprit = second_.locate(pair.second, "node");

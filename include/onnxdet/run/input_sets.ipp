@@ -101,6 +101,10 @@ ONNXDET_API std::vector<InputsToTry> input_sets(const Model& model, const InputD
   add(longer, {.floats = {-32, 32}});
   add(usual, {.floats = {0, 256}, .wide_integers = true});
   add(many, {.floats = {-1024, 1024}});
+  // Long enough to pass a window of attention, where that is cheap.
+  if (const Sizes longest = choice.first_that_runs({choice.scaled(1, 64), choice.scaled(1, 32)}, 2048);
+      longest != usual)
+    add(longest, {});
   for (const Sizes& sizes : choice.is_free ? symbols.around_conditions(usual) : std::vector<Sizes>()) {
     const Sizes whole = symbols.with_whole_masks(sizes);
     if (symbols.element_count(whole) <= most_elements && symbols.suits(whole)) add(whole, {});

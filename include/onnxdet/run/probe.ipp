@@ -68,8 +68,10 @@ inline std::vector<Datum> operands_of(const NodeView& node, const Iterations::Da
 /// It has no shape, since that may change between iterations.
 inline Type type_for(const Model& model, const ValueView& value, const Datum& datum) {
   std::optional<Type> type = value.type();
+  // An optional that holds a tensor comes out of a run as that tensor.
+  const auto unwraps = [](const NodeView& user) { return user.op().starts_with("Optional"); };
+  if (!type && (!datum.is_tensor() || any_of(value.users(), unwraps))) type = Inference(model).type(value);
   if (datum.is_tensor() && (!type || type->is_tensor())) return {datum.tensor().dtype(), Shape::unranked()};
-  if (!type) type = Inference(model).type(value);
   if (!type) fail(ErrorCode::RunFailed, {"a body cannot be run alone, as ", quote(value.name()), " has no known type"});
   return with_innermost_shape(*type, Shape::unranked());
 }
