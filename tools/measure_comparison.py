@@ -65,7 +65,7 @@ def change_attribute(node: onnx.NodeProto, _weights: Weights, random: Random) ->
         attribute.ints[i], attribute.ints[j] = attribute.ints[j], attribute.ints[i]
     else:
         return None
-    return attribute.name
+    return str(attribute.name)
 
 
 def change_weight(node: onnx.NodeProto, weights: Weights, random: Random) -> str | None:

@@ -58,6 +58,13 @@ TEST_CASE("sizes that the model cannot take are replaced") {
   CHECK((shape[0].size() == 3 && shape[2].size() >= 12 && shape[3].size() >= 12));
   CHECK(random_inputs(model, {.sizes = {{"H", 13}}})["image"].shape()[2].size() == 13);
   CHECK_REFUSED(random_inputs(model, {.sizes = {{"H", 5}}}), ShapeMismatch, "give the sizes of 'N', 'W'");
+
+  GraphBuilder columns("columns");
+  const Type column(DataType::Float, {Dim::unknown(), 1});
+  const Value a = columns.add_input("a", column);
+  columns.add_output("y", op::Concat({a, columns.add_input("b", column)}, 1));
+  const Tensor given = Tensor::of(std::vector<float>(7), {7, 1});
+  CHECK(random_inputs(columns.finish(), {.given = {{"a", given}}})["b"].shape() == given.shape());
 }
 
 TEST_CASE("a range bounds floats and integers") {

@@ -1,4 +1,4 @@
-"""What `onnxdet run` and `diff --run` do with no inputs given: pairs that are hard to tell apart, and planted changes."""
+"""What `onnxdet run` and `diff --run` do with no inputs given: pairs that look alike, and planted changes."""
 
 import json
 import sys
@@ -96,7 +96,8 @@ FOREST = """g (float[{rows}, 2] x) => (float[{rows}, 1] y) {{
   z = ai.onnx.ml.Scaler<offset = [50000.0, -3.0], scale = [0.01, 1000.0]>(x)
   y = ai.onnx.ml.TreeEnsembleRegressor<n_targets = 1, nodes_treeids = [0, 0, 0, 0, 0], nodes_nodeids = [0, 1, 2, 3, 4],
     nodes_featureids = [0, 0, 1, 0, 0], nodes_modes = ["BRANCH_LEQ", "LEAF", "BRANCH_LEQ", "LEAF", "LEAF"],
-    nodes_values = [0.5, 0.0, 0.25, 0.0, 0.0], nodes_truenodeids = [1, 0, 3, 0, 0], nodes_falsenodeids = [2, 0, 4, 0, 0],
+    nodes_values = [0.5, 0.0, 0.25, 0.0, 0.0],
+    nodes_truenodeids = [1, 0, 3, 0, 0], nodes_falsenodeids = [2, 0, 4, 0, 0],
     target_treeids = [0, 0, 0], target_nodeids = [1, 3, 4], target_ids = [0, 0, 0], target_weights = [1.0, 2.0, 3.0]>(z)
 }}"""
 
@@ -158,8 +159,17 @@ def test_one_changed_row_of_a_large_table_is_looked_up(onnxdet, tmp_path):
 
 
 def test_rounding_that_the_model_magnifies_is_no_difference(compare):
-    text = "g (float[N, 8] x) => (float[] y) <float c = {3}, float r = {0.33333334}> { t = Div(x, c) s = Mul(t, t) y = Sin(s) }"
+    text = """g (float[N, 8] x) => (float[] y) <float c = {3}, float r = {0.33333334}> {
+      t = Div(x, c)  s = Mul(t, t)  y = Sin(s) }"""
     assert "rounding alone" in compare(text, "Div(x, c)", "Mul(x, r)", status=0)["message"]
+
+
+def test_an_output_that_was_computed_in_float16_is_held_to_that(compare):
+    text = """g (int64[N] i) => (float[] y) <float k = {0.7}> {
+      f = Cast<to = 1>(i)  m = Mul(f, k)  h = Cast<to = 10>(m)  y = Cast<to = 1>(h) }"""
+    compare(text, "0.7", "0.7007", status=0)
+    compare(text, "0.7", "0.75")
+    compare(text.replace("10", "11"), "0.7", "0.7007")
 
 
 def test_an_agreement_that_proves_nothing_is_refused(compare):

@@ -184,6 +184,20 @@ TEST_CASE("inputs and outputs are paired by name and then in order, in any preci
                 "the second model: input 'a'");
 }
 
+TEST_CASE("random runs give the inputs that show a difference, and given ones may prove nothing") {
+  const Model relu = of_x([](GraphBuilder&, Value x) { return op::Relu(x); });
+  const Model relu6 = of_x([](GraphBuilder&, Value x) { return op::Clip(x, {.max = 6, .min = 0}); });
+  CHECK(compare_runs(relu, relu6, random_inputs(relu)));
+  const RunComparison found = compare_random_runs(relu, relu6);
+  CHECK_FALSE((found || found.is_inconclusive));
+  CHECK_FALSE(compare_runs(relu, relu6, found.inputs));
+  CHECK(compare_random_runs(relu, relu6, {.ranges = {{"x", {-6, 6}}}}));
+
+  const Model root = of_x([](GraphBuilder&, Value x) { return op::Sqrt(x - 2); });
+  const RunComparison empty = compare_runs(root, root, random_inputs(root));
+  CHECK((!empty && empty.is_inconclusive));
+}
+
 TEST_CASE("recorded activations lead to the first that differs") {
   const Network source = network();
   const NamedData inputs = random_inputs(source.model);

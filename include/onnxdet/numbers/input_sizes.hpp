@@ -72,6 +72,7 @@ class InputSizes {
   ONNXDET_API std::optional<Misfit> improve(Sizes& sizes, const Trial& trial) const;
 
   Model model_;
+  NamedData given_;
   std::int64_t default_size_;
   HashSet<std::string> symbols_;
   HashMap<std::string, std::int64_t> fixed_;

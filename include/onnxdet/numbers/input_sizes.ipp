@@ -16,12 +16,13 @@ namespace onnxdet::inline v1::detail {
 namespace size_search {
 
 /// Strides and skip connections want powers of two. The others are the usual sides of images, and a second of sound.
-inline constexpr std::int64_t likely_sizes[] = {8,    16,   32,    64, 128, 224, 256, 384, 512,
-                                                1024, 4096, 16000, 28, 96,  4,   2,   1};
+inline constexpr std::int64_t likely_sizes[] = {8,     16, 32, 64, 128, 224, 256, 384, 512, 1024, 4096,
+                                                16000, 28, 48, 96, 160, 192, 448, 518, 4,   2,    1};
 /// These keep the cost of a search in proportion to the model.
 inline constexpr int most_inferences = 400;
 inline constexpr int most_trial_runs = 48;
 inline constexpr std::size_t most_suspects = 6;
+inline constexpr std::int64_t longest_summand = 1 << 30;
 inline constexpr double most_elements = 1 << 24;
 
 /// Its sizes, and its elements if shape code computes them.
@@ -44,7 +45,7 @@ ONNXDET_API bool is_mask_name(std::string name) {
 }
 
 ONNXDET_API InputSizes::InputSizes(const Model& model, const RandomOptions& options)
-    : model_(model), default_size_(options.default_size.value_or(usual_size)) {
+    : model_(model), given_(options.given), default_size_(options.default_size.value_or(usual_size)) {
   if (default_size_ < 0) fail(ErrorCode::InvalidArgument, {"the default size is negative"});
   const SymbolSizes given = check_given_inputs(model, options.given);
   for (const auto& [symbol, first] : given) fixed_.insert(symbol, first.size);
@@ -155,13 +156,9 @@ ONNXDET_API InferredModel InputSizes::infer_at(const Sizes* sizes) const {
   for (const ValueView& input : model_.graph().inputs()) {
     if (!size_search::has_shape(input) || !input.type()->is_tensor()) continue;
     std::vector<Dim> dims;
-    for (const Dim& dim : input.shape()) {
-      // A given input may have any size where the model names none.
-      const Dim named = named_dim(dim, dims.size());
-      const bool is_known =
-          !dim.is_unknown() || positions_.contains(named.expression()) || fixed_.contains(named.expression());
-      dims.push_back(is_known ? dim_at(sizes, named) : dim);
-    }
+    const Datum* given = given_.find(input.name());
+    for (const Dim& dim : given != nullptr ? given->tensor().shape() : input.shape())
+      dims.push_back(dim_at(sizes, named_dim(dim, dims.size())));
     const Type type(input.dtype(), dims);
     editor.retype(id_of(input), &type);
   }
@@ -210,8 +207,17 @@ ONNXDET_API std::vector<Sizes> InputSizes::changes_for(NodeId node, const Sizes&
     }
   }
   std::vector<Sizes> changes;
+  // Symbols of one axis that are equal now may have to stay so.
+  const auto set_with_its_like = [&](Sizes& changed, std::size_t i, std::int64_t size) {
+    for (std::size_t j = 0; j < open_.size(); ++j) {
+      if (open_[j].axis == open_[i].axis && sizes[j] == sizes[i]) changed[j] = size;
+    }
+  };
   const auto change_each = [&](std::int64_t size) {
-    for (const std::size_t i : suspects) changes.emplace_back(sizes)[i] = size;
+    for (const std::size_t i : suspects) {
+      set_with_its_like(changes.emplace_back(sizes), i, size);
+      changes.emplace_back(sizes)[i] = size;
+    }
   };
   for (const std::size_t j : suspects) change_each(sizes[j]);
   // Two inputs that must agree may differ in several axes, and then no single change gets further.
@@ -219,18 +225,24 @@ ONNXDET_API std::vector<Sizes> InputSizes::changes_for(NodeId node, const Sizes&
   for (const std::size_t i : suspects) {
     for (const std::size_t j : suspects) aligned[i] = open_[j].axis == open_[i].axis ? sizes[j] : aligned[i];
   }
-  for (const auto& entry : fixed_) change_each(entry.value);
+  std::vector<std::int64_t> lengths;
+  for (const auto& entry : fixed_) {
+    if (lengths.size() < most_suspects) change_each(lengths.emplace_back(entry.value));
+  }
   for (const std::size_t j : suspects) {
-    for (const std::size_t k : suspects) {
-      if (j < k && open_[j].axis > 0 && open_[k].axis > 0) change_each(sizes[j] + sizes[k]);
-    }
+    if (open_[j].axis == 0) continue;
+    for (const std::int64_t length : lengths)
+      change_each(std::min(length, longest_summand) + std::min(sizes[j], longest_summand));
+    lengths.push_back(sizes[j]);
   }
   for (const std::int64_t size : likely_sizes) {
     for (const std::int64_t step : {size, std::int64_t{0}}) {
       Sizes& together = changes.emplace_back(sizes);
       std::int64_t next = size;
-      for (const std::size_t i : suspects)
-        together[i] = open_[i].axis == 0 ? sizes[i] : std::exchange(next, next + step);
+      for (const std::size_t i : suspects) {
+        if (open_[i].axis > 0 && together[i] == sizes[i])
+          set_with_its_like(together, i, std::exchange(next, next + step));
+      }
     }
     if (node != NodeId::none || suspects.size() == 1 || size < usual_size) change_each(size);
   }
@@ -281,9 +293,8 @@ ONNXDET_API Sizes InputSizes::solve(bool distinct, const Trial& trial) const {
     Sizes sizes = with_whole_masks(start);
     const std::optional<Misfit> misfit = improve(sizes, trial);
     // The runtime has the last word, since it takes some nodes that the specification refuses.
-    const std::optional<Error> error = misfit && trial ? trial(sizes)
-                                       : misfit        ? std::optional(misfit->error)
-                                                       : std::nullopt;
+    std::optional<Error> error;
+    if (misfit) error = trial ? trial(sizes) : misfit->error;
     if (!error) return sizes;
     if (open_.empty()) throw Error(*error);
     std::string names;

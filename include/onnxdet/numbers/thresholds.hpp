@@ -5,7 +5,9 @@
 // on can be traced back to the input's own units. This computes with floats. The results never reach a model.
 #pragma once
 
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "onnxdet/model/model.hpp"

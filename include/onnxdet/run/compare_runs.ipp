@@ -11,6 +11,7 @@
 #include "onnxdet/run/coverage.hpp"
 #include "onnxdet/run/culprits.hpp"
 #include "onnxdet/run/input_sets.hpp"
+#include "onnxdet/transform/inference.hpp"
 
 namespace onnxdet::inline v1 {
 namespace detail::run_comparison {
@@ -55,6 +56,20 @@ inline std::optional<DataType> element_type_of(const Datum& datum) {
   return element_type_of(datum.elements().front());
 }
 
+/// The outputs that are only a wider copy of 16-bit floats, with the type of those. They are no more precise.
+inline HashMap<ValueId, DataType> widened_outputs(const Model& model) {
+  HashMap<ValueId, DataType> widened;
+  Inference inference(model);
+  for (const ValueView& output : model.graph().outputs()) {
+    const std::optional<NodeView> node = output.producer();
+    const Type* type =
+        node && node->is("Cast") && node->has_input(0) ? inference.facts_of(id_of(node->input(0))).type : nullptr;
+    if (type != nullptr && type->is_tensor() && is_floating(type->dtype()) && bit_width(type->dtype()) == 16)
+      widened.insert(id_of(output), type->dtype());
+  }
+  return widened;
+}
+
 /// Whether a difference is of the kind and size that `noise` has.
 inline bool is_within(const TensorComparison& difference, const TensorComparison& noise) {
   if (difference.elements == 0) return !noise && noise.elements == 0;  // The shapes differ.
@@ -88,7 +103,9 @@ class Comparer {
         second_{"the second model", second, options.runtime},
         flat_first_(first),
         flat_second_(second),
-        outputs_(pair_interface(flat_first_.model().graph().outputs(), flat_second_.model().graph().outputs())) {}
+        outputs_(pair_interface(flat_first_.model().graph().outputs(), flat_second_.model().graph().outputs())),
+        widened_in_first_(widened_outputs(flat_first_.model())),
+        widened_in_second_(widened_outputs(flat_second_.model())) {}
 
   RunComparison on_random_inputs(const RandomOptions& given) {
     const Interface inputs =
@@ -169,7 +186,10 @@ class Comparer {
   RunComparison compare(const RunResults& actual, const RunResults& expected) const {
     std::vector<NamedComparison> compared;
     for (const auto& [x, y] : outputs_.pairs) {
-      TensorComparison agreement = compare_tensors(actual.at(y), expected.at(x), options_.tolerances);
+      const DataType* narrow = widened_in_second_.contains(id_of(y)) ? widened_in_first_.find(id_of(x)) : nullptr;
+      TensorComparison agreement =
+          compare_tensors(actual.at(y), narrow != nullptr ? in_precision(expected.at(x), *narrow) : expected.at(x),
+                          options_.tolerances);
       const std::optional<DataType> got = element_type_of(actual.at(y));
       const std::optional<DataType> wanted = element_type_of(expected.at(x));
       if (got && wanted && got != wanted) {
@@ -234,6 +254,7 @@ class Comparer {
       const NamedData inputs = set->draw();
       const Outcome expected = first_.run(inputs, false);
       const Outcome actual = second_.run(for_second(inputs), false);
+      if (expected.error && actual.error && set != sets.front()) continue;
       if (expected.error && actual.error)
         throw Error(actual.error->code(), text({"with the optimizer on, ", actual.error->what()}));
       const std::optional<Error>& error = expected.error ? expected.error : actual.error;
@@ -287,6 +308,8 @@ class Comparer {
   FlatModel flat_first_;
   FlatModel flat_second_;
   Interface outputs_;
+  HashMap<ValueId, DataType> widened_in_first_;
+  HashMap<ValueId, DataType> widened_in_second_;
   std::vector<NamedComparison> worst_;
   int unstable_sets_ = 0;
 };

@@ -114,10 +114,12 @@ ONNXDET_API NamedData Probe::run(const NamedData& inputs) const {
   if (inner_names_.empty()) return outer;
 
   HashMap<std::string, std::vector<Datum>> held;
+  for (const std::string& name : inner_names_) held.insert(name);
   const auto data_of = [&](const ValueView& value) { return datum_of(value, inputs, outer); };
   for (const NodeView& holder : holders_) {
     for (Iterations steps(model_, holder, data_of, runtime_, inner_names_); steps.next();) {
       for (const auto& [name, datum] : steps.results()) {
+        if (!held.contains(name)) continue;
         std::vector<Datum>& all = held[name];
         if (probes::is_in_main_graph(steps.body(), name)) {
           all.push_back(datum);
