@@ -131,6 +131,8 @@ def test_sizes_that_are_not_found_are_asked_for(onnxdet, tmp_path):
     [
         ("<float top = {6}> { t = Add(x, x) y = Min(t, top) }", "Min(t, top)", "Identity(t)"),
         ("<float at = {7000.5}> { c = Less(x, at) y = Cast<to = 1>(c) }", "Less", "LessOrEqual"),
+        ("<float at = {1e7}> { t = Add(x, x) y = Min(t, at) }", "1e7", "2e7"),
+        ("{ i = ArgMax<axis = 2, select_last_index = 0>(x) y = Cast<to = 1>(i) }", "index = 0", "index = 1"),
         ("<float at = {1e6}> { y = Min(x, at) }", "1e6", "2e6"),
         ("<float[4] s = {1, 1, 1, 1}> { y = LayerNormalization<epsilon = 1e-7>(x, s) }", "1e-7", "1e-6"),
         ("<float tiny = {1e-9}> { t = Sin(x) y = Mul(t, tiny) }", "Sin", "Tanh"),

@@ -11,6 +11,7 @@
 #include "onnxdet/model/state.hpp"
 #include "onnxdet/numbers/input_check.hpp"
 #include "onnxdet/numbers/input_sizes.hpp"
+#include "onnxdet/numbers/input_uses.hpp"
 
 namespace onnxdet::inline v1::detail {
 namespace size_search {
@@ -310,7 +311,7 @@ ONNXDET_API std::vector<Sizes> InputSizes::around_conditions(const Sizes& usual)
   constexpr std::size_t most_sets = 12;
   std::vector<Sizes> found;
   for (const NodeView& node : symbolic_ ? model_.nodes() : std::vector<NodeView>()) {
-    if (!is_among(node.op(), "Greater GreaterOrEqual Less LessOrEqual Equal Min Max Clip")) continue;
+    if (!is_comparison(node)) continue;
     std::vector<Dim> operands;
     for (const ValueView& input : node.inputs()) {
       const std::vector<Dim>* elements = symbolic_->facts_of(id_of(input)).elements;

@@ -21,6 +21,11 @@ struct InputUses {
   std::vector<std::string> words{};  ///< The strings that its readers know, such as an encoder's categories.
 };
 
+/// Whether the node behaves in one way below a constant operand, and in another above it.
+inline bool is_comparison(const NodeView& node) {
+  return is_among(node.op(), "Greater GreaterOrEqual Less LessOrEqual Equal Min Max Clip");
+}
+
 /// It does not look into functions, so inline them first.
 ONNXDET_API InputUses uses_of_input(const ValueView& input, const KnownTypes& types);
 

@@ -28,6 +28,9 @@ using Thresholds = HashMap<std::string, std::vector<ColumnThresholds>>;
 ONNXDET_API Thresholds find_thresholds(const Model& first, const Model& second,
                                        std::span<const std::pair<ValueView, ValueView>> inputs);
 
+/// The magnitudes of the floats that only one of the models compares with, wherever it does so, in ascending order.
+ONNXDET_API std::vector<double> unshared_bounds(const Model& first, const Model& second);
+
 }  // namespace onnxdet::inline v1::detail
 
 #if ONNXDET_WITH_BODIES

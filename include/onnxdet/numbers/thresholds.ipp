@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <optional>
 
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/numbers/agreement.hpp"
+#include "onnxdet/numbers/input_uses.hpp"
 #include "onnxdet/numbers/thresholds.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -138,12 +140,16 @@ class Follower {
     const std::string op = node.op();
     Row row = row_of(node, slot);
     const auto other = [&] { return numbers_in(constant_of(node, slot == 0 ? 1 : 0)); };
-    if (is_among(op, "Greater GreaterOrEqual Less LessOrEqual Equal Min Max Clip CDist")) {
+    if (is_comparison(node) || op == "CDist") {
       for (std::size_t i = 0; i < node.input_count(); ++i) mark(row, numbers_in(constant_of(node, i)));
     }
     for (const char* name : {"min", "max", "threshold", "support_vectors", "replaced_value_float"})
       mark(row, numbers_in(node, name));
     for (const double key : numbers_in(node, "keys_int64s keys_floats cats_int64s")) mark(row, {key});
+    // Ties and halves are where these have a choice.
+    if (is_among(op, "ArgMax ArgMin TopK Hardmax Sign Round Floor Ceil")) {
+      for (const double number : {0.0, 0.5}) mark(row, {number});
+    }
     if (op == "ThresholdedRelu" || op == "Shrink") mark(row, numbers_in(node, "alpha lambd"));
     const Numbers features = numbers_in(node, "nodes_featureids");
     const Numbers splits = numbers_in(node, "nodes_values nodes_values_as_tensor nodes_splits");
@@ -209,7 +215,28 @@ inline void keep_distinct(Numbers& numbers) {
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
 }
 
+inline Numbers bounds_in(const Model& model) {
+  Numbers bounds;
+  for (const NodeView& node : model.nodes()) {
+    for (const ValueView& input : is_comparison(node) ? node.inputs() : std::vector<ValueView>()) {
+      const std::optional<Tensor> constant = input.constant();
+      if (!constant || constant->element_count() != 1 || !is_floating(constant->dtype())) continue;
+      for (const double bound : numbers_in(constant)) bounds.push_back(std::abs(bound));
+    }
+  }
+  keep_distinct(bounds);
+  return bounds;
+}
+
 }  // namespace threshold_search
+
+ONNXDET_API std::vector<double> unshared_bounds(const Model& first, const Model& second) {
+  const std::vector<double> a = threshold_search::bounds_in(first);
+  const std::vector<double> b = threshold_search::bounds_in(second);
+  std::vector<double> unshared;
+  std::set_symmetric_difference(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(unshared));
+  return unshared;
+}
 
 ONNXDET_API Thresholds find_thresholds(const Model& first, const Model& second,
                                        std::span<const std::pair<ValueView, ValueView>> inputs) {

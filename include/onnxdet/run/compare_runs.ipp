@@ -124,7 +124,8 @@ class Comparer {
       }
       return first_.run(drawn).error;
     };
-    return on(input_sets(first_.model, drawer, thresholds, random, trial));
+    return on(input_sets(first_.model, drawer, thresholds, unshared_bounds(flat_first_.model(), flat_second_.model()),
+                         random, trial));
   }
 
   RunComparison on(const std::vector<InputsToTry>& sets) {

@@ -20,10 +20,11 @@ struct InputsToTry {
   bool is_exact = true;
 };
 
-/// The first set passes `trial`, and the others may not. They refer to `drawer` and `thresholds`.
+/// The first set passes `trial`, and the others may not. They refer to `drawer` and `thresholds`. `bounds` are
+/// further magnitudes to reach.
 ONNXDET_API std::vector<InputsToTry> input_sets(const Model& model, const InputDrawer& drawer,
-                                                const Thresholds& thresholds, const RandomOptions& options,
-                                                const InputSizes::Trial& trial);
+                                                const Thresholds& thresholds, std::vector<double> bounds,
+                                                const RandomOptions& options, const InputSizes::Trial& trial);
 
 }  // namespace onnxdet::inline v1::detail
 

@@ -63,8 +63,8 @@ inline bool takes_a_table(const Model& model) {
 }  // namespace set_choice
 
 ONNXDET_API std::vector<InputsToTry> input_sets(const Model& model, const InputDrawer& drawer,
-                                                const Thresholds& thresholds, const RandomOptions& options,
-                                                const InputSizes::Trial& trial) {
+                                                const Thresholds& thresholds, std::vector<double> bounds,
+                                                const RandomOptions& options, const InputSizes::Trial& trial) {
   using namespace set_choice;
   const InputSizes& symbols = drawer.sizes();
   const SizeChoice choice{symbols, trial, symbols.solve(!options.default_size, trial), !options.default_size};
@@ -101,6 +101,10 @@ ONNXDET_API std::vector<InputsToTry> input_sets(const Model& model, const InputD
   add(longer, {.floats = {-32, 32}});
   add(usual, {.floats = {0, 256}, .wide_integers = true});
   add(many, {.floats = {-1024, 1024}});
+  constexpr std::size_t most_bounds = 4;
+  erase_where(bounds, [](double bound) { return bound < 1e-20 || bound > 1e12 || (bound > 0x1p-8 && bound < 256); });
+  for (std::size_t i = 0; has_floats && i < std::min(bounds.size(), most_bounds); ++i)
+    add(many, {.floats = {-4 * bounds[i], 4 * bounds[i]}});
   // Long enough to pass a window of attention, where that is cheap.
   if (const Sizes longest = choice.first_that_runs({choice.scaled(1, 64), choice.scaled(1, 32)}, 2048);
       longest != usual)
