@@ -77,7 +77,8 @@ def change_weight(node: onnx.NodeProto, weights: Weights, random: Random) -> str
     if random.random() < 0.5:
         array.flat[random.randrange(array.size)] += 0.5
     else:
-        array *= np.float32(1.05)
+        with np.errstate(over="ignore"):  # The fill value of a mask is the largest float.
+            array *= np.float32(1.05)
     weights[name].CopyFrom(numpy_helper.from_array(array, weights[name].name))
     return name
 
@@ -201,7 +202,7 @@ def main() -> int:
     parser.add_argument("folders", type=Path, nargs="+", help="folders to search for model.onnx")
     parser.add_argument("--changes", type=int, default=2, help="how many of each kind to plant in each model")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--opsets", type=int, nargs="*", default=[14, 23], help="those to convert to")
+    parser.add_argument("--opsets", type=int, nargs="*", default=[14, 21], help="those to convert to")
     parser.add_argument("--only-changes", action="store_true", help="leave out the other forms")
     arguments = parser.parse_args()
     paths = [path for folder in arguments.folders for path in sorted(folder.rglob("model.onnx"))]
