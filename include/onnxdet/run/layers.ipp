@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 
+#include "onnxdet/base/sort.hpp"
 #include "onnxdet/run/culprits.hpp"
 #include "onnxdet/run/layers.hpp"
 
@@ -34,8 +34,7 @@ ONNXDET_API std::vector<LayerError> compare_layers(const Model& first, const Mod
     if (const std::optional<ValueView> namesake = b.flat.model().find_value(x.name())) consider(x, *namesake);
     if (const LayerError* row = nearest.find(id_of(x))) rows.push_back(*row);
   }
-  std::stable_sort(rows.begin(), rows.end(),
-                   [](const LayerError& x, const LayerError& y) { return x.relative_error > y.relative_error; });
+  sort_stably(rows, [](const LayerError& x, const LayerError& y) { return x.relative_error > y.relative_error; });
   return rows;
 }
 
