@@ -61,9 +61,9 @@ class IndexCase(Case):
 
     def slice(self, axis):
         bounds = [self.bound(axis, self.random.randint(-7, 7)) for _ in range(2)]
-        if self.random.random() < 0.05:
+        if self.random.random() < 0.15:
             far = self.random.choice([2**63 - 1, -(2**63), 2**31 - 1, -(2**31)])
-            bounds[self.random.randrange(2)] = far, far
+            bounds[self.random.randrange(2)] = far if self.random.random() < 0.5 else self.add_input(np.array(far)), far
         step = self.random.choice([None, None, 1, 2, 3, -1, -1, -2, -3])
         written = step
         if step and self.random.random() < 0.15:

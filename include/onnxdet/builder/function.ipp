@@ -81,7 +81,7 @@ ONNXDET_API OperatorName Function::name() const { return definition_->name; }
 ONNXDET_API Values Function::operator()(const ListView<Operand>& arguments, const ListView<Attribute>& attributes,
                                         SourceLocation location) const {
   const detail::Request request{
-      .location = location, .op = name(), .more_operands = arguments, .attributes = attributes};
+      .location = location, .op = definition_->name, .more_operands = arguments, .attributes = attributes};
   detail::Recorder& recorder = detail::recorder_for(request);
   return recorder.attempt(location,
                           [&] { return detail::FunctionTable::of(recorder).call(recorder, definition_, request); });

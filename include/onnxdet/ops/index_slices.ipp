@@ -50,6 +50,14 @@ inline bool starts_within(const Operand& start, const Dim& size) {
   return proven_at_most(-1, first) || proven_at_most(0 - size, first);
 }
 
+/// Going backward, onnxruntime reads the largest integers as "to the front". They should take nothing, as -1 does.
+inline bool may_be_misread(const Operand& stop) { return stop.value || integer_in(stop) >= INT32_MAX; }
+
+inline Operand backward_stop(const Operand& stop) {
+  if (!may_be_misread(stop)) return or_else(stop, INT64_MIN);
+  return stop.value ? Operand(op::Where(op::Less(stop, INT32_MAX), stop, -1)) : Operand(std::int64_t{-1});
+}
+
 class Slicer {
  public:
   explicit Slicer(Value value) : value_(value) {}
@@ -78,9 +86,7 @@ class Slicer {
 
   void add_backward(const Cut& cut) {
     const std::optional<std::int64_t> start = integer_in(cut.start);
-    Operand stop = or_else(cut.stop, INT64_MIN);
-    // onnxruntime reads the largest integers as "to the front". Like them, -1 takes nothing.
-    if (integer_in(stop) >= INT32_MAX) stop = std::int64_t{-1};
+    const Operand stop = backward_stop(cut.stop);
     const std::optional<std::int64_t> end = integer_in(stop);
     if (starts_within(cut.start, value_.shape()[cut.axis])) {
       cuts_.push_back({cut.axis, or_else(cut.start, -1), stop, cut.step});
@@ -97,7 +103,8 @@ class Slicer {
   void add_either_way(const Cut& cut) {
     const Value backward = op::Less(scalar(cut.step), 0);
     Cut written = cut;
-    if (cut.stop.kind == Argument::Kind::Absent) written.stop = op::Where(backward, INT64_MIN, INT64_MAX);
+    if (cut.stop.kind == Argument::Kind::Absent || may_be_misread(cut.stop))
+      written.stop = op::Where(backward, backward_stop(cut.stop), or_else(cut.stop, INT64_MAX));
     if (cut.start.kind == Argument::Kind::Absent) written.start = op::Where(backward, -1, 0);
     if (!starts_within(cut.start, value_.shape()[cut.axis]))
       written.stop = op::Where(op::And(backward, is_before_front(cut)), 0, scalar(written.stop));
