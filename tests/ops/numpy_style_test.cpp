@@ -1,5 +1,6 @@
 // What numpy cannot judge of indexing and logic: the nodes, the refusals, and handles as keys.
 #include <map>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <unordered_set>
@@ -61,6 +62,15 @@ TEST_CASE("a mistake in an index expression names the caller's line") {
   CHECK_REFUSED(x.at(0).set({1, 2, 3}), ShapeMismatch, "does not broadcast");
   CHECK_REFUSED(x.at(0).set(g.constant(1)), TypeMismatch, "expected float");
   CHECK_REFUSED(x(std::vector{0, 1}, std::vector{0, 1, 2}), ShapeMismatch, "numpy_style_test.cpp");
+}
+
+TEST_CASE("a C++ bool is no condition of a Where") {
+  GraphBuilder g("g");
+  const Value x = g.add_input("x", {DataType::Float, {2}});
+  const std::optional<Value> mask = x > 0;
+  CHECK_REFUSED(op::Where(!mask, x, 0), InvalidArgument, "is a C++ bool");
+  CHECK(op::Where(!*mask, x, 0).type() == x.type());
+  CHECK(op::Where(g.constant(true), x, 0).type() == x.type());
 }
 
 TEST_CASE("a value is a key, and `is` compares handles") {

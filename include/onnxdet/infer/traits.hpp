@@ -101,6 +101,8 @@ struct Traits {
   /// and where it does so only if that type is a floating one.
   InputSet follows_float_operand{};
   InputTypedBy typed_by_attribute{};
+  /// Input 0 chooses among the others as the model runs, so a single C++ `bool` there is a mistake.
+  bool chooses = false;
   /// Absent inputs at the end of the list keep their slots.
   bool keeps_absent_inputs = false;
   /// A 0 in input 1 copies a size of input 0, unless the node has `allowzero`.

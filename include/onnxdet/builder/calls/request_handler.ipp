@@ -40,6 +40,13 @@ inline void refuse_older_form(const Signature& signature, std::span<const Attrib
   }
 }
 
+/// `!` and `&&` on a `std::optional<Value>`, or a test of a pointer, look like logic on values but give a `bool`.
+inline void refuse_fixed_condition(const Operand& condition) {
+  if (condition.kind != Argument::Kind::Number || condition.dtype != DataType::Bool) return;
+  fail(ErrorCode::InvalidArgument,
+       {"the condition is a C++ bool, which the model cannot decide; choose with ?: or pass g.constant(flag)"});
+}
+
 /// The type that a literal should have where its type variable gives it no partner, but the operator does.
 inline std::optional<DataType> preferred_type(const Request& request, const Traits& traits, const Call& call,
                                               std::size_t input) {
@@ -182,6 +189,7 @@ ONNXDET_API Call RequestHandler::prepare(const Request& request, const OperatorP
     DataType dtype = DataType::Int64;
     for (input = 0; *input < request.operand_count(); ++*input) {
       const Operand& operand = request.operand(*input);
+      if (traits.chooses && *input == 0) request_handler::refuse_fixed_condition(operand);
       const bool described = signature != nullptr && !signature->inputs.empty();
       const ParameterView* parameter = described ? &parameter_at(signature->inputs, *input) : nullptr;
       const bool needs_type = !operand.value && operand.kind != Argument::Kind::Absent;

@@ -35,6 +35,7 @@ struct OperatorRef {
   OperatorRef(std::string_view operator_domain, std::string_view operator_name)
       : domain(operator_domain), name(operator_name) {}
   OperatorRef(const OperatorName& op) : domain(op.domain), name(op.name), is_unchecked(op.is_unchecked) {}
+  OperatorRef(OperatorName&&) = delete;
 
   std::string_view domain;
   std::string_view name;

@@ -342,7 +342,7 @@ inline constexpr RuleEntry rules[] = {
     {"Tan", same_shape, pointwise},
     {"Tanh", same_shape, pointwise},
     {"ThresholdedRelu", same_shape, pointwise},
-    {"Where", where, pointwise},
+    {"Where", where, {.elementwise = true, .chooses = true}},
     {"Xor", [](Node& node) { combine(node, just_one); }, symmetric},
 };
 
