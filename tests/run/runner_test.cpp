@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -45,6 +46,10 @@ TEST_CASE("every element type that onnxruntime has goes in and comes out") {
     CHECK(results["wide"] == numbers);
     CHECK(results["narrow"] == numbers.cast(dtype));
   }
+}
+
+TEST_CASE("a program that runs models has decided on telemetry before it starts") {
+  CHECK(std::getenv("ORT_DISABLE_TELEMETRY") != nullptr);
 }
 
 TEST_CASE("strings, sequences, maps and optionals go in and come out") {

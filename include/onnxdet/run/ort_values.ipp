@@ -14,9 +14,7 @@ namespace ort_values {
 
 static_assert(std::endian::native == std::endian::little, "a tensor's bytes are handed to onnxruntime as they are");
 
-/// onnxruntime takes ONNX's number for every element type. In what it gives back, the last three have others.
-inline ONNXTensorElementDataType ort_type(DataType dtype) { return static_cast<ONNXTensorElementDataType>(dtype); }
-
+/// onnxruntime numbers the last three element types otherwise than ONNX does.
 inline DataType our_type(ONNXTensorElementDataType type) {
   // These are numbers, because the library that is loaded may be newer than the header.
   if (static_cast<int>(type) == 24) return DataType::UInt2;
@@ -24,6 +22,21 @@ inline DataType our_type(ONNXTensorElementDataType type) {
   if (static_cast<int>(type) == 26) return DataType::Float8E8M0;
   if (const std::optional<DataType> same = data_type_from_code(type)) return *same;
   fail(ErrorCode::RunFailed, {"onnxruntime gave a tensor of its type ", static_cast<int>(type), ", which is unknown"});
+}
+
+/// Some releases take ONNX's numbers for those three, and later ones their own. So the library is asked which number
+/// makes a tensor of this type.
+inline ONNXTensorElementDataType ort_type(DataType dtype) {
+  if (dtype < DataType::Float8E8M0) return static_cast<ONNXTensorElementDataType>(dtype);
+  for (const int number : {24, 25, 26}) {
+    const auto code = static_cast<ONNXTensorElementDataType>(number);
+    OrtValue* made = nullptr;
+    const Ort::Status status(
+        Ort::GetApi().CreateTensorAsOrtValue(Ort::AllocatorWithDefaultOptions(), nullptr, 0, code, &made));
+    const Ort::Value scalar(made);
+    if (status.IsOK() && our_type(scalar.GetTensorTypeAndShapeInfo().GetElementType()) == dtype) return code;
+  }
+  fail(ErrorCode::RunFailed, {"onnxruntime ", Ort::GetVersionString(), " has no tensors of ", dtype});
 }
 
 inline Ort::Value tensor_to_ort(const Tensor& tensor) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdlib>
 #include <optional>
 #include <random>
+#include <string_view>
 #include <system_error>
 #include <utility>
 
@@ -14,6 +16,29 @@
 
 namespace onnxdet::inline v1::detail {
 namespace sessions {
+
+/// From release 1.30, onnxruntime uploads telemetry unless this variable forbids it. A value that the user has set
+/// stays.
+inline bool settle_telemetry() noexcept {
+  constexpr const char* variable = "ORT_DISABLE_TELEMETRY";
+  if (const char* given = std::getenv(variable)) return std::string_view(given) == "0";
+#ifdef _WIN32
+  _putenv_s(variable, "1");
+#else
+  setenv(variable, "1", 1);
+#endif
+  return false;
+}
+
+/// It is first done before `main`, since the environment may not change while other threads run.
+inline const bool telemetry_at_start = settle_telemetry();
+
+inline Ort::Env quiet_environment() {
+  const bool is_allowed = settle_telemetry();
+  Ort::Env environment(ORT_LOGGING_LEVEL_FATAL, "onnxdet");
+  if (!is_allowed) environment.DisableTelemetryEvents();
+  return environment;
+}
 
 /// In memory a weight is held three times while the model loads; from a file, onnxruntime maps it.
 inline constexpr std::uint64_t most_bytes_in_memory = std::uint64_t{1} << 30U;
@@ -100,7 +125,7 @@ inline bool takes_opset(const Ort::Env& environment, int opset) {
 
 /// The session comes last, so that it ends before what it needs.
 struct Session::State {
-  Ort::Env environment{ORT_LOGGING_LEVEL_FATAL, "onnxdet"};
+  Ort::Env environment = sessions::quiet_environment();
   std::optional<sessions::TemporaryFolder> folder;
   Ort::Session session{nullptr};
 };
