@@ -159,6 +159,13 @@ def test_a_value_of_unknown_rank_is_an_input_or_output_only_once_it_has_one(verb
         assert "--type" in verb("edit", model, "--type", wrong, status=2)
 
 
+def test_an_output_of_an_unknown_kind_of_type_becomes_no_input(verb):
+    model = parse("g (float[2] x) => (float[2] t, float[2] y) { t = com.example.Wrap (x)  y = com.example.Open (t) }")
+    model.opset_import.add(domain="com.example", version=1)
+    model.graph.output[0].type.opaque_type.name = "box"
+    assert "type of 't'" in verb("extract", model, "--inputs", "t", "--outputs", "y", status=1)
+
+
 def loops():
     """The names of the inner values are free in the main graph."""
     return parse("""

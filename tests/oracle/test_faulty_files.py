@@ -50,6 +50,12 @@ FAULTY = {
 }
 
 
+def test_a_repair_hides_no_contradiction_between_an_output_and_its_constant(onnxdet):
+    model = parse("t = Relu (x)", "float[2] y")
+    model.graph.initializer.extend([onnx.numpy_helper.from_array(np.ones(3, np.int32), "y")] * 2)
+    assert "defined twice" in onnxdet(["infer"], model, status=1)[1]
+
+
 @pytest.mark.parametrize("note", FAULTY)
 def test_a_fault_with_one_repair_is_repaired_aloud(onnxdet, note):
     model = FAULTY[note]

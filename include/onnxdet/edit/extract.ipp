@@ -87,6 +87,8 @@ class Cut {
       if (!editor_.is_used(input)) {
         editor_.split_off(input);
       } else if (!was_input.contains(input)) {
+        if (model_.type_of(input) == nullptr && types_.is_on_interface(input))
+          fail(ErrorCode::TypeMismatch, {"the type of ", quote(model_.values[input].name), " is not known"});
         require_rank(model_, input, "an input");
       }
     }

@@ -67,11 +67,17 @@ class Repairer {
     for (const RedefinedConstant& twice : find_redefined_constants(model_)) {
       if (!twice.is_equal) continue;
       const ValueId value = editor_.is_output(twice.later) ? twice.earlier : twice.later;
+      // Renaming would hide from `check` that an output declares another type than its constant has.
+      if (has_own_declaration(twice.earlier) || has_own_declaration(twice.later)) continue;
       const Name name = model_.values[value].name;
       editor_.rename(value, editor_.fresh_name(name));
       note({"renamed one of two equal constants ", quote(name), " to ", quote(model_.values[value].name)});
     }
     close_note();
+  }
+
+  bool has_own_declaration(ValueId value) const {
+    return !model_.notes_at(model_.values[value].notes).written_type.empty();
   }
 
   void correct_types() {
