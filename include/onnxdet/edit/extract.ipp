@@ -87,9 +87,11 @@ class Cut {
       if (!editor_.is_used(input)) {
         editor_.split_off(input);
       } else if (!was_input.contains(input)) {
-        if (model_.type_of(input) == nullptr && types_.is_on_interface(input))
-          fail(ErrorCode::TypeMismatch, {"the type of ", quote(model_.values[input].name), " is not known"});
         require_rank(model_, input, "an input");
+        if (model_.type_of(input) == nullptr) {
+          fail(ErrorCode::TypeMismatch,
+               {"the type of ", quote(model_.values[input].name), " is of a kind that this library does not know"});
+        }
       }
     }
     // IR 3 lists the weights too.
