@@ -2,7 +2,8 @@
 
 option(ONNXDET_WARNINGS_AS_ERRORS "Fail on a warning in this repository's code" OFF)
 option(ONNXDET_UNITY_BUILD "Compile each folder of bodies or of tests as one file: quicker from cold" OFF)
-option(ONNXDET_PRECOMPILE_HEADERS "Parse the library's headers once for all tests: quicker from cold" OFF)
+cmake_dependent_option(ONNXDET_PRECOMPILE_HEADERS "Parse the library's headers once for all tests: quicker from cold" OFF
+                       ONNXDET_BUILD_TESTS OFF)
 option(ONNXDET_USE_SINGLE_HEADER "Build everything on the single header instead of include/" OFF)
 
 include(CheckLinkerFlag)
