@@ -12,9 +12,6 @@
 namespace onnxdet::inline v1::detail {
 namespace constant_values {
 
-/// A result that rests on more lazy ones is computed at once, so that reading it takes bounded time and stack.
-inline constexpr std::size_t most_lazy_steps = 16;
-
 inline Evaluator evaluator_for(const NodeView& node) {
   for (const std::span<const EvaluatorRow> table : {moving_evaluators(), computing_evaluators()}) {
     for (const EvaluatorRow& row : table) {
@@ -79,7 +76,7 @@ ONNXDET_API void Constants::evaluate(const NodeView& node) {
   const Operation operation(model, id, *find_standard(signature->name), *signature);
   const std::vector<Tensor> results = constant_values::evaluator_for(node)({operation, inputs, types, steps > 1});
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const bool stays_lazy = steps <= constant_values::most_lazy_steps;
+    const bool stays_lazy = steps <= most_lazy_steps;
     known_[model.outputs_of(id)[i]] = {stays_lazy ? results[i] : results[i].loaded(), stays_lazy ? steps : 0};
   }
 }

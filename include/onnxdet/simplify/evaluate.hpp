@@ -23,6 +23,9 @@ inline constexpr std::uint64_t most_eager_elements = 1U << 14U;
 /// A larger weight is read only when the model is saved, unless many folds are stacked on it.
 inline constexpr std::uint64_t most_read_bytes = std::uint64_t{16} << 20U;
 
+/// A lazy result that rests on more folds is computed at once, so that reading it takes bounded time and stack.
+inline constexpr std::size_t most_lazy_steps = 16;
+
 /// A node that its rule has checked.
 struct Evaluation {
   const Operation& node;

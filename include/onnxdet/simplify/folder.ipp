@@ -14,8 +14,6 @@
 namespace onnxdet::inline v1::detail {
 namespace folding {
 
-/// A lazy result that rests on more folds is computed at once, so that reading it takes bounded time and stack.
-inline constexpr std::size_t most_lazy_steps = 16;
 /// A weight with more readers than this is not taken to be shared out among them.
 inline constexpr std::size_t most_sharers = 64;
 
@@ -201,7 +199,7 @@ ONNXDET_API bool Folder::fold(const Operation& node) {
     if (results[i].type() != types[i] || results[i].byte_count() > room) return false;
     room -= results[i].byte_count();
     if (results[i].dtype() == DataType::String || resident_bytes(results[i]) != nullptr) continue;
-    if (steps > folding::most_lazy_steps) {
+    if (steps > most_lazy_steps) {
       results[i] = TensorData::resident(results[i]);
     } else {
       steps_[node.output(i)] = steps;
