@@ -103,18 +103,22 @@ struct Projections {
 /// Turns the queries and keys by their positions, attends, and extends the cache. Every layer calls the same one.
 using Attend = std::function<Value(const Projections& given, Cache& cache)>;
 
+Value attend_to_visible(const Config& config, const Positions& at, const Projections& turned, Cache& cache) {
+  const auto mixed = op::Attention(turned.query, turned.key, turned.value,
+                                   {.attn_mask = at.visible,
+                                    .kv_num_heads = config.key_value_heads,
+                                    .past_key = cache.key,
+                                    .past_value = cache.value,
+                                    .q_num_heads = config.heads});
+  cache = {mixed.present_key, mixed.present_value};
+  return mixed.y;
+}
+
 Attend standard_attention(const Config& config, const Positions& at) {
   return [&config, at](const Projections& given, Cache& cache) {
     const Value query = op::RotaryEmbedding(given.query, at.cos, at.sin, {.num_heads = config.heads});
     const Value key = op::RotaryEmbedding(given.key, at.cos, at.sin, {.num_heads = config.key_value_heads});
-    const auto mixed = op::Attention(query, key, given.value,
-                                     {.attn_mask = at.visible,
-                                      .kv_num_heads = config.key_value_heads,
-                                      .past_key = cache.key,
-                                      .past_value = cache.value,
-                                      .q_num_heads = config.heads});
-    cache = {mixed.present_key, mixed.present_value};
-    return mixed.y;
+    return attend_to_visible(config, at, {query, key, given.value}, cache);
   };
 }
 
@@ -137,11 +141,17 @@ Attend fused_attention(const Config& config, const Positions& at) {
   return [=, &config](const Projections& given, Cache& cache) {
     const Value query = contrib::RotaryEmbedding(given.query, rows, cos, sin);
     const Value key = contrib::RotaryEmbedding(given.key, rows, cos, sin);
-    const auto mixed = contrib::GroupQueryAttention(
-        query, last_keys, total, config.key_value_heads, config.heads,
-        {.attention_bias = bias, .key = key, .past_key = cache.key, .past_value = cache.value, .value = given.value});
-    cache = {mixed.present_key, mixed.present_value};
-    return mixed.output;
+    try {
+      const auto mixed = contrib::GroupQueryAttention(
+          query, last_keys, total, config.key_value_heads, config.heads,
+          {.attention_bias = bias, .key = key, .past_key = cache.key, .past_value = cache.value, .value = given.value});
+      cache = {mixed.present_key, mixed.present_value};
+      return mixed.output;
+    } catch (const Error& error) {
+      // Before release 1.22 it takes no mask. A refused call leaves the builder as it was.
+      if (error.code() != ErrorCode::UnsupportedByTarget) throw;
+      return attend_to_visible(config, at, {query, key, given.value}, cache);
+    }
   };
 }
 
@@ -171,8 +181,9 @@ void layer(const Config& config, const Module& module, Stream& stream, const Att
 
 }  // namespace
 
-Model build_decoder(const Config& config, example::Checkpoint checkpoint, const Storage& storage, int opset) {
-  GraphBuilder g("llama", {.opset = opset});
+Model build_decoder(const Config& config, example::Checkpoint checkpoint, const Storage& storage,
+                    const BuilderOptions& options) {
+  GraphBuilder g("llama", options);
   // Older checkpoints store this table, which the config determines.
   std::erase_if(checkpoint, [](const auto& entry) { return entry.first.ends_with("rotary_emb.inv_freq"); });
   example::Weights weights{g, std::move(checkpoint), storage.dtype};

@@ -23,6 +23,7 @@ struct Storage {
   bool int8_activations = false;  ///< Lets those round what they multiply to 8 bits.
 };
 
-onnxdet::Model build_decoder(const Config& config, example::Checkpoint checkpoint, const Storage& storage, int opset);
+onnxdet::Model build_decoder(const Config& config, example::Checkpoint checkpoint, const Storage& storage,
+                             const onnxdet::BuilderOptions& options);
 
 }  // namespace llama

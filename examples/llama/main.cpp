@@ -4,6 +4,7 @@
 #include <exception>
 #include <filesystem>
 #include <iostream>
+#include <onnxdet/onnxruntime.hpp>
 #include <onnxdet/safetensors.hpp>
 
 #include "decoder.hpp"
@@ -12,6 +13,7 @@ int main(int argc, char** argv) {
   std::filesystem::path folder;
   std::filesystem::path output;
   int opset = 21;
+  std::string runtime;
   bool float16 = false;
   bool int4 = false;
   std::int64_t block = 32;
@@ -27,6 +29,7 @@ int main(int argc, char** argv) {
   app.add_option("--opset", opset, "21 or later for --int4 without --fused")
       ->check(CLI::Range(11, 27))
       ->capture_default_str();
+  app.add_option("--target", runtime, "The release that is to run it, such as onnxruntime-1.20");
   app.add_flag("--float16", float16, "Store and compute in float16 rather than float32");
   CLI::Option* quantize = app.add_flag("--int4", int4, "Quantize the matrices to 4 bits");
   app.add_option("--block", block, "Weights that share a scale")
@@ -50,7 +53,9 @@ int main(int argc, char** argv) {
     const llama::Storage storage{float16 ? onnxdet::DataType::Float16 : onnxdet::DataType::Float,
                                  int4 ? std::optional(block) : std::nullopt, fused, int8_activations};
     const llama::Config config = llama::read_config(folder / "config.json");
-    const onnxdet::Model model = llama::build_decoder(config, onnxdet::load_safetensors(folder), storage, opset);
+    const onnxdet::Target target = runtime.empty() ? onnxdet::Target() : onnxdet::target_named(runtime);
+    const onnxdet::Model model =
+        llama::build_decoder(config, onnxdet::load_safetensors(folder), storage, {.opset = opset, .target = target});
 
     const auto report = [&](std::uint64_t written, std::uint64_t total) {
       if (progress) std::cerr << '\r' << written * 100 / total << (written == total ? "%\n" : "%");

@@ -41,7 +41,44 @@ TEST_CASE("only the measured releases are targets") {
   CHECK(onnxruntime_cpu("1.20.1").opset() == 21);
   CHECK(onnxruntime_cpu("1.16").ir_version() == 9);
   CHECK(onnxruntime_cpu_releases().front().name() == "onnxruntime 1.16");
-  CHECK_REFUSED(onnxruntime_cpu("1.2"), InvalidArgument, "1.16, 1.17, 1.18");
+  CHECK(onnxruntime_cpu("1.26.1").name() == "onnxruntime 1.26");
+  CHECK(onnxruntime_cpu().name() == onnxruntime_cpu_releases().back().name());
+  CHECK_REFUSED(onnxruntime_cpu("1.2"), InvalidArgument, "the nearest that was is 1.16");
+  CHECK_REFUSED(onnxruntime_cpu("1.28"), InvalidArgument, "the nearest that were are 1.27 and 1.29");
+  CHECK_REFUSED(onnxruntime_cpu("1.26x"), InvalidArgument, "is no release");
+}
+
+TEST_CASE("a target is named as people type it") {
+  for (const char* name : {"onnxruntime-1.20", "ORT1.20", "ort-1.20.1", "OnnxRuntime 1.20", "onnxruntime==1.20.0"})
+    CHECK(target_named(name).name() == "onnxruntime 1.20");
+  CHECK(target_named("onnxruntime").name() == onnxruntime_cpu().name());
+  CHECK((!target_named("ONNX") && !target_named("onnx").is_default()));
+  CHECK_REFUSED(target_named(""), InvalidArgument, "a target is onnx");
+}
+
+TEST_CASE("a call of onnxruntime's own operator is written as the release needs it") {
+  const auto product = [](const char* release) {
+    GraphBuilder g = builder_for(release);
+    const Value x = g.add_input("x", {DataType::Float, {1, 32}});
+    const Value levels = g.add_input("w", {DataType::UInt8, {2, 1, 16}});
+    const Value scales = g.add_input("s", {DataType::Float, {2}});
+    g.add_output("y", contrib::MatMulNBits(x, levels, scales, 32, 2, 32, {.weight_prepacked = 0}));
+    return g.finish();
+  };
+  const Model old = product("1.20");
+  CHECK(old.nodes()[0].attribute("bits")->as_int() == 4);
+  CHECK(old.nodes()[0].attribute("weight_prepacked") == nullptr);
+  const Model recent = product("1.31");
+  CHECK(recent.nodes()[0].attribute("bits") == nullptr);
+  CHECK(check(recent, onnxruntime_cpu("1.20")).at(0).id == "own-signature");
+  CHECK(fingerprint(convert(recent, {.target = onnxruntime_cpu("1.20")}).model) == fingerprint(old));
+
+  GraphBuilder g = builder_for("1.20");
+  const Value q = g.add_input("q", {DataType::Float, {1, 2, 8}});
+  const auto attended = contrib::MultiHeadAttention(q, 2, {.key = q, .value = q});
+  g.add_output("y", attended.output);
+  CHECK(check(g.finish(), onnxruntime_cpu("1.20")).empty());
+  CHECK_REFUSED(op::Neg(attended.qk), UnsupportedByTarget, "onnxruntime 1.20 does not have it");
 }
 
 TEST_CASE("a call without a kernel or a workaround names what would work, and leaves the builder as it was") {

@@ -181,6 +181,14 @@ def test_fused_int4_matches_numpy_on_rounded_weights(convert, tmp_path, weights,
     assert fused_error(tmp_path / "model.onnx", CONFIG, rounded(weights, block)) < tolerance
 
 
+@pytest.mark.parametrize("release", ["1.20", "1.31"])
+def test_the_fused_model_suits_its_target(bin_dir, convert, tmp_path, weights, release):
+    convert("--fused", "--int4", "--target", f"onnxruntime-{release}")
+    run(bin_dir / "onnxdet", "check", "--target", f"onnxruntime-{release}", tmp_path / "model.onnx")
+    assert ("GroupQueryAttention" in operators_of(tmp_path / "model.onnx")) == (release == "1.31")
+    assert fused_error(tmp_path / "model.onnx", CONFIG, rounded(weights, 32)) < 1e-4
+
+
 def test_what_the_fused_kernels_refuse_is_refused(convert, tmp_path):
     config = CONFIG | {"head_dim": 12}
     reference.write_checkpoint(tmp_path, config, reference.random_weights(config))

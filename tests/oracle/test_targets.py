@@ -20,6 +20,7 @@ import cases
 import faults
 import graphs
 import optimizer_faults
+import own_operators
 import runtimes
 import sweep
 import variants
@@ -67,6 +68,15 @@ def test_check_passes_what_loads_and_convert_makes_more_load(program, runtime):
             counts["mended"] += 1
     assert counts[False, True] == 0 and counts[True, False] <= 0.02 * len(models)
     assert counts[True, True] > 150 and counts["mended"] > 50
+
+
+def test_own_operators_pass_just_where_their_kernels_run(program, runtime):
+    chosen = ("Attention/", "Fused", "GroupQueryAttention/0", "MatMulNBits/", "MoE/0", "QLinearSigmoid")
+    nodes = [case for case in own_operators.all_cases(runtime.registered[0]) if case.name.startswith(chosen)]
+    results = list(sweep.sweep_own_operators(program, runtime, nodes))
+    counts = Counter(kind for kind, _ in results)
+    assert counts["fails, passed"] <= 1 and counts["runs, refused"] <= 0.03 * len(nodes), [r for r in results if r[1]]
+    assert counts["fails, refused"] > 300 and counts["runs, passed"] > 300
 
 
 def test_random_graphs_that_build_run_with_the_right_numbers(program, runtime):
@@ -125,7 +135,7 @@ def test_the_command_converts_for_a_release_and_says_what_it_changed(bin_dir, tm
     assert re.search(r"from opset 23 to 21.*rewrote the Where.*IR version from 11 to 10", notes, re.DOTALL)
     check(out)
     assert "onnxruntime 1.18 is the oldest" in run(onnxdet, "info", out).stdout
-    assert "1.22, 1.24 and 1.26" in run(onnxdet, "check", "--target", "onnxruntime-1.23", path, status=2).stderr
+    assert "1.27 and 1.29" in run(onnxdet, "check", "--target", "onnxruntime-1.28", path, status=2).stderr
     run(onnxdet, "check", "--target", "tensorrt", path, status=2)
     run(onnxdet, "convert", path, out, status=2)
 

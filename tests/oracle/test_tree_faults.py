@@ -1,6 +1,6 @@
 """Each fault of onnxruntime's tree operators: the runtime has it just where `check` says so, and `convert` avoids it.
 
-ONNXDET_RUNTIME_PYTHON names the Python of another release to ask in place of the oracle's.
+ONNXDET_RELEASE names another release, such as 1.31.1, to ask in place of the oracle's.
 """
 
 import json
@@ -107,7 +107,7 @@ def cases():
 
 @pytest.fixture(scope="module")
 def runtime():
-    child = Runtime(os.environ.get("ONNXDET_RUNTIME_PYTHON", sys.executable))
+    child = Runtime(os.environ.get("ONNXDET_RELEASE"))
     yield child
     child.close()
 

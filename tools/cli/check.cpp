@@ -1,4 +1,5 @@
 // `onnxdet check`: every error of a model.
+#include <algorithm>
 #include <iostream>
 
 #include "files.hpp"
@@ -12,17 +13,26 @@ class CheckVerb final : public Verb {
  public:
   Arguments arguments() override {
     return {{.name = "FILE", .target = &file_, .help = "The model to check; - is standard input", .required = true},
-            target_argument(target_, "Judge as this runtime would, such as onnxruntime-1.26; onnx is any runtime")};
+            target_argument(target_, "Judge as this runtime would, such as onnxruntime-1.26; onnx is any runtime"),
+            {.name = "--ignore",
+             .target = &ignored_,
+             .help = "Leave out the findings of this code, as it stands in brackets: int64-order",
+             .comma_separated = true},
+            {.name = "--all", .target = &lists_all_, .help = "List equal findings one by one"}};
   }
 
   Status run() override {
-    const Target target = target_named(target_);
-    return report(check(read_model(file_), target, onnxruntime_operators()), std::cout);
+    const Target target = chosen_target(target_);
+    std::vector<Finding> findings = check(read_model(file_), target, onnxruntime_operators());
+    std::erase_if(findings, [&](const Finding& finding) { return std::ranges::count(ignored_, finding.id) > 0; });
+    return report(findings, std::cout, !lists_all_);
   }
 
  private:
   std::string file_;
   std::string target_;
+  std::vector<std::string> ignored_;
+  bool lists_all_ = false;
 };
 
 const Listed<CheckVerb> check_listing("check", "List every error of a model");

@@ -23,7 +23,7 @@ class ConvertVerb final : public Verb {
   }
 
   Status run() override {
-    options_.target = target_named(target_);
+    options_.target = chosen_target(target_);
     if (options_.opset == 0 && target_.empty()) throw Unusable("--opset is required, unless there is a --target");
     const Input input(input_);
     const ConvertResult result = convert(input.model, options_);

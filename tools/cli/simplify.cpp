@@ -61,7 +61,7 @@ class SimplifyVerb final : public Verb {
       if (std::none_of(rewrites.begin(), rewrites.end(), [&](const RewriteInfo& known) { return known.name == name; }))
         throw Unusable("--skip: there is no rewrite named " + in_quotes(name) + "; --help lists them");
     }
-    options_.target = target_named(target_);
+    options_.target = chosen_target(target_);
     options_.operators = onnxruntime_operators();
     const Input input(input_);
     const SimplifyResult result = simplify(input.model, options_);

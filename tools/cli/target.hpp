@@ -14,16 +14,11 @@ inline Argument target_argument(std::string& name, const char* help) {
 }
 
 /// No target for an empty name.
-inline Target target_named(std::string_view name) {
-  constexpr std::string_view prefix = "onnxruntime-";
-  if (name.empty()) return {};
-  if (name == "onnx") return plain_onnx();
-  if (!name.starts_with(prefix))
-    throw Unusable("--target must be onnx or a release of onnxruntime, such as onnxruntime-1.26");
+inline Target chosen_target(std::string_view name) {
   try {
-    return onnxruntime_cpu(name.substr(prefix.size()));
-  } catch (const Error& unmeasured) {
-    throw Unusable(unmeasured.what());
+    return name.empty() ? Target() : target_named(name);
+  } catch (const Error& unknown) {
+    throw Unusable(std::string("--target: ") + unknown.what());
   }
 }
 

@@ -1,15 +1,12 @@
 """Writes the table of onnxruntime's CPU kernels, measured in the real releases. With --check, only compares.
 
-Each PYTHON is an interpreter with one release, and by default this one. Their parts of the table are measured anew, and
-the parts of all other releases are kept. To make one:
-
-    micromamba create -p DIR -c conda-forge "onnxruntime=1.20.1=*cpu"
+Each VERSION, such as 1.31.1, is installed and measured anew, and the parts of all other releases are kept. With none,
+that is done for the release that this Python has.
 
 Most of a part is read from the release's registries. They do not say which opsets and IR versions it takes, nor where
 it can inline the function that ONNX gives for an operator, so that is found by loading small models.
 """
 
-import argparse
 import itertools
 import re
 import sys
@@ -22,12 +19,13 @@ from typing import Any
 import onnx
 from onnx import helper
 from onnx.defs import OpSchema
+from output import INCLUDE, parser_for, write_or_check
 from signatures import OLDEST_OPSET, TYPE_FORMS, Pool, type_masks
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "targets"))
 from runtimes import Runtime
 
-TARGET = Path(__file__).resolve().parents[2] / "include/onnxdet/onnxruntime/generated/kernels.hpp"
+TARGET = INCLUDE / "onnxruntime/generated/kernels.hpp"
 DOMAINS = ["", "ai.onnx.ml", "com.microsoft", "com.microsoft.nchwc"]
 OPEN_END = 255  # The last opset of a kernel that lasts as far as its release goes.
 
@@ -101,18 +99,20 @@ def limits(runtime: Runtime) -> tuple[int, list[int]]:
         return runtime.attempt(model_of(helper.make_node("Neg", ["x"], ["y"]), [x], {"": 13} | imports, ir)).loads
 
     ir = max(version for version in range(3, 30) if loads(version, {}))
-    newest = {domain: max(key[2] for key, *_ in runtime.schemas if key[0] == domain) for domain in DOMAINS}
+    newest = {domain: max(s.since for s in runtime.registered[0] if s.domain == domain) for domain in DOMAINS}
     return ir, [max(v for v in range(1, newest[d] + 1) if loads(ir, {d: v})) for d in DOMAINS]
 
 
 def registered_kernels(runtime: Runtime, opsets: list[int]) -> dict[tuple[str, str, int], set[Kernel]]:
     versions = defaultdict(list)
-    for (domain, name, since, deprecated), inputs, outputs in sorted(runtime.schemas):
-        versions[domain, name].append((since, deprecated, inputs, outputs))
+    schemas, kernels = runtime.registered
+    for schema in sorted(schemas):
+        inputs, outputs = ([(f.name, f.type_str) for f in side] for side in (schema.inputs, schema.outputs))
+        versions[schema.domain, schema.name].append((schema.since, schema.deprecated, inputs, outputs))
     found: dict[tuple[str, str, int], set[Kernel]] = defaultdict(set)
     for opset in range(1, opsets[0] + 1):
         found["", "Constant", opset].add(())  # It becomes an initializer as the model is loaded.
-    for domain, name, first, last, types in runtime.kernels:
+    for domain, name, first, last, types in kernels:
         for opset in range(1, opsets[DOMAINS.index(domain)] + 1):
             in_force = [version for version in versions[domain, name] if version[0] <= opset]
             since, deprecated, inputs, outputs = in_force[-1] if in_force else (0, True, [], [])
@@ -168,8 +168,8 @@ def inlined_kernels(runtime: Runtime, release: Release, name: str, opset: int) -
             yield wanted
 
 
-def measure(python: str) -> Release:
-    runtime = Runtime(python)
+def measure(version: str | None) -> Release:
+    runtime = Runtime(version)
     ir, opsets = limits(runtime)
     release = Release(runtime.version, ir, opsets, registered_kernels(runtime, opsets))
     for schema in onnx.defs.get_all_schemas():
@@ -266,19 +266,13 @@ def parse(text: str) -> list[Release]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--check", action="store_true")
-    parser.add_argument("python", nargs="*", default=[sys.executable], metavar="PYTHON")
+    parser = parser_for(__doc__)
+    parser.add_argument("versions", nargs="*", default=[None], metavar="VERSION")
     arguments = parser.parse_args()
     old = TARGET.read_text() if TARGET.exists() else ""
-    releases = [*parse(old), *map(measure, arguments.python)]
+    releases = [*parse(old), *map(measure, arguments.versions)]
     by_minor = {tuple(map(int, release.version.split(".")[:2])): release for release in releases}
-    new = render([release for _, release in sorted(by_minor.items())])
-    if not arguments.check:
-        TARGET.parent.mkdir(parents=True, exist_ok=True)
-        TARGET.write_text(new)
-    elif new != old:
-        sys.exit(f"{TARGET} is out of date")
+    write_or_check(parser, {TARGET: render([release for _, release in sorted(by_minor.items())])})
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from onnx import AttributeProto, defs, helper
-from output import INCLUDE, write_or_check
+from output import INCLUDE, parser_for, write_or_check
+from signatures import supported_schemas
 
 HERE = Path(__file__).resolve().parent
 WIDTH = 120
@@ -71,7 +72,7 @@ class Argument:
 
 def newest_schemas() -> list[defs.OpSchema]:
     newest = {}
-    for schema in sorted(defs.get_all_schemas_with_history(), key=lambda schema: schema.since_version):
+    for schema in supported_schemas():
         if not schema.deprecated and schema.since_version <= FROZEN_AT[schema.domain]:
             newest[schema.name] = schema
     return [newest[name] for name in sorted(newest.keys() - WRITTEN_BY_HAND)]
@@ -234,7 +235,9 @@ def render(
 def main() -> None:
     operators = [Operator(schema) for schema in newest_schemas()]
     summaries = read_summaries("operator_summaries.txt")
-    write_or_check(__doc__, render(operators, summaries, origin="operators.py", folder="ops", namespace="op", needs=[]))
+    write_or_check(
+        parser_for(__doc__), render(operators, summaries, origin="operators.py", folder="ops", namespace="op", needs=[])
+    )
 
 
 if __name__ == "__main__":

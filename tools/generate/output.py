@@ -7,10 +7,14 @@ from pathlib import Path
 INCLUDE = Path(__file__).resolve().parents[2] / "include/onnxdet"
 
 
-def write_or_check(description: str, files: dict[Path, str], owned_folder: Path | None = None) -> None:
-    """Writes the files, and removes any other from `owned_folder`. With --check it fails instead of changing one."""
-    parser = argparse.ArgumentParser(description=description)
+def parser_for(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--check", action="store_true", help="compare instead of writing")
+    return parser
+
+
+def write_or_check(parser: argparse.ArgumentParser, files: dict[Path, str], owned_folder: Path | None = None) -> None:
+    """Writes the files, and removes any other from `owned_folder`. With --check it fails instead of changing one."""
     check = parser.parse_args().check
     for path, text in files.items():
         if not check:

@@ -164,9 +164,11 @@ def graphs_from(runtime: Runtime, generators: Sequence[Generator], first: int, c
         seed += 1
 
 
-def search(program: Path, count: int, first: int = 0, generators: Sequence[Generator] = GENERATORS) -> Report:
+def search(
+    program: Path, count: int, first: int = 0, generators: Sequence[Generator] = GENERATORS, release: str | None = None
+) -> Report:
     report = Report()
-    runtime = Runtime()
+    runtime = Runtime(release)
     graphs = graphs_from(runtime, generators, first, count)
     while batch := [graph for _, graph in zip(range(250), graphs, strict=False)]:
         with tempfile.TemporaryDirectory() as folder:
@@ -181,9 +183,10 @@ def main() -> int:
     parser.add_argument("count", type=int)
     parser.add_argument("--first", type=int, default=0, metavar="SEED")
     parser.add_argument("--only", nargs="+", choices=sorted({each.__name__ for each in GENERATORS}))
+    parser.add_argument("--release", help="a version such as 1.31.1, which is installed if need be")
     given = parser.parse_args()
     chosen = [each for each in GENERATORS if not given.only or each.__name__ in given.only]
-    report = search(given.program, given.count, given.first, chosen)
+    report = search(given.program, given.count, given.first, chosen, given.release)
     print(*report.leads, *report.findings, sep="\n\n")
     for what, count in report.counts.items():
         print(f"{count:7} {what}")

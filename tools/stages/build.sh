@@ -42,6 +42,23 @@ command_search() {
   "$oracle/bin/python" tools/search/search.py build/quick/bin/oracle_targets "${1:-10000}" "${@:2}"
 }
 
+command_release() {
+  local version=${1:?name a release of onnxruntime, such as 1.31.1} python=$oracle/bin/python sweep
+  need_test_packages
+  command -v npm >/dev/null || need_packages npm
+  need_oracle
+  "$python" tools/generate/kernels.py "$version"
+  "$python" tools/generate/onnxruntime_operators.py "$version"
+  "$python" tools/generate/reference.py
+  configure quick
+  cmake --build build/quick --parallel "$jobs" --target oracle_targets
+  for sweep in loading faults numbers own; do
+    say "The sweep '$sweep'; its disagreements are in build/sweep-$sweep.log"
+    "$python" tools/targets/sweep.py build/quick/bin/oracle_targets $sweep --release "$version" |
+      tee build/sweep-$sweep.log | sed -n '/^onnxruntime /,$p'
+  done
+}
+
 # The three libraries are too large for the oracle, so they have an environment of their own.
 command_boosting() {
   need_build_packages

@@ -146,10 +146,19 @@ def attention() -> Iterator[Case]:
         yield case(name, 23, signature, "y = Attention <is_causal = 1> (q, k, v)", cache, right=[[[[1]]]], **one)
     signature, body = "(float[1,1,2,1] q) => (float[1,1,2,1] y)", "y = Attention <is_causal = 1> (q, k, v, , , , n)"
     yield case("does not end the causal mask", 24, signature, body, cache, right=[[[[1.5], [3]]]])
+    body = "y = Attention <left_window_size = 1, right_window_size = 0> (q, k, v)"
+    yield case(
+        "has no window",
+        25,
+        "(float[1,1,4,1] q) => (float[1,1,4,1] y)",
+        body,
+        cache,
+        right=[[[[1], [1.5], [4], [52.5]]]],
+    )
     yield attend("an added mask beside", "double[1,2,3,5]", "is_causal = 1", element="double", opset=24)
     yield attend("a 'scale' that is not positive", "", "scale = 0.0")
     yield attend("masked scores/causal", "", "is_causal = 1, qk_matmul_output_mode = 2", scores=True)
-    yield attend("masked scores/float16", "float16[3,5]", element="float16", scores=True)
+    yield attend("masked scores in float16", "float16[3,5]", element="float16", scores=True)
 
 
 def layers() -> Iterator[Case]:
@@ -304,7 +313,27 @@ def current_cases() -> Iterator[Case]:
         yield from family()
 
 
-def older_cases() -> Iterator[Case]:
+def other_cases() -> Iterator[Case]:
+    """Those of earlier and of later releases."""
+    signature = "(float[1,1,4,4] x) => (float[1,1,4,4] y)"
+    pool = 'y = AveragePool <auto_pad = "SAME_UPPER", count_include_pad = 1, kernel_shape = [2,2]> (x)'
+    for opset in (17, 19):
+        yield case(f"does not count all/{opset}", opset, signature, pool)
+    signature, pool = "(float[1,1,7] x) => (float[1,1,2] y)", "y = MaxPool <kernel_shape = [2], strides = [4]{}> (x)"
+    yield case(
+        "fails on SAME padding where", 19, signature, pool.format(', auto_pad = "SAME_UPPER"'), meaning=pool.format("")
+    )
+    signature = "(float[2,3,4] x, float[1] s) => (float[2,3,4] y)"
+    yield case("a scale or a bias that is broadcast", 17, signature, "y = LayerNormalization (x, s)")
+    signature = "(double[1,4,2,4] q, double[1,2,2,4] k) => (double[1,4,2,4] y)"
+    yield case("the wrong key heads", 23, signature, "y = Attention (q, k, k)")
+    body = "y = Attention <q_num_heads = 2, kv_num_heads = 2> (q, q, q)"
+    yield case("packed heads of double", 23, "(double[1,2,8] q) => (double[1,2,8] y)", body)
+    signature = "(float[1,2,3,8] x, float[1,3,2] c) => (float[1,2,3,8] y)"
+    yield case("needs 'num_heads'", 23, signature, "y = RotaryEmbedding <rotary_embedding_dim = 4> (x, c, c)")
+    body = "d = DequantizeLinear (x, s, z) r = Transpose <perm = [1,0]> (d) y = Neg (r)"
+    yield case("refuses the zero point", 21, "(int8[2,2] x) => (float[2,2] y)", body, "float s = {0.5}, int8 z = {0}")
+    yield case("as doubles", 19, "(int64[2] x) => (int64[1] y)", "y = ReduceSum (x)", x=np.array([2**61, 1]))
     signature = "(float16[4] x, float16[2] u) => (float16[4] y)"
     body = 'y = ScatterElements <reduction = "max"> (x, i, u)'
     yield case("has no such reduction/older", 19, signature, body, "int64[2] i = {1, 1}")

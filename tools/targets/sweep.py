@@ -3,8 +3,10 @@
     sweep.py PROGRAM loading        does `check` pass just the backend tests that load, at every element type?
     sweep.py PROGRAM numbers        do the models that it passes, or that `convert` makes, give the right numbers?
     sweep.py PROGRAM faults         the same for the cases of the known faults
+    sweep.py PROGRAM own            does it pass just those nodes of the runtime's own operators that run?
     sweep.py PROGRAM graphs         do the random graphs that a builder takes give the right numbers?
     sweep.py PROGRAM files FOLDER   does it pass just the files that load?
+    sweep.py PROGRAM registries     is what was read from the release's library what this Python's package lists?
 
 PROGRAM is the built `oracle_targets`. The right numbers are those of the backend tests and onnx's reference evaluator.
 """
@@ -13,7 +15,6 @@ import argparse
 import json
 import random
 import subprocess
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,7 @@ import graphs
 import numpy as np
 import onnx
 import optimizer_faults
+import own_operators
 import variants
 from cases import Case
 from runtimes import Runtime
@@ -134,6 +136,28 @@ def sweep_numbers(program: Path, runtime: Runtime, chosen: list[Case]) -> Iterat
             yield "wrong, refused" if verdict.refusals else "right once converted", ""
 
 
+def sweep_own_operators(program: Path, runtime: Runtime, chosen: list[Case]) -> Iterator[tuple[str, str]]:
+    verdicts = ask_library(program, runtime.release, [case.model for case in chosen])
+    for case, verdict in zip(chosen, verdicts, strict=True):
+        outcome = runtime.attempt(case.model.SerializeToString(), case.feeds)
+        if not outcome.failed_at:
+            yield ("runs, refused", f"{case.name}: {verdict.errors[0]}") if verdict.errors else ("runs, passed", "")
+        else:
+            yield (
+                ("fails, refused", "")
+                if verdict.errors
+                else ("fails, passed", f"{case.name}: {outcome.message[-300:]}")
+            )
+
+
+def sweep_registries(runtime: Runtime) -> Iterator[tuple[str, str]]:
+    package = Runtime()
+    for listed, read in zip(package.registered, runtime.registered, strict=True):
+        yield from (("equal", "") if entry in read else ("not read", str(entry)) for entry in listed)
+        yield from (("not listed", str(entry)) for entry in read if entry not in listed)
+    package.close()
+
+
 def sweep_graphs(program: Path, runtime: Runtime, chosen: list[Case], opsets: list[int]) -> Iterator[tuple[str, str]]:
     for index, opset in enumerate(opsets):
         share = chosen[index :: len(opsets)]
@@ -160,19 +184,26 @@ def highest_opset(runtime: Runtime) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("program", type=Path)
-    parser.add_argument("sweep", choices=["loading", "numbers", "faults", "graphs", "files"])
+    parser.add_argument("sweep", choices=["loading", "numbers", "faults", "own", "graphs", "files", "registries"])
     parser.add_argument("folder", type=Path, nargs="?", default=Path())
-    parser.add_argument("--python", default=sys.executable, help="an interpreter with the release to ask")
+    parser.add_argument("--release", help="a version such as 1.31.1, which is installed if need be")
     parser.add_argument("--cache", type=Path, help="a file in which to keep the release's answers")
     parser.add_argument("--only", default="", help="just the cases whose names begin so")
     parser.add_argument("--sample", type=int, help="just so many of the cases, drawn with a fixed seed")
     arguments = parser.parse_args()
-    runtime = Runtime(arguments.python, arguments.cache)
+    runtime = Runtime(arguments.release, arguments.cache)
 
     if arguments.sweep == "files":
         results = sweep_loading(
             arguments.program, runtime, {str(p): p for p in sorted(arguments.folder.rglob("*.onnx"))}
         )
+    elif arguments.sweep == "registries":
+        results = sweep_registries(runtime)
+    elif arguments.sweep == "own":
+        nodes = [
+            case for case in own_operators.all_cases(runtime.registered[0]) if case.name.startswith(arguments.only)
+        ]
+        results = sweep_own_operators(arguments.program, runtime, nodes)
     elif arguments.sweep == "graphs":
         opsets = cases.five_opsets(highest_opset(runtime))
         results = sweep_graphs(arguments.program, runtime, graphs.random_graphs(arguments.sample or 2000), opsets)
@@ -180,7 +211,7 @@ def main() -> None:
         results = sweep_numbers(
             arguments.program,
             runtime,
-            [*faults.current_cases(), *optimizer_faults.current_cases(), *faults.older_cases()],
+            [*faults.current_cases(), *optimizer_faults.current_cases(), *faults.other_cases()],
         )
     else:
         highest = highest_opset(runtime)

@@ -8,6 +8,8 @@ namespace onnxdet::inline v1::limits {
 
 /// The highest version of the default domain that the library knows.
 inline constexpr int newest_opset = 27;
+/// The highest IR version that the library knows.
+inline constexpr int newest_ir_version = 13;
 
 /// Levels of subgraph below the main graph. Protobuf cannot parse a model that nests deeper.
 inline constexpr int subgraph_depth = 30;

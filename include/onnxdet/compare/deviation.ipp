@@ -128,7 +128,9 @@ class Tally {
 
 inline std::optional<Deviation> of_tensors(const Tensor& a, const Tensor& b, Tolerance tolerance) {
   if (a.type() != b.type()) return replacement(to_string(a.type()), to_string(b.type()));
-  return Tally(a, b, tolerance).result();
+  if (!is_newer(a.dtype())) return Tally(a, b, tolerance).result();
+  if (a == b) return std::nullopt;
+  return replacement(text({"data ", data_digest(a)}), text({"data ", data_digest(b)}));
 }
 
 inline std::optional<Deviation> of_tensors(const SparseTensor& a, const SparseTensor& b, Tolerance tolerance) {

@@ -83,7 +83,13 @@ inline constexpr DataTypeFacts data_type_facts[data_type_count] = {
     {"int2", 2, Family::Signed, 13},
 };
 
-constexpr const DataTypeFacts& facts_of(DataType dtype) { return data_type_facts[static_cast<int>(dtype) - 1]; }
+/// Whether a later ONNX added the type. Only a loaded model has such types, and their data counts as bytes.
+constexpr bool is_newer(DataType dtype) { return static_cast<int>(dtype) > data_type_count; }
+inline constexpr DataTypeFacts newer_type_facts{"", 8, Family::Other, 14};
+
+constexpr const DataTypeFacts& facts_of(DataType dtype) {
+  return is_newer(dtype) ? newer_type_facts : data_type_facts[static_cast<int>(dtype) - 1];
+}
 
 /// By size and sign, because `long` and `long long` swap roles between platforms.
 template <class T>
@@ -128,6 +134,9 @@ constexpr bool is_integer(DataType dtype) {
   return family == detail::Family::Signed || family == detail::Family::Unsigned;
 }
 
-inline void append_text(std::string& out, DataType dtype) { out += detail::facts_of(dtype).name; }
+inline void append_text(std::string& out, DataType dtype) {
+  out +=
+      detail::is_newer(dtype) ? detail::text({"element_type_", static_cast<int>(dtype)}) : detail::facts_of(dtype).name;
+}
 
 }  // namespace onnxdet::inline v1

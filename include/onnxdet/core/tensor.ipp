@@ -134,7 +134,7 @@ ONNXDET_API Tensor TensorData::allocate(Type type, char*& bytes) {
 }
 
 ONNXDET_API Tensor TensorData::with_extras(Type type, const char* bytes, TensorExtras extras) {
-  const std::uint64_t count = tensors::count_elements(type.shape());
+  const std::uint64_t count = extras.opaque ? extras.opaque->size : tensors::count_elements(type.shape());
   return Tensor(std::make_shared<TensorData>(
       TensorData{std::move(type), count, bytes, std::make_unique<TensorExtras>(std::move(extras))}));
 }
@@ -146,9 +146,18 @@ ONNXDET_API Tensor TensorData::lazy(Type type, LazyData open, SourceFiles files)
 
 ONNXDET_API Tensor TensorData::resident(const Tensor& tensor) {
   char* end = nullptr;
-  Tensor copy = allocate(tensor.type(), end);
+  const bool is_opaque = is_newer(tensor.dtype());
+  Tensor copy = allocate(is_opaque ? Type(DataType::UInt8, {tensor.byte_count()}) : tensor.type(), end);
   tensor.read([&](std::string_view piece) { end = std::copy(piece.begin(), piece.end(), end); });
-  return copy;
+  return is_opaque ? opaque(copy, tensor.type(), holds_varints(tensor)) : copy;
+}
+
+ONNXDET_API Tensor TensorData::opaque(const Tensor& bytes, Type type, bool is_varints) {
+  tensors::count_elements(type.shape());
+  const TensorData& data = of(bytes);
+  TensorExtras extras = data.extras ? *data.extras : TensorExtras{.owner = bytes.data_};
+  extras.opaque = {data.element_count, is_varints};
+  return with_extras(std::move(type), data.bytes, std::move(extras));
 }
 
 ONNXDET_API Tensor TensorData::alias(const Tensor& tensor, Type type, std::string unmodelled_fields) {
@@ -313,7 +322,7 @@ ONNXDET_API void Tensor::to_native(DataType dtype, void* elements) const {
 
 ONNXDET_API bool Tensor::has_data_of(const Tensor& other) const {
   if (&data() == &other.data()) return true;
-  if (type() != other.type()) return false;
+  if (type() != other.type() || element_count() != other.element_count()) return false;
   if (dtype() == DataType::String) return std::equal(strings().begin(), strings().end(), other.strings().begin());
   // Only if both are lazy does one have to be held whole.
   const bool resident = data_->bytes != nullptr;

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,12 +39,19 @@ constexpr std::size_t piece_elements(DataType dtype) {
   return (std::size_t{8} << 18U) / static_cast<std::size_t>(bit_width(dtype));
 }
 
+/// The data of a tensor whose element type a later ONNX added, and so whose elements cannot be told apart.
+struct OpaqueData {
+  std::uint64_t size;  ///< In bytes, each of which then counts as an element.
+  bool is_varints;     ///< It is the content of `int32_data`, and not of `raw_data`.
+};
+
 struct TensorExtras {
   std::shared_ptr<const void> owner{};  ///< Of resident bytes; for strings, their `std::vector`.
   LazyData open{};
   SourceFiles files{};  ///< Those that `open` reads, so that a save can keep from harming them.
   bool is_external_data = false;
   std::string unmodelled_fields{};
+  std::optional<OpaqueData> opaque{};
 };
 
 struct TensorData {
@@ -60,9 +68,16 @@ struct TensorData {
   ONNXDET_API static Tensor lazy(Type type, LazyData open, SourceFiles files = {});
   /// A resident copy of a tensor that is not of strings.
   ONNXDET_API static Tensor resident(const Tensor& tensor);
+  /// A vector of `bytes` as the data of a `type` that is newer than the library.
+  ONNXDET_API static Tensor opaque(const Tensor& bytes, Type type, bool is_varints);
   /// The data of `tensor` under `type`.
   ONNXDET_API static Tensor alias(const Tensor& tensor, Type type, std::string unmodelled_fields);
 };
+
+inline bool holds_varints(const Tensor& tensor) {
+  const TensorData& data = TensorData::of(tensor);
+  return is_newer(data.type.dtype()) && data.extras->opaque->is_varints;
+}
 
 /// Does not overflow for the count of any tensor.
 constexpr std::uint64_t packed_size(DataType dtype, std::uint64_t count) {

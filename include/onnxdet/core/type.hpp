@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "onnxdet/core/data_type.hpp"
@@ -52,6 +53,11 @@ class Type {
   ONNXDET_API Type with_element(Type element) const;
 
   ONNXDET_API bool operator==(const Type& other) const;
+
+  // The rest is not part of the stable interface.
+
+  /// A tensor whose element type has the number `code`, which may be a later ONNX's. Nothing if no type can have it.
+  ONNXDET_API static std::optional<Type> as_loaded(std::int64_t code, Shape shape);
 
  private:
   ONNXDET_API Type(TypeKind kind, DataType key, Type element);

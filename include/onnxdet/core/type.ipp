@@ -21,6 +21,13 @@ ONNXDET_API Type::Type(TypeKind kind, DataType key, Type element) : Type(key, {}
   element_ = std::make_shared<const Type>(std::move(element));
 }
 
+ONNXDET_API std::optional<Type> Type::as_loaded(std::int64_t code, Shape shape) {
+  if (code < 1 || code > UINT8_MAX) return std::nullopt;
+  Type type(DataType::UInt8, std::move(shape));
+  type.dtype_ = static_cast<DataType>(code);
+  return type;
+}
+
 ONNXDET_API Type Type::sparse(DataType dtype, Shape shape) {
   Type type(dtype, std::move(shape));
   type.kind_ = TypeKind::SparseTensor;
@@ -79,7 +86,8 @@ ONNXDET_API const Type& innermost(const Type& type) { return type.has_element() 
 
 ONNXDET_API Type with_innermost_shape(const Type& type, Shape shape) {
   if (type.has_element()) return type.with_element(with_innermost_shape(type.element(), std::move(shape)));
-  return type.is_tensor() ? Type(type.dtype(), std::move(shape)) : Type::sparse(type.dtype(), std::move(shape));
+  return type.is_tensor() ? *Type::as_loaded(static_cast<int>(type.dtype()), std::move(shape))
+                          : Type::sparse(type.dtype(), std::move(shape));
 }
 
 ONNXDET_API bool same_but_for_shape(const Type& a, const Type& b) {

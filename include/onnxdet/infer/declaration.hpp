@@ -41,6 +41,7 @@ struct Evidence {
 struct Objection {
   Severity severity;
   Error problem;
+  std::string_view id{};  ///< That of its finding, unless the code of the error says enough.
 };
 
 /// Nothing if a file's declaration may sharpen the inferred type.

@@ -15,9 +15,9 @@ namespace declarations {
 /// Two symbols that have nothing to do with each other are no error.
 inline bool is_false_size(const Dim& declared, const Dim& inferred) {
   if (!inferred.is_symbolic() || declared.is_unknown()) return false;
-  if (declared.is_static()) return true;
   // Sizes that agree only on empty inputs count as different, so the proof is for symbols of 1 or more.
   const auto at_least_one = [](std::string_view symbol) { return Expression::symbol(symbol) + 1; };
+  if (declared.is_static()) return !proven_equal(declared, inferred.substitute(at_least_one));
   return declared != inferred && proven_different(declared.substitute(at_least_one), inferred.substitute(at_least_one));
 }
 
@@ -88,7 +88,8 @@ ONNXDET_API std::optional<Objection> judge_declaration(std::string_view value_na
                                                        const Evidence& evidence) {
   const Agreement agreement = compare_declared(declared, evidence.inferred);
   const auto object = [&](Severity severity) {
-    return Objection{severity, declaration_error(agreement, text({quote(value_name)}), declared, evidence.inferred)};
+    return Objection{severity, declaration_error(agreement, text({quote(value_name)}), declared, evidence.inferred),
+                     "false-declaration"};
   };
   if (agreement == Agreement::TypeConflict) return object(Severity::Error);
   if (agreement == Agreement::ShapeConflict)
@@ -101,7 +102,8 @@ ONNXDET_API std::optional<Objection> judge_declaration(std::string_view value_na
     if (member == nullptr || compare_declared(declared.element(), *member) != Agreement::ShapeConflict) continue;
     return Objection{
         Severity::Warning,
-        {ErrorCode::ShapeMismatch, text({quote(value_name), " is declared as ", declared, ", but holds a ", *member})}};
+        {ErrorCode::ShapeMismatch, text({quote(value_name), " is declared as ", declared, ", but holds a ", *member})},
+        "false-declaration"};
   }
   return std::nullopt;
 }

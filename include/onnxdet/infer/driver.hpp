@@ -176,7 +176,7 @@ class ModelInference final : private InferenceHost {
 
   ONNXDET_API void refuse_or_warn(ErrorCode code, const std::string& message) override;
   bool is_in_branch() const override { return frame_.around.in_branch; }
-  ONNXDET_API void report(Severity severity, const Error& problem, bool of_node = true);
+  ONNXDET_API void report(Severity severity, const Error& problem, std::string_view id = {}, bool of_node = true);
   ONNXDET_API void give_up(Pieces reason);
 
   const ModelData& model_;

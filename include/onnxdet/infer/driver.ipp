@@ -8,6 +8,7 @@
 #include "onnxdet/infer/driver.hpp"
 #include "onnxdet/infer/lookup.hpp"
 #include "onnxdet/infer/node.hpp"
+#include "onnxdet/schema/registry.hpp"
 
 namespace onnxdet::inline v1::detail {
 
@@ -253,7 +254,7 @@ ONNXDET_API std::vector<KnownValue> ModelInference::results_of(NodeId node) {
     // A runtime imports its own domain for a model that forgets to.
     const SharedDefinition* known = settings_.operators.find(domain, op.name);
     if (known == nullptr || !(*known)->is_from_table) throw Error(problem);
-    report(Severity::Warning, problem, false);
+    report(Severity::Warning, problem, "missing-import", false);
     opset = (*known)->domain_version;
   }
 
@@ -268,7 +269,10 @@ ONNXDET_API std::vector<KnownValue> ModelInference::results_of(NodeId node) {
   }
   const FoundOperator found = find_operator(settings_.operators, domain, op.name, *opset);
   if (!found.why_unknown) return apply(*found.definition, *found.signature, *opset, attributes);
-  if (!hear_objection(*opset, nullptr)) report(Severity::Warning, *found.why_unknown, false);
+  const StandardDomain* standard = find_standard_domain(domain);
+  const bool is_newer = standard != nullptr && *opset > standard->newest_version;
+  if (!hear_objection(*opset, nullptr))
+    report(Severity::Warning, *found.why_unknown, is_newer ? newer_model_id : "not-inferred", false);
   return {};
 }
 
@@ -324,7 +328,7 @@ ONNXDET_API std::vector<KnownValue> ModelInference::apply(const OperatorDefiniti
 ONNXDET_API bool ModelInference::hear_objection(int opset, NodeFacts* facts) {
   if (!settings_.objection || (frame_.around.function && frame_.call_attributes == nullptr)) return false;
   const std::optional<Objection> objection = settings_.objection(*this, frame_.node, opset, facts);
-  if (objection) report(objection->severity, objection->problem);
+  if (objection) report(objection->severity, objection->problem, objection->id);
   return objection.has_value();
 }
 
@@ -361,7 +365,7 @@ ONNXDET_API void ModelInference::meet_declaration(ValueId value, KnownValue& kno
   } else if (!settings_.fresh) {
     const bool misleads = settings_.acts_on_declaration && fixes_varying_size(*declared, inferred) &&
                           settings_.acts_on_declaration(value);
-    report(misleads ? Severity::Error : objection->severity, objection->problem);
+    report(misleads ? Severity::Error : objection->severity, objection->problem, objection->id);
   }
 }
 
@@ -480,7 +484,7 @@ ONNXDET_API void ModelInference::refuse_or_warn(ErrorCode code, const std::strin
   report(Severity::Warning, {code, message});
 }
 
-ONNXDET_API void ModelInference::report(Severity severity, const Error& problem, bool of_node) {
+ONNXDET_API void ModelInference::report(Severity severity, const Error& problem, std::string_view id, bool of_node) {
   const ErrorCode code = problem.code();
   const bool holds_for_any_shapes = code == ErrorCode::TypeMismatch || code == ErrorCode::UnknownOperator ||
                                     code == ErrorCode::UnsupportedOpset || code == ErrorCode::UnsupportedByTarget;
@@ -490,7 +494,7 @@ ONNXDET_API void ModelInference::report(Severity severity, const Error& problem,
   const std::optional<std::size_t> inside = frame_.around.function;
   const FindingPlace place{frame_.node, inside ? model_.functions[*inside].op : OperatorId::none,
                            frame_.outermost_call};
-  log_.add(severity, problem, of_node ? place : FindingPlace{});
+  log_.add(severity, problem, of_node ? place : FindingPlace{}, id);
 }
 
 ONNXDET_API void ModelInference::give_up(Pieces reason) {

@@ -14,6 +14,21 @@ enum class Severity : std::uint8_t {
   Error,
 };
 
+namespace detail {
+
+/// "type-mismatch"
+inline std::string usual_finding_id(ErrorCode code) {
+  std::string id;
+  for (const char letter : text({code})) {
+    const bool starts_word = letter <= 'Z';
+    if (starts_word && !id.empty()) id += '-';
+    id += starts_word ? static_cast<char>(letter - 'A' + 'a') : letter;
+  }
+  return id;
+}
+
+}  // namespace detail
+
 /// An error that was found in a model.
 struct Finding {
   Severity severity;
@@ -22,6 +37,8 @@ struct Finding {
   std::string message;
   std::string node{};   ///< The name of the node that it is about, if there is one and it has a name.
   std::string value{};  ///< Likewise of the value, which for a node is its first output.
+  /// Its kind, more finely than `code` tells it: "int64-order". An id never changes, so a script can silence it.
+  std::string id = detail::usual_finding_id(code);
 };
 
 namespace detail {
@@ -38,9 +55,10 @@ inline std::string located_message(const Finding& finding) {
 
 }  // namespace detail
 
-/// "error: node 'mul_3' (Mul): ..."
+/// "error: node 'mul_3' (Mul): ... [type-mismatch]"
 inline void append_text(std::string& out, const Finding& finding) {
   out += (finding.severity == Severity::Error ? "error: " : "warning: ") + detail::located_message(finding);
+  out += " [" + finding.id + "]";
 }
 
 }  // namespace onnxdet::inline v1

@@ -10,6 +10,8 @@
 
 namespace onnxdet::inline v1::detail {
 
+inline constexpr std::string_view newer_model_id = "newer-model";
+
 /// All are `none` for the model as a whole.
 struct FindingPlace {
   NodeId node = NodeId::none;
@@ -26,7 +28,7 @@ class FindingLog {
  public:
   explicit FindingLog(const ModelData& model) : model_(model) {}
 
-  ONNXDET_API void add(Severity severity, const Error& problem, FindingPlace place);
+  ONNXDET_API void add(Severity severity, const Error& problem, FindingPlace place, std::string_view id = {});
   /// Hands over the findings, and forgets them.
   ONNXDET_API FlatArray<PlacedFinding> take();
 

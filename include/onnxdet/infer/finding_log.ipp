@@ -6,9 +6,10 @@
 
 namespace onnxdet::inline v1::detail {
 
-ONNXDET_API void FindingLog::add(Severity severity, const Error& problem, FindingPlace place) {
+ONNXDET_API void FindingLog::add(Severity severity, const Error& problem, FindingPlace place, std::string_view id) {
   if (!seen_.insert({place.node, place.call, problem.what()})) return;
   Finding finding = finding_at(model_, place.node, severity, problem);
+  if (!id.empty()) finding.id = id;
   std::string& where = finding.where;
   if (place.function != OperatorId::none)
     where += text({where.empty() ? "" : " in ", "function ", quote(model_.operators[place.function].name)});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/core/tensor_data.hpp"
 #include "onnxdet/io/data_layout.hpp"
 #include "onnxdet/ir/walk.hpp"
 
@@ -35,7 +36,7 @@ ONNXDET_API DataLayout::DataLayout(const ModelData& model, std::string location)
 
 ONNXDET_API bool DataLayout::is_external(const Tensor& tensor, ValueId value) const {
   const DataType dtype = tensor.dtype();
-  if (value == ValueId::none || dtype == DataType::String) return false;
+  if (value == ValueId::none || dtype == DataType::String || holds_varints(tensor)) return false;
   if (tensor.byte_count() < layouts::smallest_external) return false;
   // Shape inference refuses to read external data. What it reads can come through any chain of nodes and calls, but is
   // always a list of integers, and only the sizes of a split are not bounded by a rank.

@@ -24,6 +24,9 @@ ONNXDET_API const char* location_problem(std::string_view location);
 ONNXDET_API std::filesystem::path resolve_location(const std::filesystem::path& folder, std::string_view location,
                                                    const std::filesystem::path& other_folder = {});
 
+/// The bytes of a tensor, as its `external_data` states them. An error if it does not.
+ONNXDET_API std::uint64_t stated_length(std::span<const MetadataEntry> entries);
+
 /// Calls `visit` for the file of each tensor that has one, so often more than once for a file.
 ONNXDET_API void for_each_source_file(const ModelData& model, const std::function<void(SourceFile&)>& visit);
 

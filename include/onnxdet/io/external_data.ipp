@@ -70,6 +70,13 @@ ONNXDET_API std::filesystem::path resolve_location(const std::filesystem::path& 
   return file;
 }
 
+ONNXDET_API std::uint64_t stated_length(std::span<const MetadataEntry> entries) {
+  for (const MetadataEntry& entry : entries) {
+    if (entry.key == "length" && external::parse_size(entry) > 0) return external::parse_size(entry);
+  }
+  fail(ErrorCode::InvalidTensor, {"its external data has no length, and its element type is too new to tell one"});
+}
+
 ONNXDET_API void for_each_source_file(const ModelData& model, const std::function<void(SourceFile&)>& visit) {
   const auto visit_dense = [&](const Tensor& tensor) {
     for (const std::shared_ptr<SourceFile>& file : source_files_of(tensor)) visit(*file);

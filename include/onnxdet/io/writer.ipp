@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "onnxdet/base/limits.hpp"
+#include "onnxdet/core/tensor_data.hpp"
 #include "onnxdet/io/data_layout.hpp"
 #include "onnxdet/io/field_numbers.hpp"
 #include "onnxdet/io/wire.hpp"
@@ -80,6 +81,11 @@ class Encoder {
     for (const Dim& dim : type.shape()) out_.integer(F::Dims, dim.size());
     out_.integer(F::DataType, static_cast<int>(type.dtype()));
     if (!kept.empty()) out_.raw(wire::take_fields_below(kept, F::Strings));
+    const bool is_raw = type.dtype() != DataType::String && !holds_varints(tensor);
+    if (holds_varints(tensor)) {
+      out_.header(F::Int32s, tensor.byte_count());
+      out_.raw_data(tensor);
+    }
     if (type.dtype() == DataType::String) {
       for (const std::string& element : tensor.strings()) out_.text(F::Strings, element);
     }
@@ -87,7 +93,7 @@ class Encoder {
     name.empty() ? out_.raw(kept_name) : out_.text(F::Name, name);
     if (source_.layout != nullptr && source_.layout->is_external(tensor, value)) {
       external_data(tensor, kept);
-    } else if (type.dtype() != DataType::String) {
+    } else if (is_raw) {
       out_.header(F::RawData, tensor.byte_count());
       out_.raw_data(tensor);
     }

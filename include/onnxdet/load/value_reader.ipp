@@ -130,6 +130,20 @@ inline Tensor take_data(Message& message, DataType dtype, Shape shape, DataSourc
   return read_numbers(data, Type(dtype, std::move(shape)), sources.payloads);
 }
 
+inline Tensor take_opaque_data(Message& message, Type type, DataSources& sources) {
+  using F = TensorField;
+  const bool is_varints = message.has(F::Int32s) && message.one(F::RawData).size == 0;
+  if (is_varints) {
+    const std::string_view varints = message.take(F::Int32s).content;
+    refuse_data_left(message, type.dtype());
+    return TensorData::opaque(Tensor::from_bytes(DataType::UInt8, {varints.size()}, std::as_bytes(std::span(varints))),
+                              std::move(type), true);
+  }
+  Dim size = message.one(F::RawData).size;
+  if (message.one(F::DataLocation).value != 0) size = stated_length(read_entries(message.all(F::ExternalData)));
+  return TensorData::opaque(take_data(message, DataType::UInt8, {size}, sources), std::move(type), false);
+}
+
 class AttributeReader {
  public:
   AttributeReader(Message& message, DataSources& sources, const std::function<GraphId(std::string_view)>& read_subgraph)
@@ -248,8 +262,9 @@ ONNXDET_API std::optional<Type> read_type(std::string_view bytes, int depth) {
   if (type.has(F::Tensor) || type.has(F::SparseTensor)) {
     const bool is_dense = type.has(F::Tensor);
     const Message tensor(MessageKind::TensorType, type.one(is_dense ? F::Tensor : F::SparseTensor).content);
-    if (const auto dtype = data_type_from_code(tensor.one(F::Element).integer()))
-      return is_dense ? Type(*dtype, declared_shape(tensor)) : Type::sparse(*dtype, declared_shape(tensor));
+    const std::int64_t code = tensor.one(F::Element).integer();
+    if (is_dense) return Type::as_loaded(code, declared_shape(tensor));
+    if (const auto dtype = data_type_from_code(code)) return Type::sparse(*dtype, declared_shape(tensor));
   } else if (type.has(F::Sequence) || type.has(F::Optional)) {
     const bool is_sequence = type.has(F::Sequence);
     const Message holder(MessageKind::ElementType, type.one(is_sequence ? F::Sequence : F::Optional).content);
@@ -272,9 +287,10 @@ ONNXDET_API Type read_complete_type(std::string_view bytes) {
 
 ONNXDET_API Tensor read_tensor(Message&& message, DataSources& sources, TensorName name) {
   const std::int64_t code = message.take(TensorField::DataType).integer();
-  const std::optional<DataType> dtype = data_type_from_code(code);
-  if (!dtype) fail(ErrorCode::InvalidTensor, {code, " is not a known element type"});
-  Tensor tensor = take_data(message, *dtype, read_dims(message.take_all(TensorField::Dims)), sources);
+  const std::optional<Type> type = Type::as_loaded(code, read_dims(message.take_all(TensorField::Dims)));
+  if (!type) fail(ErrorCode::InvalidTensor, {code, " is not a known element type"});
+  Tensor tensor = is_newer(type->dtype()) ? take_opaque_data(message, *type, sources)
+                                          : take_data(message, type->dtype(), type->shape(), sources);
   if (name == TensorName::Dropped) message.drop(TensorField::Name);
   std::string rest = message.rest(sources.payloads);
   return rest.empty() ? std::move(tensor) : with_unmodelled_fields(tensor, std::move(rest));
@@ -283,6 +299,7 @@ ONNXDET_API Tensor read_tensor(Message&& message, DataSources& sources, TensorNa
 ONNXDET_API SparseTensor read_sparse_tensor(const Message& message, DataSources& sources, TensorName name) {
   using F = SparseTensorField;
   Tensor values = read_tensor({MessageKind::Tensor, message.one(F::Values).content}, sources, name);
+  if (is_newer(values.dtype())) fail(ErrorCode::InvalidTensor, {"a sparse tensor cannot be of ", values.dtype()});
   // With no values, ONNX lets the indices be left out.
   const bool unindexed = !message.has(F::Indices) && values.element_count() == 0;
   Tensor indices = unindexed ? Tensor::of(std::vector<std::int64_t>())

@@ -34,6 +34,7 @@ struct Candidate {
 struct Reader {
   std::string_view operators;
   bool shares_input = false;  ///< It reads the first input of that node too, or what this input is directly made of.
+  bool is_absent = false;     ///< The question is the opposite: whether no such node reads it.
   bool is_repeated = false;   ///< It need not read the node. The model only has two or more of the operator.
 };
 using ReaderTest = std::function<bool(const Reader&)>;
@@ -44,7 +45,8 @@ struct Obstacle {
   void (*workaround)(Rewrite&) = nullptr;
   /// A warning if it only rarely goes wrong. A target replaces such a node where it can, but never refuses it.
   Severity severity = Severity::Error;
-  bool is_optimizers = false;  ///< The node is computed rightly while the runtime's optimizer is off.
+  bool is_optimizers = false;              ///< The node is computed rightly while the runtime's optimizer is off.
+  std::string_view id = "missing-kernel";  ///< That of its finding.
 };
 
 class Judge {

@@ -38,6 +38,10 @@ class TargetRules : public Judge {
   virtual std::vector<Finding> check(const Model& model, const OperatorLibrary& more) const = 0;
   virtual ConvertResult convert(const Model& model, const ConvertOptions& options) const = 0;
 
+  /// A runtime changes its own operators without a new version. This is the signature that it has in place of `known`,
+  /// which admits what any of its releases does.
+  virtual const Signature& own_signature(const Signature& known) const { return known; }
+
   /// These two say nothing if the runtime goes that far.
   ONNXDET_API std::optional<Error> past_opsets(std::string_view domain, int version) const;
   ONNXDET_API std::optional<Error> past_ir_version(std::int64_t needed, Pieces what) const;

@@ -1,4 +1,4 @@
-// The form of the generated table of onnxruntime's kernels.
+// The form of the generated tables of onnxruntime's kernels, and of its signatures by release.
 #pragma once
 
 #include <cstdint>
@@ -34,6 +34,13 @@ struct OperatorKernels {
   std::string_view domain;
   std::string_view name;
   std::span<const Kernel> kernels;
+};
+
+/// What some releases have in place of the signature that admits what any release does.
+struct ReleasedSignature {
+  int first;  ///< The second numbers of the first and the last of them: 20 is 1.20.
+  int last;
+  Signature signature;
 };
 
 }  // namespace onnxdet::inline v1::detail::ort_kernels

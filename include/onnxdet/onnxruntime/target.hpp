@@ -1,6 +1,7 @@
 // The releases of onnxruntime as targets. They stand for its CPU provider, and say nothing of any other.
 //
-// Each is made of two tables: the kernels, which are generated from the real releases, and the known bugs.
+// Each is made of tables: the kernels and signatures, which are generated from the real releases, the known bugs,
+// and the limits of the kernels for its own operators.
 #pragma once
 
 #include <string_view>
@@ -10,8 +11,15 @@
 
 namespace onnxdet::inline v1 {
 
-/// `onnxruntime_cpu("1.20")`. A release that was not measured is an error, which names those that were.
+/// `onnxruntime_cpu("1.20")`. A patch version stands for its minor release. One that was not measured is an error that
+/// names the nearest.
 ONNXDET_API Target onnxruntime_cpu(std::string_view release);
+/// The newest release that was measured, which changes with this library.
+ONNXDET_API Target onnxruntime_cpu();
+
+/// A target as a person types it, in any letter case: "onnxruntime-1.20", "ort1.20", "onnxruntime" for the newest, or
+/// "onnx" for `plain_onnx()`.
+ONNXDET_API Target target_named(std::string_view name);
 
 /// All that were measured, oldest first.
 ONNXDET_API std::vector<Target> onnxruntime_cpu_releases();

@@ -137,10 +137,6 @@ ONNXDET_API Tensor positions_in(const Stride& stride) {
   return Tensor::of(positions);
 }
 
-ONNXDET_API Operand operand_list(std::vector<Argument> items) {
-  Operand list = absent;
-  static_cast<Argument&>(list) = Argument(std::move(items));
-  return list;
-}
+ONNXDET_API Operand operand_list(std::vector<Argument> items) { return Operand::of(Argument(std::move(items))); }
 
 }  // namespace onnxdet::inline v1::detail

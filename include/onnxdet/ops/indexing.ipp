@@ -11,6 +11,7 @@
 #include "onnxdet/builder/graph_builder.hpp"
 #include "onnxdet/builder/record/recorder.hpp"
 #include "onnxdet/core/expression.hpp"
+#include "onnxdet/lower/common.hpp"
 #include "onnxdet/ops/generated/functions.hpp"
 #include "onnxdet/ops/index_coordinates.hpp"
 #include "onnxdet/ops/index_slices.hpp"
@@ -35,12 +36,6 @@ inline Axes leading_with(Axes axes, std::size_t rank) {
     if (!has_item(axes, axis)) axes.push_back(axis);
   }
   return axes;
-}
-
-inline Axes inverse_of(const Axes& order) {
-  Axes inverse(order.size());
-  for (std::size_t i = 0; i < order.size(); ++i) inverse[static_cast<std::size_t>(order[i])] = std::int64_t(i);
-  return inverse;
 }
 
 inline Axes axes_of(std::span<const PlacedPick> picks) {

@@ -15,6 +15,10 @@ inline void separate(std::string& out, std::uint64_t index, const LiteralStyle& 
   out += index % items_per_line == 0 && !style.line_break.empty() ? style.line_break : " ";
 }
 
+inline bool is_shown_as_hash(const Tensor& tensor, const LiteralStyle& style) {
+  return tensor.element_count() > style.tensor_elements || is_newer(tensor.dtype());
+}
+
 inline bool is_list(AttributeKind kind) {
   return (kind >= AttributeKind::Floats && kind <= AttributeKind::Graphs) || kind == AttributeKind::SparseTensors ||
          kind == AttributeKind::Types;
@@ -121,7 +125,7 @@ ONNXDET_API void append_integer(std::string& out, DataType dtype, std::uint64_t 
 }
 
 ONNXDET_API void append_data(std::string& out, const Tensor& tensor, const LiteralStyle& style) {
-  if (tensor.element_count() > style.tensor_elements) {
+  if (literals::is_shown_as_hash(tensor, style)) {
     out += text({R"(["xxh128": ")", data_digest(tensor), R"("])"});
     return;
   }
@@ -181,7 +185,7 @@ ONNXDET_API void append_item(std::string& out, const Attribute& attribute, std::
       const Tensor& tensor = attribute.as_tensors()[index];
       append_type(out, tensor.type());
       // Without the sign, a hash in brackets would not parse.
-      out += tensor.element_count() > style.tensor_elements ? " = " : " ";
+      out += literals::is_shown_as_hash(tensor, style) ? " = " : " ";
       return append_data(out, tensor, style);
     }
     case AttributeKind::SparseTensor:

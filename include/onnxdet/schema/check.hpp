@@ -34,6 +34,10 @@ ONNXDET_API std::optional<Attribute> default_of(const AttributeSpecView* spec);
 /// Whether leaving the attribute out would say the same.
 ONNXDET_API bool is_default(const Attribute& given, const AttributeSpecView& spec);
 
+/// Says the same for `own`, another form of the signature `known`: it states the defaults that `own` requires, and
+/// leaves out those that `own` has no attribute for. Returns whether it changed any.
+ONNXDET_API bool fit_attributes(const Signature& known, const Signature& own, std::vector<Attribute>& attributes);
+
 /// Names, kinds and required attributes.
 ONNXDET_API void check_attributes(const Signature& signature, std::span<const Attribute> attributes);
 

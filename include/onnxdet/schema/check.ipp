@@ -104,6 +104,21 @@ ONNXDET_API void normalize_attributes(const Signature* signature, std::vector<At
   if (const auto problem = repetition_among(attributes)) fail(ErrorCode::InvalidAttribute, {*problem});
 }
 
+ONNXDET_API bool fit_attributes(const Signature& known, const Signature& own, std::vector<Attribute>& attributes) {
+  const std::size_t given_count = attributes.size();
+  erase_where(attributes, [&](const Attribute& given) {
+    const AttributeSpecView* spec = known.attribute(given.name());
+    return spec != nullptr && own.attribute(given.name()) == nullptr && is_default(given, *spec);
+  });
+  const std::size_t kept_count = attributes.size();
+  for (const AttributeSpecView& spec : own.attributes) {
+    if (spec.presence != Presence::Required || find_attribute(attributes, spec.name) != nullptr) continue;
+    if (std::optional<Attribute> usual = default_of(known.attribute(spec.name)))
+      attributes.push_back(*std::move(usual));
+  }
+  return kept_count != given_count || kept_count != attributes.size();
+}
+
 ONNXDET_API void check_attributes(const Signature& signature, std::span<const Attribute> attributes) {
   for (const Attribute& attribute : attributes) {
     const AttributeSpecView* spec = signature.attribute(attribute.name());

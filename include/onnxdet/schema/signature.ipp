@@ -8,7 +8,8 @@ namespace onnxdet::inline v1 {
 
 ONNXDET_API bool TypeSet::contains(const Type& type) const {
   const auto holds = [](std::uint32_t mask, const Type& tensor) {
-    return tensor.is_tensor() && ((mask >> static_cast<unsigned>(tensor.dtype())) & 1U) != 0;
+    return tensor.is_tensor() && !detail::is_newer(tensor.dtype()) &&
+           ((mask >> static_cast<unsigned>(tensor.dtype())) & 1U) != 0;
   };
   const auto holds_map = [&](std::uint32_t by_int64, std::uint32_t by_string, const Type& map) {
     return holds(map.key() == DataType::Int64    ? by_int64

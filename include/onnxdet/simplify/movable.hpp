@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <optional>
 
+#include "onnxdet/lower/common.hpp"
 #include "onnxdet/simplify/rewriter.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -28,7 +29,6 @@ struct Movable {
 /// Each of its data inputs has the full rank, is a constant, or has one element.
 ONNXDET_API std::optional<Movable> as_movable(const Rewriter& rewriter, NodeId node);
 
-ONNXDET_API Integers inverse_of(const Integers& permutation);
 /// One Transpose for `first` and then `second`.
 ONNXDET_API Integers in_sequence(const Integers& first, Integers second);
 

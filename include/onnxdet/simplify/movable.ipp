@@ -34,13 +34,6 @@ inline bool describe(const Rewriter& rewriter, Movable& movable) {
 
 }  // namespace movables
 
-ONNXDET_API Integers inverse_of(const Integers& permutation) {
-  Integers inverse(permutation.size());
-  for (std::size_t i = 0; i < permutation.size(); ++i)
-    inverse[static_cast<std::size_t>(permutation[i])] = static_cast<std::int64_t>(i);
-  return inverse;
-}
-
 ONNXDET_API Integers in_sequence(const Integers& first, Integers second) {
   for (std::int64_t& axis : second) axis = first[static_cast<std::size_t>(axis)];
   return second;

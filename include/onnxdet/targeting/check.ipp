@@ -49,7 +49,7 @@ inline std::vector<Finding> errors_at_oldest_opset(const Model& model, const Ope
 ONNXDET_API std::vector<Finding> Runtime::check(const Model& model, const OperatorLibrary& more) const {
   std::vector<Finding> findings;
   const auto refuse = [&](const std::optional<Error>& bug) {
-    if (bug) findings.push_back({Severity::Error, bug->code(), {}, bug->what()});
+    if (bug) findings.push_back({Severity::Error, bug->code(), {}, bug->what(), {}, {}, "newer-than-target"});
   };
   refuse(past_ir_version(model.ir_version(), {"the file"}));
   for (const OpsetImport& import : model.imports()) refuse(past_opsets(import.domain, import.version));
@@ -60,7 +60,10 @@ ONNXDET_API std::vector<Finding> Runtime::check(const Model& model, const Operat
                         ErrorCode::UnknownOperator,
                         {},
                         text({"the domain ", quote(added.domain), " is not imported, so ", name, " takes ",
-                              describe_opset(added.domain, added.version)})});
+                              describe_opset(added.domain, added.version)}),
+                        {},
+                        {},
+                        "missing-import"});
   }
   for (Finding& finding : analyze_in_place(editor, judging(editor, more))) findings.push_back(std::move(finding));
   if (model.opset().value_or(oldest_opset) < oldest_opset) {

@@ -9,8 +9,10 @@
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/ir_version.hpp"
+#include "onnxdet/schema/check.hpp"
 #include "onnxdet/targeting/runtime.hpp"
 #include "onnxdet/transform/convert.hpp"
+#include "onnxdet/transform/frame.hpp"
 #include "onnxdet/transform/inline.hpp"
 #include "onnxdet/transform/mend.hpp"
 #include "onnxdet/transform/survey.hpp"
@@ -27,6 +29,7 @@ class Fitter {
   ConvertResult run() && {
     lower_opsets();
     inline_if_too_new();
+    fit_own_operators();
     const int highest = imported_version(runtime_.highest_opsets, "").value_or(oldest_opset);
     const Mending mending{.judge = runtime_,
                           .operators = operators_,
@@ -70,6 +73,22 @@ class Fitter {
       return;
     notes_.emplace_back("inlined the functions, which need a later IR version");
     model_ = inline_functions(model_, {.operators = operators_}).model;
+  }
+
+  void fit_own_operators() {
+    ModelEditor editor = start_editing(model_.data());
+    HashSet<std::string> fitted;
+    for (const NodeView& node : model_.nodes()) {
+      const SharedDefinition* own = runtime_.own_operators.find(node.domain(), node.op());
+      const Signature* known = own != nullptr ? (*own)->signature_at(model_.opset(node.domain()).value_or(1)) : nullptr;
+      if (known == nullptr || node.function()) continue;
+      std::vector<Attribute> attributes = call_of(model_.data(), id_of(node)).attributes;
+      if (!fit_attributes(*known, runtime_.own_signature(*known), attributes)) continue;
+      editor.set_attributes(id_of(node), attributes);
+      if (fitted.insert(node.op()))
+        notes_.push_back(text({"wrote the attributes of ", node.op(), " as ", runtime_.name, " needs them"}));
+    }
+    if (!fitted.empty()) model_ = Model(std::move(editor).commit());
   }
 
   void lower_ir_version() {

@@ -96,7 +96,7 @@ class DescribedRuntime final : public Runtime {
       limit = kernels.limit ? kernels.limit(node) : "";
       if (limit.empty()) return std::nullopt;
     }
-    return Obstacle{limit};
+    return Obstacle{.bug = limit, .id = "kernel-limit"};
   }
 
  private:

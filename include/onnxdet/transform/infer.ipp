@@ -10,6 +10,7 @@
 #include "onnxdet/transform/frame.hpp"
 #include "onnxdet/transform/infer.hpp"
 #include "onnxdet/transform/name_errors.hpp"
+#include "onnxdet/transform/newer_features.hpp"
 #include "onnxdet/transform/survey.hpp"
 
 namespace onnxdet::inline v1 {
@@ -43,14 +44,18 @@ ONNXDET_API std::vector<Finding> detail::analyze_in_place(ModelEditor& editor, c
   std::vector<Finding> findings =
       find_name_errors(typed, settings.fresh ? SecondDeclarations::Ignore : SecondDeclarations::Compare);
   InferredModel inferred = infer_model(typed, settings);
-  for (PlacedFinding& placed : inferred.findings) findings.push_back(std::move(placed.finding));
+  if (std::optional<Finding> newer = find_newer_features(typed)) findings.push_back(*std::move(newer));
+  for (PlacedFinding& placed : inferred.findings) {
+    if (placed.finding.id != newer_model_id) findings.push_back(std::move(placed.finding));
+  }
   const std::vector<NodeId> given_order = typed.graphs[typed.main].nodes;
   declare_inferred(editor, inferred);
   if (typed.graphs[typed.main].nodes != given_order) {
-    findings.push_back({Severity::Warning,
-                        ErrorCode::InvalidModel,
-                        {},
-                        "the nodes are not sorted: one comes before a node that it needs"});
+    findings.push_back({.severity = Severity::Warning,
+                        .code = ErrorCode::InvalidModel,
+                        .where = {},
+                        .message = "the nodes are not sorted: one comes before a node that it needs",
+                        .id = "unsorted-nodes"});
   }
   for (const ValueId output : typed.graphs[typed.main].outputs) {
     const Type* type = typed.type_of(output);
@@ -61,7 +66,8 @@ ONNXDET_API std::vector<Finding> detail::analyze_in_place(ModelEditor& editor, c
                         text({"its ", type != nullptr ? "rank" : "type",
                               " is neither declared nor inferred, and onnx's checker wants one"}),
                         {},
-                        std::string(typed.values[output].name)});
+                        std::string(typed.values[output].name),
+                        "untyped-output"});
   }
   return findings;
 }

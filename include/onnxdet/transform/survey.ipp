@@ -89,11 +89,11 @@ ONNXDET_API InferenceSettings judging_by(const Judge& judge, ModelEditor& editor
     const Candidate candidate{canonical_domain(op.domain), op.name, opset, facts, &graph, model.inputs_of(node)};
     const std::optional<Obstacle> obstacle = judge.find_obstacle(candidate, [&](const Reader& reader) {
       const std::size_t* count = reader.is_repeated ? counts.find(reader.operators) : nullptr;
-      return reader.is_repeated ? count != nullptr && *count > 1 : graph.has(reader);
+      return reader.is_repeated ? count != nullptr && *count > 1 : graph.has(reader) != reader.is_absent;
     });
     if (!obstacle) return std::nullopt;
     if (listener) listener(node, candidate, *obstacle);
-    return Objection{obstacle->severity, judge.explain(candidate, *obstacle)};
+    return Objection{obstacle->severity, judge.explain(candidate, *obstacle), obstacle->id};
   };
   return settings;
 }

@@ -112,6 +112,8 @@ ONNXDET_API std::vector<ValueId> BuilderEmitter::work_around(const ResolvedOpera
   call.name = model.operators[op.id].name;
   normalize_attributes(op.signature, call.attributes);
   const bool is_standard = op.definition && op.definition.get() == find_standard(call.name);
+  if (op.signature != nullptr)
+    fit_attributes(*op.signature, recorder_.target.rules().own_signature(*op.signature), call.attributes);
   const std::size_t first_new_value = model.values.size();
   const auto results =
       is_standard ? recorder_.target.rules().work_around(*this, call, /*is_unfit=*/false) : std::nullopt;

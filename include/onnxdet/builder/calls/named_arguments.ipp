@@ -25,14 +25,10 @@ inline const Signature& signature_of(Recorder& recorder, const OperatorRef& op) 
 }
 
 inline Operand as_operand(const Argument& argument) {
-  Operand operand = absent;
-  if (argument.kind != Kind::Attribute) {
-    static_cast<Argument&>(operand) = argument;
-    return operand;
-  }
+  if (argument.kind != Kind::Attribute) return Operand::of(argument);
   const auto& given = argument.held<Attribute>();
   switch (given.kind()) {
-    case AttributeKind::Absent: return operand;
+    case AttributeKind::Absent: return absent;
     case AttributeKind::Int: return given.as_int();
     case AttributeKind::Float: return given.as_float();
     case AttributeKind::String: return given.as_string();

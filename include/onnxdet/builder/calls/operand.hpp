@@ -148,6 +148,12 @@ class Operand : public detail::Argument {
   Operand(std::nullopt_t /*absent*/) {}
   template <class T>
   Operand(const std::optional<T>& given) : Operand(given ? Operand(*given) : Operand(absent)) {}
+
+  /// Not part of the stable interface.
+  static Operand of(Argument argument) { return Operand(std::in_place, std::move(argument)); }
+
+ private:
+  Operand(std::in_place_t /*tag*/, Argument argument) : Argument(std::move(argument)) {}
 };
 
 }  // namespace onnxdet::inline v1

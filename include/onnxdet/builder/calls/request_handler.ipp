@@ -256,6 +256,9 @@ ONNXDET_API std::vector<ValueId> RequestHandler::lower(const OperatorPlan& plan,
     const NodeOutline node{recorder_.model, call.inputs, call.attributes, plan.opset};
     for (call.output_count = implied; call.output_count < wanted; ++call.output_count) {
       reason = why_no_output(*plan.definition, node, call.output_count);
+      const Target& target = recorder_.target;
+      if (!reason && target && call.output_count >= target.rules().own_signature(*plan.signature).outputs.size())
+        reason = Error(ErrorCode::UnsupportedByTarget, target.name() + " does not have it");
       if (reason) break;
     }
   }

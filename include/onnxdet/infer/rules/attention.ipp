@@ -72,6 +72,7 @@ inline void scaled_dot_product(InferenceContext& node) {
   bounded_attribute(node, "qk_matmul_output_mode", 0, 3);
   dtype_attribute(node, "softmax_precision");
   flag_attribute(node, "is_causal");
+  for (const char* window : {"left_window_size", "right_window_size"}) bounded_attribute(node, window, -1);
   if (node.has_input(4) != node.has_input(5)) {
     fail(ErrorCode::WrongArity, {node.input_name(4), " and ", node.input_name(5), " must be given together"});
   }

@@ -23,7 +23,7 @@ ONNXDET_API std::vector<ValueId> apply_workaround(const std::function<void(Rewri
 /// "onnxruntime gives 1 with the chance that should give 0"
 ONNXDET_API Error describe_bug(std::string_view what);
 
-/// Judges as no single release would: by the wrong results of any, and if asked by the failures of the newest too. A
+/// Judges as no single release would: by the wrong results of any, and if asked by the failures of recent ones too. A
 /// missing kernel is no bug.
 class DefaultJudge final : public Judge {
  public:

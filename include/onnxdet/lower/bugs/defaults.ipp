@@ -7,6 +7,9 @@
 namespace onnxdet::inline v1::detail {
 namespace default_faults {
 
+/// A failure that was mended before this release is left to targets.
+inline constexpr int oldest_current = 26;
+
 /// A bug that lies in what follows the node ends at a barrier behind it.
 inline void barrier_after(Rewrite& node) {
   node.replace({barrier(node, node.emitter.emit(node.call.name, node.call.inputs, node.call.attributes, 1)[0])});
@@ -44,7 +47,8 @@ ONNXDET_API std::optional<Obstacle> DefaultJudge::find_obstacle(const Candidate&
   if (!JudgedNode::can_be_made(node)) return std::nullopt;
   const JudgedNode judged(node, readers);
   for (const KnownBug* row : bugs_of(node.name)) {
-    const bool counts = row->is_silent() || (scope_ == FailuresToo && row->releases.last == AffectedReleases::newest);
+    const bool counts =
+        row->is_silent() || (scope_ == FailuresToo && row->releases.last >= default_faults::oldest_current);
     if (!counts || row->domain != node.domain || !row->applies(judged)) continue;
     Obstacle obstacle = row->obstacle();
     obstacle.severity = Severity::Warning;

@@ -63,9 +63,21 @@ inline bool multiplies_by_unsafe_reciprocal(const JudgedNode& node) {
   return false;
 }
 
-/// It moves the other factor to the Div, and then removes the copy that made that factor.
+inline bool is_made_of(const Traced& value, ValueId part, int& budget) {
+  for (std::size_t i = 0; i < value.input_count() && value.id() != part && --budget >= 0; ++i) {
+    if (is_made_of(value.input(i), part, budget)) return true;
+  }
+  return value.id() == part;
+}
+
+/// It moves the other factor to the Div, and then removes the copy that made that factor. A copy that the divisor is
+/// made of, as in a normalization, is gone by then.
 inline bool multiplies_copy_by_reciprocal(const JudgedNode& node) {
-  const auto matches = [&](std::size_t i) { return node.input(1 - i).copied() && is_reciprocal(node.operand(i)); };
+  const auto matches = [&](std::size_t i) {
+    int budget = most_traced_nodes;
+    const Traced factor = node.input(1 - i);
+    return factor.copied() && is_reciprocal(node.operand(i)) && !is_made_of(node.operand(i), factor.id(), budget);
+  };
   return matches(0) || matches(1);
 }
 
@@ -179,37 +191,41 @@ inline bool has_reshaped_target(const JudgedNode& node) {
 using enum Harm;
 
 inline constexpr KnownBug rows[] = {
-    {"Sigmoid", every_release, FailsIfOptimized,
+    {"quick-gelu-double", "Sigmoid", up_to(30), FailsIfOptimized,
      "fuses it into a QuickGelu where it is multiplied by its input, and has none for double", is_swish_of_double},
-    {"Relu", every_release, FailsIfOptimized, "fails to fuse it into the Clip that follows, on this element type",
-     is_clipped_relu},
-    {"Clip", every_release, FailsIfOptimized, "fuses the Relu before it, and then refuses a 'max' below zero",
-     clips_relu_below_zero, barrier_before<0>},
-    {"Cast", every_release, Fails, "may refuse a Cast of float16 to itself between nodes that it computes in float",
-     keeps_float16, [](Rewrite& node) { node.replace({node.op("Identity", {node.input(0)})}); }, "", Severity::Warning},
-    {"Add Div Mul Sub", every_release, WrongIfOptimized, "takes a constant without elements for a neutral one",
-     has_empty_constant, broadcast_alone},
-    {"Mul", every_release, WrongIfOptimized, "fuses it into a QuickGelu of a scalar, which loses an axis",
-     is_swish_of_scalar, barrier_after_sigmoid},
-    {"Mul", every_release, WrongIfOptimized, "turns (1 / d) * x into x / d, which differs for these types or shapes",
-     multiplies_by_unsafe_reciprocal, barrier_after_reciprocals},
-    {"Mul", every_release, FailsIfOptimized, "turns (1 / d) * x into x / d, and loses x if a no-op makes it",
-     multiplies_copy_by_reciprocal, barrier_after_reciprocals, "", Severity::Warning},
-    {"Expand", every_release, WrongIfOptimized, "takes it for a no-op, though it empties an axis", only_empties,
-     empty_first},
-    {"Gather", every_release, WrongIfOptimized,
+    {"relu-into-clip", "Relu", every_release, FailsIfOptimized,
+     "fails to fuse it into the Clip that follows, on this element type", is_clipped_relu},
+    {"relu-into-clip", "Clip", every_release, FailsIfOptimized,
+     "fuses the Relu before it, and then refuses a 'max' below zero", clips_relu_below_zero, barrier_before<0>},
+    {"float16-cast", "Cast", up_to(30), Fails,
+     "may refuse a Cast of float16 to itself between nodes that it computes in float", keeps_float16,
+     [](Rewrite& node) { node.replace({node.op("Identity", {node.input(0)})}); }, "", Severity::Warning},
+    {"empty-constant", "Add Div Mul Sub", up_to(26), WrongIfOptimized,
+     "takes a constant without elements for a neutral one", has_empty_constant, broadcast_alone},
+    {"quick-gelu-scalar", "Mul", every_release, WrongIfOptimized,
+     "fuses it into a QuickGelu of a scalar, which loses an axis", is_swish_of_scalar, barrier_after_sigmoid},
+    {"reciprocal-product", "Mul", every_release, WrongIfOptimized,
+     "turns (1 / d) * x into x / d, which differs for these types or shapes", multiplies_by_unsafe_reciprocal,
+     barrier_after_reciprocals},
+    {"reciprocal-of-copy", "Mul", every_release, FailsIfOptimized,
+     "turns (1 / d) * x into x / d, and loses x if a no-op makes it", multiplies_copy_by_reciprocal,
+     barrier_after_reciprocals, "", Severity::Warning},
+    {"emptying-expand", "Expand", every_release, WrongIfOptimized, "takes it for a no-op, though it empties an axis",
+     only_empties, empty_first},
+    {"range-gather", "Gather", every_release, WrongIfOptimized,
      "turns a Gather of a Range into a Slice, though a bound may be negative", gathers_signed_range, barrier_before<1>,
      "", Severity::Warning},
-    {reshapes, since(22), WrongIfOptimized, "fuses it with the Reshape before it, and then misreads a size of 0",
-     ends_empty_chain, barrier_before<0>},
-    {"Reshape", every_release, WrongIfOptimized,
+    {"empty-reshapes", reshapes, between(21, 26), WrongIfOptimized,
+     "fuses it with the Reshape before it, and then misreads a size of 0", ends_empty_chain, barrier_before<0>},
+    {"empty-reshapes", "Reshape", every_release, WrongIfOptimized,
      "rewrites its computed target in a way that does not hold for an empty input", reshapes_nothing_to_computed_target,
      barrier_before<1>, "", Severity::Warning},
-    {reshapes, since(22), FailsIfOptimized,
+    {"computed-reshapes", reshapes, between(21, 30), FailsIfOptimized,
      "may fuse it with the Reshape before it, whose target is computed, and fail", ends_chain_with_computed_target,
      barrier_before<0>, "", Severity::Warning},
-    {"Reshape", since(22), FailsIfOptimized, "may fuse it with the Reshape that makes its target, and fail",
-     has_reshaped_target, barrier_before<1>, "", Severity::Warning},
+    {"computed-reshapes", "Reshape", since(21), FailsIfOptimized,
+     "may fuse it with the Reshape that makes its target, and fail", has_reshaped_target, barrier_before<1>, "",
+     Severity::Warning},
 };
 
 }  // namespace onnxdet::inline v1::detail::fusion_bugs

@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/lower/bugs/traced.hpp"
 #include "onnxdet/lower/changes.hpp"
@@ -60,23 +61,27 @@ class JudgedNode : public InferenceContext {
 
 /// By their second number: `{16, 20}` is 1.16 to 1.20.
 struct AffectedReleases {
-  static constexpr int newest = 1000;
   int first = 0;
-  int last = newest;
+  int last = INT32_MAX;
+
+  constexpr bool has(int release) const { return release >= first && release <= last; }
 };
 inline constexpr AffectedReleases every_release;
 constexpr AffectedReleases up_to(int last) { return {0, last}; }
 constexpr AffectedReleases since(int first) { return {first}; }
+constexpr AffectedReleases between(int first, int last) { return {first, last}; }
 
 /// What a user sees of a bug.
 enum class Harm : std::uint8_t {
-  Wrong,  ///< Wrong results, and no error.
-  Fails,  ///< An error or a crash.
+  Wrong,   ///< Wrong results, and no error.
+  Fails,   ///< An error or a crash.
+  Rounds,  ///< Integers past 53 bits lose their last digits. No cheap form avoids that, so only a target reports it.
   WrongIfOptimized,
   FailsIfOptimized,
 };
 
 struct KnownBug {
+  std::string_view id;         ///< That of its findings, so it never changes. The rows of one bug share it.
   std::string_view operators;  ///< Separated by spaces.
   AffectedReleases releases;
   Harm harm;
@@ -91,7 +96,26 @@ struct KnownBug {
 
   constexpr bool is_silent() const { return harm == Harm::Wrong || harm == Harm::WrongIfOptimized; }
   constexpr bool is_optimizers() const { return harm == Harm::WrongIfOptimized || harm == Harm::FailsIfOptimized; }
-  Obstacle obstacle() const { return {std::string(what), workaround, severity, is_optimizers()}; }
+  Obstacle obstacle() const { return {std::string(what), workaround, severity, is_optimizers(), id}; }
+};
+
+/// Rows by operator. Never destroy one, so that a static object may use the library to the end.
+class BugIndex {
+ public:
+  explicit BugIndex(std::span<const KnownBug> rows) {
+    for (const KnownBug& row : rows) {
+      for (const std::string_view name : words_of(row.operators)) by_name_[name].push_back(&row);
+    }
+  }
+
+  std::span<const KnownBug* const> find(std::string_view name) const {
+    const FlatArray<const KnownBug*>* found = by_name_.find(name);
+    if (found == nullptr) return {};
+    return {found->begin(), found->size()};
+  }
+
+ private:
+  HashMap<std::string_view, FlatArray<const KnownBug*>> by_name_;
 };
 
 // Conditions

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/core/expression.hpp"
 #include "onnxdet/infer/common.hpp"
 #include "onnxdet/lower/bugs/known_bug.hpp"
 #include "onnxdet/lower/common.hpp"
@@ -30,6 +31,17 @@ inline bool excludes_nothing(const JudgedNode& node) {
 
 inline bool is_unusual_lrn(const JudgedNode& node) {
   return node.int_attribute("size") % 2 == 0 || is_not_positive(node, "alpha") || is_not_positive(node, "beta");
+}
+
+inline bool broadcasts_weights(const JudgedNode& node) {
+  const Shape& data = node.shape(0);
+  if (!data.is_ranked() || data.rank() == 0) return false;
+  const Dim normalized =
+      Shape(std::span(data.dims()).subspan(resolve_axis(node.int_attribute("axis"), data.rank()))).element_count();
+  const auto differs = [&](std::size_t input) {
+    return node.has_input(input) && proven_different(node.shape(input).element_count(), normalized);
+  };
+  return differs(1) || differs(2);
 }
 
 inline bool skips_a_statistic(const JudgedNode& node) {
@@ -77,37 +89,40 @@ inline constexpr std::string_view inlines_wrongly = "inlines a function for floa
 using enum Harm;
 
 inline constexpr KnownBug rows[] = {
-    {"MeanVarianceNormalization", up_to(16), Fails, inlines_wrongly, is_on_float16},
-    {"MeanVarianceNormalization", since(17), Fails, inlines_wrongly,
+    {"float16-function", "MeanVarianceNormalization", up_to(16), Fails, inlines_wrongly, is_on_float16},
+    {"float16-function", "MeanVarianceNormalization", since(17), Fails, inlines_wrongly,
      [](const JudgedNode& node) {
        return is_on_float16(node) && (node.opset == 9 || node.opset == 13 || node.opset == 18);
      },
      in_float},
-    {"LogSoftmax Softmax", up_to(16), Fails, inlines_wrongly,
+    {"float16-function", "LogSoftmax Softmax", up_to(16), Fails, inlines_wrongly,
      [](const JudgedNode& node) { return is_on_float16(node) && node.opset >= 18; }},
-    {"GRU LSTM", every_release, Fails, "fails on double, though it lists a kernel", is_on_double},
-    {"GRU LSTM", every_release, Fails, "refuses a 'clip' that is not positive",
+    {"norm-broadcast", "LayerNormalization RMSNormalization", up_to(23), Fails,
+     "may refuse a scale or a bias that is broadcast", broadcasts_weights, nullptr, "", Severity::Warning},
+    {"recurrent-double", "GRU LSTM", every_release, Fails, "fails on double, though it lists a kernel", is_on_double},
+    {"recurrent-clip", "GRU LSTM", every_release, Fails, "refuses a 'clip' that is not positive",
      [](const JudgedNode& node) { return is_not_positive(node, "clip"); }},
-    {"GRU LSTM", every_release, Fails, "crashes on an empty batch", is_empty},
-    {"GRU LSTM RNN", every_release, Fails, "refuses layout 1",
+    {"recurrent-empty", "GRU LSTM", every_release, Fails, "crashes on an empty batch", is_empty},
+    {"recurrent-layout", "GRU LSTM RNN", every_release, Fails, "refuses layout 1",
      [](const JudgedNode& node) { return node.int_attribute("layout") != 0; }, as_before<14>},
-    {"GRU LSTM RNN", every_release, Fails, "needs the attribute 'hidden_size'",
+    {"recurrent-hidden-size", "GRU LSTM RNN", every_release, Fails, "needs the attribute 'hidden_size'",
      [](const JudgedNode& node) { return node.attribute("hidden_size") == nullptr; }, state_hidden_size},
-    {"Resize", every_release, Fails, "fails on negative 'axes'", has_negative_axes,
+    {"resize-negative-axes", "Resize", up_to(26), Fails, "fails on negative 'axes'", has_negative_axes,
      [](Rewrite& node) { count_from_front(node, "axes", node.input(0)); }},
-    {"Resize", every_release, Fails, "refuses 'exclude_outside' in this mode", excludes_nothing,
-     [](Rewrite& node) { node.drop("exclude_outside"); }},
-    {"Resize", every_release, Fails, "fails on cubic interpolation of integers",
+    {"resize-exclude-outside", "Resize", every_release, Fails, "refuses 'exclude_outside' in this mode",
+     excludes_nothing, [](Rewrite& node) { node.drop("exclude_outside"); }},
+    {"resize-cubic-integers", "Resize", every_release, Fails, "fails on cubic interpolation of integers",
      [](const JudgedNode& node) {
        return is_cubic(node) && is_integer(node.dtype(0)) && node.int_attribute("antialias") == 0;
      }},
-    {"GridSample", every_release, Fails, "has the cubic mode only on two spatial axes",
+    {"grid-sample-cubic", "GridSample", every_release, Fails, "has the cubic mode only on two spatial axes",
      [](const JudgedNode& node) { return is_cubic(node) && node.shape(0).is_ranked() && node.shape(0).rank() != 4; }},
-    {"LRN", every_release, Fails, "needs an odd 'size', and a positive 'alpha' and 'beta'", is_unusual_lrn},
-    {"BatchNormalization", every_release, Fails, "crashes in training unless the node has all three outputs",
-     skips_a_statistic,
+    {"lrn-attributes", "LRN", every_release, Fails, "needs an odd 'size', and a positive 'alpha' and 'beta'",
+     is_unusual_lrn},
+    {"training-outputs", "BatchNormalization", every_release, Fails,
+     "crashes in training unless the node has all three outputs", skips_a_statistic,
      [](Rewrite& node) { node.replace(node.emitter.emit(node.call.name, node.call.inputs, node.call.attributes, 3)); }},
-    {"DFT", every_release, Wrong, "does not compute the inverse one-sided transform",
+    {"inverse-dft", "DFT", up_to(26), Wrong, "does not compute the inverse one-sided transform",
      [](const JudgedNode& node) { return node.int_attribute("inverse") != 0 && node.int_attribute("onesided") != 0; },
      real_part_of_inverse},
 };

@@ -164,23 +164,26 @@ inline constexpr std::string_view loses_output =
     "may fuse the Transpose before it, though that is an output, and then fail";
 
 inline constexpr KnownBug rows[] = {
-    {"Transpose", up_to(25), FailsIfOptimized,
+    {"transposed-double", "Transpose", up_to(25), FailsIfOptimized,
      "fuses it into the MatMul that follows, and has no such kernel for double", is_absorbed_by_product,
      transpose_by_einsum},
-    {"Transpose", every_release, WrongIfOptimized, always_swaps, is_idle_after_product,
+    {"idle-transpose", "Transpose", up_to(29), WrongIfOptimized, always_swaps, is_idle_after_product,
      [](Rewrite& node) { node.replace({node.op("Identity", {node.input(0)})}); }},
-    {"Gemm MatMul", every_release, WrongIfOptimized, always_swaps, reads_idle_transpose, skip_idle_transposes},
-    {"MatMul", every_release, WrongIfOptimized,
+    {"idle-transpose", "Gemm MatMul", up_to(29), WrongIfOptimized, always_swaps, reads_idle_transpose,
+     skip_idle_transposes},
+    {"transposed-vector", "MatMul", every_release, WrongIfOptimized,
      "fuses the Transpose before it, and ignores that in a product with a vector", multiplies_transpose_by_vector,
      vector_as_column},
-    {"MatMul", every_release, WrongIfOptimized, crashes_on_cast, reads_cast_of_moved_batch<0>, barrier_before<0>},
-    {"MatMul", every_release, WrongIfOptimized, crashes_on_cast, reads_cast_of_moved_batch<1>, barrier_before<1>},
-    {"MatMul", every_release, Wrong, "may leave the result unwritten where its sums have no terms", sums_nothing,
-     zeros_by_sums, "", Severity::Warning},
-    {"Gemm MatMul", every_release, FailsIfOptimized, loses_output, reads_returned_transpose<0>, barrier_before<0>, "",
-     Severity::Warning},
-    {"Gemm MatMul", every_release, FailsIfOptimized, loses_output, reads_returned_transpose<1>, barrier_before<1>, "",
-     Severity::Warning},
+    {"cast-after-transpose", "MatMul", since(19), WrongIfOptimized, crashes_on_cast, reads_cast_of_moved_batch<0>,
+     barrier_before<0>},
+    {"cast-after-transpose", "MatMul", since(19), WrongIfOptimized, crashes_on_cast, reads_cast_of_moved_batch<1>,
+     barrier_before<1>},
+    {"empty-product", "MatMul", every_release, Wrong, "may leave the result unwritten where its sums have no terms",
+     sums_nothing, zeros_by_sums, "", Severity::Warning},
+    {"returned-transpose", "Gemm MatMul", every_release, FailsIfOptimized, loses_output, reads_returned_transpose<0>,
+     barrier_before<0>, "", Severity::Warning},
+    {"returned-transpose", "Gemm MatMul", every_release, FailsIfOptimized, loses_output, reads_returned_transpose<1>,
+     barrier_before<1>, "", Severity::Warning},
 };
 
 }  // namespace onnxdet::inline v1::detail::product_bugs

@@ -12,10 +12,12 @@
 
 namespace onnxdet::inline v1::detail::quantization_bugs {
 
+inline constexpr std::string_view rearranging = "MaxPool Reshape Slice Squeeze Transpose Unsqueeze";
+
 /// The optimizer quantizes the result again behind the operators that only rearrange it.
 inline bool is_quantized_again(const JudgedNode& node) {
   const bool has_one_scale = !node.shape(1).is_static() || node.shape(1).element_count() == 1;
-  return node.may_be_read_by({has_one_scale ? "MaxPool Reshape Slice Squeeze Transpose Unsqueeze" : "Transpose"});
+  return node.may_be_read_by({has_one_scale ? rearranging : "Transpose"});
 }
 
 inline bool is_taken_for_uint8(const JudgedNode& node) {
@@ -80,6 +82,23 @@ void dequantize_plainly(Rewrite& node) {
   node.set_input(Input, again.run()[0]);
 }
 
+/// From this opset the new QuantizeLinear can state its type, which it does from 1.27. It then takes an int8 zero point
+/// for a uint8 one.
+inline constexpr int first_with_output_type = 21;
+
+inline bool rearranges_int8_with_zero_point(const JudgedNode& node) {
+  if (node.opset < first_with_output_type || !node.type(0).is_tensor() || !is_floating(node.dtype(0))) return false;
+  const Traced data = node.operand(0);
+  return is_dequantized(data) && !has_several_scales(data) && data.input(2).dtype() == DataType::Int8 &&
+         !data.is_foldable() && node.may_be_read_by({.operators = "QuantizeLinear", .is_absent = true});
+}
+
+/// A zero point would trade the bug for that of the later releases.
+inline void keep_signed_data(Rewrite& node) {
+  const bool is_int8 = traced_input(node, 0).source().input(0).dtype() == DataType::Int8;
+  (is_int8 && node.target() >= first_with_output_type ? barrier_before<0> : dequantize_plainly<0>)(node);
+}
+
 inline bool reverses_scaled_axis(const JudgedNode& node) {
   return node.attribute("perm") == nullptr && has_several_scales(node.operand(0));
 }
@@ -132,34 +151,48 @@ inline bool quantizes_sum_of_scaled_axes(const JudgedNode& node) {
          !(sum.operand(0).input(1).has_rank(0) && sum.operand(1).input(1).has_rank(0));
 }
 
+inline constexpr std::string_view takes_for_uint8 =
+    "quantizes its result again, and takes the signed data before it for uint8";
+
 using enum Harm;
 
 inline constexpr KnownBug rows[] = {
-    {"ConvInteger", every_release, Fails, "fails on a zero point for each filter", has_several_zero_points},
-    {"DequantizeLinear", every_release, FailsIfOptimized, "quantizes int32 again when it optimizes, which it cannot",
+    {"filter-zero-points", "ConvInteger", every_release, Fails, "fails on a zero point for each filter",
+     has_several_zero_points},
+    {"quantized-blocks", "DequantizeLinear QuantizeLinear", up_to(18), Fails,
+     "ignores 'block_size', and fails on the scales",
+     [](const JudgedNode& node) { return node.int_attribute("block_size") > 0; }},
+    {"requantized-int32", "DequantizeLinear", up_to(27), FailsIfOptimized,
+     "quantizes int32 again when it optimizes, which it cannot",
      [](const JudgedNode& node) { return node.dtype(0) == DataType::Int32 && is_quantized_again(node); },
      multiply_by_scale},
-    {"DequantizeLinear", every_release, FailsIfOptimized,
+    {"missing-zero-point", "DequantizeLinear", up_to(27), FailsIfOptimized,
      "takes the data for uint8 when it optimizes, unless there is a zero point", is_taken_for_uint8, state_zero_point},
-    {"MaxPool Reshape Slice Squeeze Transpose Unsqueeze", every_release, WrongIfOptimized,
-     "quantizes its result again, and takes the signed data before it for uint8", rearranges_signed_data,
-     dequantize_plainly<0>},
-    {"Transpose", every_release, FailsIfOptimized,
+    {"missing-zero-point", rearranging, up_to(26), WrongIfOptimized, takes_for_uint8, rearranges_signed_data,
+     keep_signed_data},
+    {"missing-zero-point", rearranging, since(27), WrongIfOptimized, takes_for_uint8,
+     [](const JudgedNode& node) { return node.opset < first_with_output_type && rearranges_signed_data(node); },
+     keep_signed_data},
+    {"requantized-int8", rearranging, since(27), FailsIfOptimized,
+     "quantizes its int8 result again, and then refuses the zero point", rearranges_int8_with_zero_point,
+     barrier_before<0>},
+    {"transposed-scales", "Transpose", between(17, 30), FailsIfOptimized,
      "needs a 'perm' to move it past a DequantizeLinear with several scales", reverses_scaled_axis, state_order},
-    {"Gemm MatMul", since(19), WrongIfOptimized,
+    {"large-blocks", "Gemm MatMul", between(19, 29), WrongIfOptimized,
      "fuses it with weights in blocks above 256, for which its kernel gives 0 or NaN", multiplies_large_blocks,
      barrier_before<1>},
-    {"Gemm MatMul", every_release, WrongIfOptimized,
+    {"row-scales", "Gemm MatMul", every_release, WrongIfOptimized,
      "computes it on integers, and takes the scales of the rows for those of the columns", has_scales_by_row,
      barrier_before<1>},
-    {"Gemm", every_release, WrongIfOptimized, "computes it on integers, and then scales the bias by 'alpha' too",
-     scales_quantized_bias, barrier_before<0>},
-    {"Gemm", every_release, FailsIfOptimized, "computes it on integers, and then needs a zero point for each scale",
-     has_scales_without_zero_points, dequantize_plainly<1>},
-    {"QuantizeLinear", every_release, FailsIfOptimized,
+    {"quantized-bias", "Gemm", every_release, WrongIfOptimized,
+     "computes it on integers, and then scales the bias by 'alpha' too", scales_quantized_bias, barrier_before<0>},
+    {"missing-zero-point", "Gemm", every_release, FailsIfOptimized,
+     "computes it on integers, and then needs a zero point for each scale", has_scales_without_zero_points,
+     dequantize_plainly<1>},
+    {"quantized-sum", "QuantizeLinear", every_release, FailsIfOptimized,
      "computes the Add or Mul before it on integers, and then needs scalar scales", quantizes_sum_of_scaled_axes,
      barrier_before<0>},
-    {"MatMulNBits", every_release, Wrong, "gives 0 or NaN for blocks above 256",
+    {"large-blocks", "MatMulNBits", every_release, Wrong, "gives 0 or NaN for blocks above 256",
      [](const JudgedNode& node) { return node.int_attribute("block_size") > largest_block; }, nullptr, "com.microsoft"},
 };
 

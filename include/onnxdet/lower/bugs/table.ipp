@@ -3,7 +3,6 @@
 #include <array>
 #include <vector>
 
-#include "onnxdet/base/hash_map.hpp"
 #include "onnxdet/lower/bugs/attention.hpp"
 #include "onnxdet/lower/bugs/fusions.hpp"
 #include "onnxdet/lower/bugs/layers.hpp"
@@ -46,33 +45,15 @@ consteval auto gathered() {
 inline constexpr auto all = gathered<false>();
 inline constexpr auto silent = gathered<true>();
 
-/// It is never destroyed, so that a static object may use the library to the end.
-class Index {
- public:
-  explicit Index(std::span<const KnownBug> rows) {
-    for (const KnownBug& row : rows) {
-      for (const std::string_view name : words_of(row.operators)) by_name_[name].push_back(&row);
-    }
-  }
-
-  BugRows find(std::string_view name) const {
-    const FlatArray<const KnownBug*>* found = by_name_.find(name);
-    return found != nullptr ? BugRows(found->begin(), found->size()) : BugRows();
-  }
-
- private:
-  HashMap<std::string_view, FlatArray<const KnownBug*>> by_name_;
-};
-
 }  // namespace bug_table
 
 ONNXDET_API BugRows bugs_of(std::string_view name) {
-  static const bug_table::Index& index = *new bug_table::Index(bug_table::all);
+  static const BugIndex& index = *new BugIndex(bug_table::all);
   return index.find(name);
 }
 
 ONNXDET_API BugRows silent_bugs_of(std::string_view name) {
-  static const bug_table::Index& index = *new bug_table::Index(bug_table::silent);
+  static const BugIndex& index = *new BugIndex(bug_table::silent);
   return index.find(name);
 }
 

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/hash_map.hpp"
+#include "onnxdet/core/number.hpp"
 #include "onnxdet/lower/bugs/known_bug.hpp"
 #include "onnxdet/lower/common.hpp"
 
@@ -20,38 +22,61 @@ enum class Magnitude : std::uint8_t {
   Any,
 };
 
-inline Magnitude magnitude_of(const Traced& value, int& budget) {
-  using enum Magnitude;
-  if (!value || value.is("ArgMax ArgMin NonZero Shape Size")) return Size;
-  // The largest and the smallest int64 stand for "no bound", and share their upper half with no size.
-  const auto is_harmless = [](std::int64_t number) {
-    return std::in_range<std::int32_t>(number) || number == INT64_MAX || number == INT64_MIN;
-  };
-  const InputFacts known = value.facts();
-  if (known.constant != nullptr && value.dtype() == DataType::Int64)
-    return all_of(integers_of(*known.constant), is_harmless) ? Size : Any;
-  if (known.elements != nullptr && !any_of(*known.elements, [](const Dim& number) { return number.is_unknown(); }))
-    return all_of(*known.elements, [&](const Dim& number) { return !number.is_static() || is_harmless(number.size()); })
-               ? Size
-               : Any;
-  if (--budget < 0) return Any;
-  if (value.is("Cast CastLike") && value.input(0).dtype() != DataType::Int64) {
-    const DataType from = value.input(0).dtype().value_or(DataType::Double);
-    const bool is_narrow =
-        from == DataType::Bool || from == DataType::Int32 || (is_integer(from) && facts_of(from).bits < 32);
-    if (is_narrow) return from == DataType::Int32 ? Small : Size;
-  }
-  const bool is_arithmetic = value.is("Abs Add Ceil Floor Mul Neg Sub");
-  const bool reads_all = is_arithmetic || value.is("Clip Concat Div Max Min Mod Range Where");
-  if (!reads_all && !value.is("Cast CastLike Expand Flatten Gather GatherElements Identity ReduceMax ReduceMin Reshape "
-                              "Slice Split Squeeze Tile Transpose Unsqueeze")) {
-    return Any;
-  }
-  Magnitude worst = Size;
-  for (std::size_t i = value.is("Where") ? 1 : 0; i < (reads_all ? value.input_count() : 1) && worst != Any; ++i)
-    worst = std::max(worst, magnitude_of(value.input(i), budget));
-  return is_arithmetic && worst != Size ? Any : worst;
+inline bool is_small(const Tensor& constant) {
+  if (!is_integer(constant.dtype()) && !is_floating(constant.dtype())) return constant.dtype() == DataType::Bool;
+  return all_of(element_bits(constant), [&](std::uint64_t bits) {
+    // The largest and the smallest int64 stand for "no bound", and share their upper half with no size.
+    const bool is_no_bound = constant.dtype() == DataType::Int64 && bits - INT64_MAX <= 1;
+    return is_no_bound || encode(decode(constant.dtype(), bits), DataType::Int32).fit != Fit::Overflow;
+  });
 }
+
+/// Follows a value back to the sizes, positions and constants that it is made of.
+class Magnitudes {
+ public:
+  Magnitude of(const Traced& value) {
+    if (!value) return Magnitude::Size;
+    if (const Magnitude* known = seen_.find(value.id())) return *known;
+    if (!seen_.insert(value.id(), Magnitude::Any) || seen_.size() > most_traced_nodes) return Magnitude::Any;
+    const Magnitude found = trace(value);
+    return seen_[value.id()] = found;
+  }
+
+ private:
+  Magnitude trace(const Traced& value) {
+    using enum Magnitude;
+    if (value.is("ArgMax ArgMin NonMaxSuppression NonZero Shape Size")) return Size;
+    if (value.is("TopK") && value.dtype() != value.input(0).dtype()) return Size;
+    const InputFacts known = value.facts();
+    if (known.constant != nullptr && (value.dtype() == DataType::Int64 || known.constant->element_count() == 1))
+      return is_small(*known.constant) ? Size : Any;
+    const auto is_small_size = [](const Dim& size) {
+      return size.is_static() ? is_small(Tensor::scalar(size.size())) : !size.is_unknown();
+    };
+    if (known.elements != nullptr && all_of(*known.elements, is_small_size)) return Size;
+    if (value.is("ConstantOfShape")) {
+      const Attribute* filling = value.attribute("value", AttributeKind::Tensor);
+      return filling == nullptr || is_small(filling->as_tensor()) ? Size : Any;
+    }
+    if (value.is("Cast CastLike") && value.input(0).dtype() != DataType::Int64) {
+      const DataType from = value.input(0).dtype().value_or(DataType::Double);
+      if (from == DataType::Bool || (is_integer(from) && facts_of(from).bits < 32)) return Size;
+      if (from == DataType::Int32) return std::min(of(value.input(0)), Small);
+    }
+    const bool is_arithmetic = value.is("Abs Add Ceil CumSum Floor Log Mul Neg ReduceSum Round Sign Sqrt Sub");
+    const bool reads_all = is_arithmetic || value.is("Clip Concat Div Max Min Mod Range Where");
+    if (!reads_all && !value.is("Cast CastLike Expand Flatten Gather GatherElements GatherND Identity ReduceMax "
+                                "ReduceMin Reshape Slice Split Squeeze Tile Transpose Trilu Unsqueeze")) {
+      return Any;
+    }
+    Magnitude worst = Size;
+    for (std::size_t i = value.is("Where") ? 1 : 0; i < (reads_all ? value.input_count() : 1) && worst != Any; ++i)
+      worst = std::max(worst, of(value.input(i)));
+    return is_arithmetic && worst != Size ? Any : worst;
+  }
+
+  HashMap<ValueId, Magnitude> seen_;
+};
 
 /// Two numbers with the same upper half are compared as if their lower halves had a sign. Sizes are too small for that.
 inline bool may_hold_large_int64(const JudgedNode& node) {
@@ -62,8 +87,7 @@ inline bool may_hold_large_int64(const JudgedNode& node) {
   for (std::size_t i = 0; i < (is_pairwise ? node.input_count() : 1); ++i) {
     if (!node.has_input(i)) continue;
     const Traced operand = node.input(i);
-    int budget = most_traced_nodes;
-    is_large |= !operand || magnitude_of(operand, budget) == Magnitude::Any;
+    is_large |= !operand || Magnitudes().of(operand) == Magnitude::Any;
     compares |= !operand || operand.id() != node.input(0).id();
   }
   return is_large && compares;
@@ -159,22 +183,29 @@ inline constexpr std::string_view no_reduction = "has no such reduction for this
 using enum Harm;
 
 inline constexpr KnownBug rows[] = {
-    {reductions, since(17), Wrong, "passes over a negative axis of an empty input", counts_empty_from_back,
-     count_all_from_front},
-    {"TopK", every_release, Fails, "crashes on an empty batch", is_empty},
-    {"ScatterElements ScatterND", every_release, Fails, no_reduction, lacks_reduction},
-    {"ScatterElements", up_to(17), Fails, no_reduction, is_float16_reduction},
-    {"TensorScatter", every_release, Fails, "crashes on strings",
+    {"empty-negative-axis", reductions, since(17), Wrong, "passes over a negative axis of an empty input",
+     counts_empty_from_back, count_all_from_front},
+    {"top-k-empty", "TopK", up_to(30), Fails, "crashes on an empty batch", is_empty},
+    {"scatter-reduction", "ScatterElements ScatterND", every_release, Fails, no_reduction, lacks_reduction},
+    {"scatter-reduction", "ScatterElements", up_to(17), Fails, no_reduction, is_float16_reduction},
+    {"scatter-strings", "TensorScatter", every_release, Fails, "crashes on strings",
      [](const JudgedNode& node) { return node.dtype(0) == DataType::String; }},
-    {"Bernoulli", every_release, Wrong, "gives 1 with the chance that should give 0", always, as_before_it_came},
-    {"Clip Max Min", since(21), Wrong, misorders, may_hold_large_int64, as_before<12>, "", Severity::Warning},
-    {"ReduceMax ReduceMin", since(21), Wrong, misorders, may_hold_large_int64, extreme_by_position, "",
+    {"bernoulli", "Bernoulli", every_release, Wrong, "gives 1 with the chance that should give 0", always,
+     as_before_it_came},
+    {"int64-order", "Clip Max Min", since(21), Wrong, misorders, may_hold_large_int64, as_before<12>, "",
      Severity::Warning},
-    {"Sign", since(21), Wrong, misorders, may_hold_large_int64, sign_by_comparing, "", Severity::Warning},
-    {"LabelEncoder", since(26), FailsIfOptimized, "refuses a tensor of one string as an attribute when it optimizes",
+    {"int64-order", "ReduceMax ReduceMin", since(21), Wrong, misorders, may_hold_large_int64, extreme_by_position, "",
+     Severity::Warning},
+    {"int64-order", "Sign", since(21), Wrong, misorders, may_hold_large_int64, sign_by_comparing, "",
+     Severity::Warning},
+    {"int64-sums", "ReduceL1 ReduceProd ReduceSum", since(27), Rounds,
+     "adds and multiplies int64 numbers as doubles, which hold 53 bits", may_hold_large_int64, nullptr, "",
+     Severity::Warning},
+    {"one-string-tensor", "LabelEncoder", between(25, 26), FailsIfOptimized,
+     "refuses a tensor of one string as an attribute when it optimizes",
      [](const JudgedNode& node) { return std::ranges::any_of(node.facts().attributes, is_one_string); },
      strings_without_tensors, "ai.onnx.ml"},
-    {"Binarizer", every_release, Fails, "fails on NaN",
+    {"binarizer-nan", "Binarizer", every_release, Fails, "fails on NaN",
      [](const JudgedNode& node) { return is_floating(node.dtype(0)); }, binarize_by_comparing, "ai.onnx.ml",
      Severity::Warning},
 };

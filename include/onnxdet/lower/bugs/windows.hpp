@@ -78,6 +78,12 @@ bool is_same_and_shifted(const JudgedNode& node) {
   return std::ranges::any_of(axes_of(node), [&](const Axis& axis) { return is_below(axis.least_padding(), harmless); });
 }
 
+/// The kernel for the older opsets counts rightly.
+inline bool is_same_and_counted(const JudgedNode& node) {
+  return node.version() >= 19 && is_same(node) && node.int_attribute("count_include_pad") != 0 &&
+         any_of(axes_of(node), [](const Axis& axis) { return !is_below(axis.padding(), 1); });
+}
+
 /// What a window ignores, or counts as it should.
 inline ValueId neutral_element(Rewrite& node) {
   const std::string_view name = node.call.name;
@@ -224,23 +230,36 @@ inline void keep_pad_apart(Rewrite& node) {
 
 inline constexpr std::string_view convolutions = "Conv ConvInteger QLinearConv";
 inline constexpr std::string_view pools = "AveragePool LpPool MaxPool";
+inline constexpr std::string_view counts_overhang =
+    "counts what a window overhangs as padding, where it pools channels in blocks";
 inline constexpr std::string_view misplaces =
     "misplaces the windows of SAME padding where the stride is longer than they are";
 
 using enum Harm;
 
 inline constexpr KnownBug rows[] = {
-    {convolutions, every_release, Fails, "fails on SAME padding with dilations", is_same_and_dilated, state_padding},
-    {convolutions, up_to(19), Wrong, misplaces, is_same_and_shifted<-1>, state_padding},
-    {convolutions, since(20), Wrong, misplaces, is_same_and_shifted<-2>, state_padding},
-    {pools, every_release, Wrong, "pads for SAME as if there were no dilations", is_same_and_spread, state_padding},
-    {pools, every_release, Wrong, misplaces, is_same_and_shifted<-1>, state_padding},
-    {"AveragePool", every_release, WrongIfOptimized,
-     "counts what a window overhangs as padding, where it pools channels in blocks", counts_overhang_in_blocks,
+    {"same-dilated", convolutions, every_release, Fails, "fails on SAME padding with dilations", is_same_and_dilated,
+     state_padding},
+    {"same-strided", convolutions, up_to(19), Wrong, misplaces, is_same_and_shifted<-1>, state_padding},
+    {"same-strided", convolutions, since(20), Wrong, misplaces, is_same_and_shifted<-2>, state_padding},
+    {"same-dilated", pools, every_release, Wrong, "pads for SAME as if there were no dilations", is_same_and_spread,
+     state_padding},
+    {"same-strided", pools, every_release, Wrong, misplaces, is_same_and_shifted<-1>, state_padding},
+    {"same-strided", "MaxPool", since(30), Fails, "fails on SAME padding where the stride is longer than the windows",
+     [](const JudgedNode& node) {
+       return is_same(node) &&
+              any_of(axes_of(node), [](const Axis& axis) { return is_below(axis.least_padding(), 0); });
+     },
+     state_padding},
+    {"same-counted", "AveragePool", between(21, 24), Wrong,
+     "does not count all of SAME padding, in spite of 'count_include_pad'", is_same_and_counted, state_padding},
+    {"pool-overhang", "AveragePool", up_to(20), WrongIfOptimized, counts_overhang, counts_overhang_in_blocks,
      pool_as_volume},
-    {"AveragePool MaxPool", every_release, WrongIfOptimized, "takes the zeros of the Pad before it for its own padding",
-     absorbs_zeros_that_count, keep_pad_apart},
-    {"AveragePool MaxPool", every_release, FailsIfOptimized,
+    {"pool-overhang", "AveragePool", between(25, 27), WrongIfOptimized, counts_overhang, counts_overhang_in_blocks,
+     pool_as_volume},
+    {"pad-into-pool", "AveragePool MaxPool", since(17), WrongIfOptimized,
+     "takes the zeros of the Pad before it for its own padding", absorbs_zeros_that_count, keep_pad_apart},
+    {"pad-into-pool", "AveragePool MaxPool", since(20), FailsIfOptimized,
      "fuses the Pad before it, and refuses padding as wide as a window", absorbs_window_of_padding, keep_pad_apart},
 };
 

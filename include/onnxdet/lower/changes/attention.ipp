@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "onnxdet/base/ranges.hpp"
@@ -104,6 +106,13 @@ class Attention {
     return node_.op("Pad", {mask, list_of(node_, {0, missing}), hidden, node_.integers({-1})});
   }
 
+  /// How many keys before and after its own a query sees. A negative number is no limit.
+  std::int64_t window(std::string_view side) const {
+    const std::string name = text({side, "_window_size"});
+    return node_.attribute(name) != nullptr ? node_.int_attribute(name) : -1;
+  }
+  bool has_window() const { return window("left") >= 0 || window("right") >= 0; }
+
   ValueId key_count() { return compute(node_, "Add", {past_count(), length(Key)}); }
 
  private:
@@ -156,6 +165,7 @@ class Attention {
 
   /// Such a query, as a padding token is, gives zeros. A causal mask alone leaves each query the first key.
   bool may_hide_every_key() const {
+    if (window("left") >= 0 || (has_window() && node_.has_input(Mask))) return true;
     if (!node_.has_input(Mask) || node_.has_input(Lengths)) return node_.has_input(Lengths);
     const Tensor* mask = node_.constant(Mask);
     if (mask == nullptr || mask->shape().rank() == 0 || mask->element_count() == 0) return true;
@@ -182,20 +192,28 @@ class Attention {
       if (pads_mask && !mask_covers_keys()) bias = pad_to_keys(bias);
     }
     const bool is_causal = node_.flag("is_causal");
-    const ValueId places = is_causal || node_.has_input(Lengths) ? count_to(node_, key_count()) : ValueId::none;
+    const bool is_by_place = is_causal || has_window();
+    const ValueId places = is_by_place || node_.has_input(Lengths) ? count_to(node_, key_count()) : ValueId::none;
     ValueId ends = ValueId::none;
     if (node_.has_input(Lengths)) {
       ends = node_.op("Unsqueeze", {node_.input(Lengths), node_.integers({1, 2, 3})});
       bias = node_.op("Where", {node_.op("Less", {places, ends}), bias, node_.literal_like(hidden, zero)});
     }
-    if (is_causal) {
-      ValueId own = node_.op("Unsqueeze", {count_to(node_, length(Query)), node_.integers({1})});
-      if (node_.has_input(PastKey)) own = node_.op("Add", {own, past_count()});
-      // In a cache of fixed size the last query is for the last key that counts.
-      if (ends != ValueId::none) own = node_.op("Add", {own, node_.op("Sub", {ends, length(Query)})});
-      bias =
-          node_.op("Where", {node_.op("Greater", {places, own}), node_.literal_like(infinite_float(true), zero), bias});
-    }
+    if (!is_by_place) return bias;
+    ValueId own = node_.op("Unsqueeze", {count_to(node_, length(Query)), node_.integers({1})});
+    if (node_.has_input(PastKey)) own = node_.op("Add", {own, past_count()});
+    // In a cache of fixed size the last query is for the last key that counts.
+    if (ends != ValueId::none) own = node_.op("Add", {own, node_.op("Sub", {ends, length(Query)})});
+    const auto hide_where_greater = [&](ValueId a, ValueId b) {
+      bias = node_.op("Where", {node_.op("Greater", {a, b}), node_.literal_like(infinite_float(true), zero), bias});
+    };
+    const auto hide_past = [&](std::int64_t distance, ValueId from, ValueId to) {
+      if (distance < 0) return;
+      const ValueId distances = node_.op("Sub", {to, from});
+      hide_where_greater(distances, node_.integer(distance));
+    };
+    hide_past(window("left"), places, own);
+    is_causal ? hide_where_greater(places, own) : hide_past(window("right"), own, places);
     return bias;
   }
 
@@ -218,6 +236,12 @@ inline void broadcast_mask(Rewrite& node) {
   const ValueId mask = node.input(Attention::Mask);
   if (mask == ValueId::none || proven_different(node.dim(mask, -1), 1) || Attention(node).mask_covers_keys()) return;
   node.set_input(Attention::Mask, node.op("Expand", {mask, list_of(node, {Attention(node).key_count()})}));
+}
+
+inline void without_window(Rewrite& node) {
+  if (Attention(node).has_window()) return Attention(node).decompose(true);
+  node.drop("left_window_size");
+  node.drop("right_window_size");
 }
 
 /// The channels of a head form pairs, each of which turns as a point in the plane does.
@@ -306,6 +330,7 @@ inline constexpr Change changes[] = {
     {23, "Attention", attention},
     {23, "RotaryEmbedding", rotary_embedding},
     {24, "Attention", pad_mask, broadcast_mask},
+    {25, "Attention", without_window},
     {27, "LinearAttention", linear_attention},
 };
 

@@ -16,8 +16,14 @@ inline constexpr Release releases[]{
     {"1.20.1", 10, {21, 5, 1, 1}},
     {"1.21.1", 10, {22, 5, 1, 1}},
     {"1.22.2", 10, {22, 5, 1, 1}},
+    {"1.23.2", 11, {23, 5, 1, 1}},
     {"1.24.2", 13, {25, 5, 1, 1}},
+    {"1.25.1", 13, {26, 5, 1, 1}},
     {"1.26.0", 13, {26, 5, 1, 1}},
+    {"1.27.0", 13, {26, 5, 1, 1}},
+    {"1.29.0", 13, {26, 5, 1, 1}},
+    {"1.30.0", 13, {26, 5, 1, 1}},
+    {"1.31.1", 13, {26, 5, 1, 1}},
 };
 
 inline constexpr TypeSet t0{0x38fe};
@@ -33,105 +39,115 @@ inline constexpr TypeSet t9{0x84e};
 inline constexpr TypeSet t10{0x42};
 inline constexpr TypeSet t11{0x842};
 inline constexpr TypeSet t12{0x13efe};
-inline constexpr TypeSet t13{0x800};
-inline constexpr TypeSet t14{0x600};
-inline constexpr TypeSet t15{0x400};
-inline constexpr TypeSet t16{0x3ece};
-inline constexpr TypeSet t17{0x802};
-inline constexpr TypeSet t18{0x13cfe};
-inline constexpr TypeSet t19{0x3004};
-inline constexpr TypeSet t20{0x30fc};
-inline constexpr TypeSet t21{0xc0};
-inline constexpr TypeSet t22{0x1f3ffe};
+inline constexpr TypeSet t13{0x400};
+inline constexpr TypeSet t14{0x800};
+inline constexpr TypeSet t15{0x202};
+inline constexpr TypeSet t16{0x600};
+inline constexpr TypeSet t17{0x3ece};
+inline constexpr TypeSet t18{0x802};
+inline constexpr TypeSet t19{0x13cfe};
+inline constexpr TypeSet t20{0x3004};
+inline constexpr TypeSet t21{0x30fc};
+inline constexpr TypeSet t22{0xc0};
 inline constexpr TypeSet t23{0x67f3ffe};
-inline constexpr TypeSet t24{0x402};
-inline constexpr TypeSet t25{0x3cce};
-inline constexpr TypeSet t26{0x13ffe};
-inline constexpr TypeSet t27{0x0, 0x13ffe};
-inline constexpr TypeSet t28{0x3efe};
-inline constexpr TypeSet t29{0x1f3efe};
-inline constexpr TypeSet t30{0x40};
-inline constexpr TypeSet t31{0x4};
-inline constexpr TypeSet t32{0xc};
-inline constexpr TypeSet t33{0x806};
-inline constexpr TypeSet t34{0x4c};
-inline constexpr TypeSet t35{0x1e004c};
-inline constexpr TypeSet t36{0x7e007c};
-inline constexpr TypeSet t37{0x1e007c};
-inline constexpr TypeSet t38{0x67e007c};
-inline constexpr TypeSet t39{0xac2};
-inline constexpr TypeSet t40{0x3afe};
-inline constexpr TypeSet t41{0xbc2};
-inline constexpr TypeSet t42{0x3bfe};
-inline constexpr TypeSet t43{0x3ffe};
-inline constexpr TypeSet t44{0x28c2};
-inline constexpr TypeSet t45{0x13ffe, 0x13ffe};
-inline constexpr TypeSet t46{0x13ffe, 0x13ffe, 0x13ffe, 0x13ffe};
-inline constexpr TypeSet t47{0x1f3ffe, 0x1f3ffe, 0x13ffe, 0x13ffe};
-inline constexpr TypeSet t48{0x1e0802};
-inline constexpr TypeSet t49{0x1f0c02};
-inline constexpr TypeSet t50{0x1e0c02};
-inline constexpr TypeSet t51{0x8};
-inline constexpr TypeSet t52{0x3cc2};
-inline constexpr TypeSet t53{0x80e};
-inline constexpr TypeSet t54{0x1f3efe, 0x1f3efe};
-inline constexpr TypeSet t55{0x3cfe};
-inline constexpr TypeSet t56{0x8ca};
-inline constexpr TypeSet t57{0x8ea};
-inline constexpr TypeSet t58{0x2c6};
-inline constexpr TypeSet t59{0x180};
-inline constexpr TypeSet t60{0x182};
-inline constexpr TypeSet t61{0xc2};
-inline constexpr TypeSet t62{0x0, 0x0, 0x13ffe, 0x13ffe};
-inline constexpr TypeSet t63{0xcc2};
-inline constexpr TypeSet t64{0x38ce};
-inline constexpr TypeSet t65{0x3ace};
-inline constexpr TypeSet t66{0x1e000c};
-inline constexpr TypeSet t67{0x7e003c};
-inline constexpr TypeSet t68{0x1e003c};
-inline constexpr TypeSet t69{0x67e003c};
-inline constexpr TypeSet t70{0x8e2};
-inline constexpr TypeSet t71{0x4c2};
-inline constexpr TypeSet t72{0x13cc2};
-inline constexpr TypeSet t73{0xace};
-inline constexpr TypeSet t74{0x100};
-inline constexpr TypeSet t75{0xc4a};
-inline constexpr TypeSet t76{0xcca};
-inline constexpr TypeSet t77{0x0, 0x3ffe};
-inline constexpr TypeSet t78{0x9c2};
-inline constexpr TypeSet t79{0xdc2};
-inline constexpr TypeSet t80{0xfc2};
-inline constexpr TypeSet t81{0x1c0};
-inline constexpr TypeSet t82{0x8ee};
-inline constexpr TypeSet t83{0x7f3ffe};
-inline constexpr TypeSet t84{0x882};
-inline constexpr TypeSet t85{0xa82};
-inline constexpr TypeSet t86{0x98a};
-inline constexpr TypeSet t87{0x9c6};
-inline constexpr TypeSet t88{0x0, 0x0, 0x0, 0x0, 0x102};
-inline constexpr TypeSet t89{0x0, 0x0, 0x0, 0x0, 0x2, 0x2};
-inline constexpr TypeSet t90{0x0, 0x0, 0x0, 0x0, 0x0, 0x80};
-inline constexpr TypeSet t91{0x0, 0x0, 0x0, 0x0, 0x100};
-inline constexpr TypeSet t92{0x0, 0x0, 0x0, 0x0, 0x800, 0x800};
-inline constexpr TypeSet t93{0x82};
-inline constexpr TypeSet t94{0x880};
-inline constexpr TypeSet t95{0x9a0};
-inline constexpr TypeSet t96{0x982};
-inline constexpr TypeSet t97{0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x2, 0x2};
-inline constexpr TypeSet t98{0x7c};
-inline constexpr TypeSet t99{0x60007c};
-inline constexpr TypeSet t100{0x600000};
-inline constexpr TypeSet t101{0x600004};
-inline constexpr TypeSet t102{0x20};
-inline constexpr TypeSet t103{0x6};
-inline constexpr TypeSet t104{0x404};
-inline constexpr TypeSet t105{0x406};
-inline constexpr TypeSet t106{0x1040};
-inline constexpr TypeSet t107{0x39c2};
-inline constexpr TypeSet t108{0xa};
-inline constexpr TypeSet t109{0x3c};
-inline constexpr TypeSet t110{0x60003c};
-inline constexpr TypeSet t111{0x0};
+inline constexpr TypeSet t24{0x1f3ffe};
+inline constexpr TypeSet t25{0x7f3ffe};
+inline constexpr TypeSet t26{0x77f3ffe};
+inline constexpr TypeSet t27{0x402};
+inline constexpr TypeSet t28{0x3cce};
+inline constexpr TypeSet t29{0x13ffe};
+inline constexpr TypeSet t30{0x0, 0x13ffe};
+inline constexpr TypeSet t31{0x3efe};
+inline constexpr TypeSet t32{0x1f3efe};
+inline constexpr TypeSet t33{0x40};
+inline constexpr TypeSet t34{0x4};
+inline constexpr TypeSet t35{0xc};
+inline constexpr TypeSet t36{0x806};
+inline constexpr TypeSet t37{0x80e};
+inline constexpr TypeSet t38{0x4c};
+inline constexpr TypeSet t39{0x1e004c};
+inline constexpr TypeSet t40{0x7e007c};
+inline constexpr TypeSet t41{0x1e007c};
+inline constexpr TypeSet t42{0x67e007c};
+inline constexpr TypeSet t43{0xac2};
+inline constexpr TypeSet t44{0x3afe};
+inline constexpr TypeSet t45{0xbc2};
+inline constexpr TypeSet t46{0x3bfe};
+inline constexpr TypeSet t47{0x3ffe};
+inline constexpr TypeSet t48{0x28c2};
+inline constexpr TypeSet t49{0x13ffe, 0x13ffe};
+inline constexpr TypeSet t50{0x13ffe, 0x13ffe, 0x13ffe, 0x13ffe};
+inline constexpr TypeSet t51{0x1f3ffe, 0x1f3ffe, 0x13ffe, 0x13ffe};
+inline constexpr TypeSet t52{0x1e0802};
+inline constexpr TypeSet t53{0x1f0c02};
+inline constexpr TypeSet t54{0x1e0c02};
+inline constexpr TypeSet t55{0x10000};
+inline constexpr TypeSet t56{0x10c02};
+inline constexpr TypeSet t57{0x3cc2};
+inline constexpr TypeSet t58{0x8};
+inline constexpr TypeSet t59{0x1f3efe, 0x1f3efe};
+inline constexpr TypeSet t60{0x3cfe};
+inline constexpr TypeSet t61{0x8ca};
+inline constexpr TypeSet t62{0x8ea};
+inline constexpr TypeSet t63{0x2c6};
+inline constexpr TypeSet t64{0x180};
+inline constexpr TypeSet t65{0x182};
+inline constexpr TypeSet t66{0xc2};
+inline constexpr TypeSet t67{0x0, 0x0, 0x13ffe, 0x13ffe};
+inline constexpr TypeSet t68{0xcc2};
+inline constexpr TypeSet t69{0x1cc2};
+inline constexpr TypeSet t70{0x38ce};
+inline constexpr TypeSet t71{0x3ace};
+inline constexpr TypeSet t72{0x1e000c};
+inline constexpr TypeSet t73{0x7e003c};
+inline constexpr TypeSet t74{0x1e003c};
+inline constexpr TypeSet t75{0x67e003c};
+inline constexpr TypeSet t76{0x8e2};
+inline constexpr TypeSet t77{0x4c2};
+inline constexpr TypeSet t78{0x13cc2};
+inline constexpr TypeSet t79{0xace};
+inline constexpr TypeSet t80{0x100};
+inline constexpr TypeSet t81{0xc4a};
+inline constexpr TypeSet t82{0xcca};
+inline constexpr TypeSet t83{0x0, 0x3ffe};
+inline constexpr TypeSet t84{0x9c2};
+inline constexpr TypeSet t85{0xdc2};
+inline constexpr TypeSet t86{0xfc2};
+inline constexpr TypeSet t87{0x1c0};
+inline constexpr TypeSet t88{0x8ee};
+inline constexpr TypeSet t89{0x882};
+inline constexpr TypeSet t90{0xa82};
+inline constexpr TypeSet t91{0x98a};
+inline constexpr TypeSet t92{0x9c6};
+inline constexpr TypeSet t93{0x19ce};
+inline constexpr TypeSet t94{0x0, 0x0, 0x0, 0x0, 0x102};
+inline constexpr TypeSet t95{0x0, 0x0, 0x0, 0x0, 0x2, 0x2};
+inline constexpr TypeSet t96{0x0, 0x0, 0x0, 0x0, 0x0, 0x80};
+inline constexpr TypeSet t97{0x0, 0x0, 0x0, 0x0, 0x100};
+inline constexpr TypeSet t98{0x0, 0x0, 0x0, 0x0, 0x800, 0x800};
+inline constexpr TypeSet t99{0x82};
+inline constexpr TypeSet t100{0x880};
+inline constexpr TypeSet t101{0x9a0};
+inline constexpr TypeSet t102{0x982};
+inline constexpr TypeSet t103{0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x2, 0x2};
+inline constexpr TypeSet t104{0x10402};
+inline constexpr TypeSet t105{0x7c};
+inline constexpr TypeSet t106{0x60007c};
+inline constexpr TypeSet t107{0x600000};
+inline constexpr TypeSet t108{0x600004};
+inline constexpr TypeSet t109{0xfe0004};
+inline constexpr TypeSet t110{0xe};
+inline constexpr TypeSet t111{0x40c};
+inline constexpr TypeSet t112{0x20};
+inline constexpr TypeSet t113{0x6};
+inline constexpr TypeSet t114{0x404};
+inline constexpr TypeSet t115{0x406};
+inline constexpr TypeSet t116{0x1040};
+inline constexpr TypeSet t117{0x39c2};
+inline constexpr TypeSet t118{0xa};
+inline constexpr TypeSet t119{0x3c};
+inline constexpr TypeSet t120{0x60003c};
+inline constexpr TypeSet t121{0x0};
 
 inline constexpr KernelType c0[]{{0x1, 0x1, &t0}};
 inline constexpr KernelType c1[]{{0x1, 0x1, &t1}};
@@ -147,517 +163,568 @@ inline constexpr KernelType c10[]{{0x1, 0x0, &t10}};
 inline constexpr KernelType c11[]{{0x1, 0x0, &t11}};
 inline constexpr KernelType c12[]{{0x8, 0x0, &t12}, {0x13, 0xb, &t1}, {0x24, 0x4, &t1}};
 inline constexpr KernelType c13[]{{0x8, 0x0, &t12}, {0x13, 0xb, &t13}, {0x24, 0x4, &t13}};
-inline constexpr KernelType c14[]{{0x8, 0x0, &t14}, {0x13, 0xb, &t15}, {0x24, 0x4, &t15}};
-inline constexpr KernelType c15[]{{0x8, 0x0, &t16}, {0x13, 0xb, &t1}, {0x24, 0x4, &t1}};
-inline constexpr KernelType c16[]{{0x8, 0x0, &t16}, {0x13, 0xb, &t13}, {0x24, 0x4, &t13}};
-inline constexpr KernelType c17[]{{0x1f, 0x1f, &t17}};
-inline constexpr KernelType c18[]{{0x7, 0x1, &t1}, {0x18, 0x6, &t1}};
-inline constexpr KernelType c19[]{{0x7, 0x1, &t13}, {0x18, 0x6, &t13}};
-inline constexpr KernelType c20[]{{0x1, 0x1, &t1}, {0x6, 0x0, &t1}, {0x18, 0x6, &t1}};
-inline constexpr KernelType c21[]{{0x1, 0x1, &t13}, {0x6, 0x0, &t13}, {0x18, 0x6, &t13}};
-inline constexpr KernelType c22[]{{0x1, 0x0, &t4}};
-inline constexpr KernelType c23[]{{0x0, 0x1, &t18}, {0x1, 0x0, &t18}};
-inline constexpr KernelType c24[]{{0x3, 0x1, &t19}};
-inline constexpr KernelType c25[]{{0x3, 0x1, &t20}};
-inline constexpr KernelType c26[]{{0x1, 0x1, &t20}};
-inline constexpr KernelType c27[]{{0x0, 0x1, &t0}, {0x1, 0x0, &t21}};
-inline constexpr KernelType c28[]{{0x0, 0x1, &t22}, {0x1, 0x0, &t22}};
-inline constexpr KernelType c29[]{{0x0, 0x1, &t23}, {0x1, 0x0, &t23}};
-inline constexpr KernelType c30[]{{0x1, 0x1, &t17}};
-inline constexpr KernelType c31[]{{0x1, 0x1, &t16}, {0x2, 0x0, &t5}};
-inline constexpr KernelType c32[]{{0x1, 0x1, &t24}};
-inline constexpr KernelType c33[]{{0x7, 0x1, &t24}};
-inline constexpr KernelType c34[]{{0x7, 0x1, &t25}};
-inline constexpr KernelType c35[]{{0x1, 0x1, &t26}, {0x2, 0x0, &t6}};
-inline constexpr KernelType c36[]{{0x1, 0x1, &t26}};
-inline constexpr KernelType c37[]{{0x1, 0x0, &t27}};
-inline constexpr KernelType c38[]{{0x0, 0x1, &t28}, {0x1, 0x0, &t5}};
-inline constexpr KernelType c39[]{{0x0, 0x1, &t12}, {0x1, 0x0, &t5}};
-inline constexpr KernelType c40[]{{0x0, 0x1, &t29}, {0x1, 0x0, &t5}};
-inline constexpr KernelType c41[]{{0x7, 0x1, &t1}};
-inline constexpr KernelType c42[]{{0x0, 0x1, &t30}, {0x5, 0x0, &t31}, {0xa, 0x0, &t31}};
-inline constexpr KernelType c43[]{{0x0, 0x1, &t30}, {0x5, 0x0, &t32}, {0xa, 0x0, &t32}};
-inline constexpr KernelType c44[]{{0x1, 0x1, &t2}, {0x2, 0x0, &t21}};
-inline constexpr KernelType c45[]{{0x1, 0x1, &t3}, {0x2, 0x0, &t21}};
-inline constexpr KernelType c46[]{{0x1, 0x1, &t17}, {0x2, 0x0, &t21}};
-inline constexpr KernelType c47[]{{0x1f, 0x1, &t17}};
-inline constexpr KernelType c48[]{{0x1, 0x1, &t33}};
-inline constexpr KernelType c49[]{{0x5, 0x0, &t34}};
-inline constexpr KernelType c50[]{{0x2, 0x1, &t24}, {0x5, 0x0, &t35}};
-inline constexpr KernelType c51[]{{0x2, 0x1, &t24}, {0x5, 0x0, &t36}};
-inline constexpr KernelType c52[]{{0x2, 0x1, &t24}, {0x5, 0x0, &t37}};
-inline constexpr KernelType c53[]{{0x2, 0x0, &t24}, {0x5, 0x0, &t36}};
-inline constexpr KernelType c54[]{{0x2, 0x0, &t24}, {0x5, 0x0, &t38}};
-inline constexpr KernelType c55[]{{0x1, 0x3, &t4}};
-inline constexpr KernelType c56[]{{0x0, 0x2, &t6}, {0x1, 0x1, &t4}};
-inline constexpr KernelType c57[]{{0x1, 0x1, &t17}, {0x2, 0x0, &t17}, {0x4, 0x2, &t6}};
-inline constexpr KernelType c58[]{{0x0, 0x5, &t31}};
-inline constexpr KernelType c59[]{{0x1, 0x1, &t26}, {0xe, 0x0, &t21}};
-inline constexpr KernelType c60[]{{0x1, 0x1, &t3}};
-inline constexpr KernelType c61[]{{0x1, 0x1, &t4}};
-inline constexpr KernelType c62[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t39}};
-inline constexpr KernelType c63[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t40}};
-inline constexpr KernelType c64[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t41}};
-inline constexpr KernelType c65[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t42}};
-inline constexpr KernelType c66[]{{0x1, 0x1, &t43}};
-inline constexpr KernelType c67[]{{0x0, 0x1, &t44}, {0x1, 0x0, &t44}};
-inline constexpr KernelType c68[]{{0x10, 0x0, &t30}, {0x2f, 0x3, &t17}};
-inline constexpr KernelType c69[]{{0x1, 0x1, &t26}, {0x2, 0x0, &t21}};
-inline constexpr KernelType c70[]{{0x1, 0x1, &t26}, {0x2, 0x0, &t5}};
-inline constexpr KernelType c71[]{{0x7, 0x1, &t17}};
-inline constexpr KernelType c72[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t17}};
-inline constexpr KernelType c73[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t3}};
-inline constexpr KernelType c74[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t0}};
-inline constexpr KernelType c75[]{{0x3, 0x0, &t15}};
-inline constexpr KernelType c76[]{{0x1, 0x1, &t1}, {0x2, 0x0, &t1}};
-inline constexpr KernelType c77[]{{0x1, 0x1, &t13}, {0x2, 0x0, &t13}};
-inline constexpr KernelType c78[]{{0x7, 0x1, &t4}};
-inline constexpr KernelType c79[]{{0x1, 0x1, &t45}};
-inline constexpr KernelType c80[]{{0x1, 0x1, &t46}};
-inline constexpr KernelType c81[]{{0x1, 0x1, &t47}};
-inline constexpr KernelType c82[]{{0x0, 0x1, &t26}, {0x1, 0x0, &t6}};
-inline constexpr KernelType c83[]{{0x0, 0x1, &t45}, {0x1, 0x0, &t6}};
-inline constexpr KernelType c84[]{{0x0, 0x1, &t46}, {0x1, 0x0, &t6}};
-inline constexpr KernelType c85[]{{0x0, 0x1, &t47}, {0x1, 0x0, &t6}};
-inline constexpr KernelType c86[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t17}};
-inline constexpr KernelType c87[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t48}};
-inline constexpr KernelType c88[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t49}};
-inline constexpr KernelType c89[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t4}};
-inline constexpr KernelType c90[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t50}};
-inline constexpr KernelType c91[]{{0x10, 0x0, &t30}, {0xef, 0x7, &t17}};
-inline constexpr KernelType c92[]{{0x0, 0x6, &t1}, {0x1, 0x0, &t1}, {0x6, 0x1, &t1}};
-inline constexpr KernelType c93[]{{0x0, 0x6, &t15}, {0x1, 0x0, &t15}, {0x6, 0x1, &t15}};
-inline constexpr KernelType c94[]{{0x0, 0x6, &t13}, {0x1, 0x0, &t13}, {0x6, 0x1, &t13}};
-inline constexpr KernelType c95[]{{0x0, 0x6, &t1}, {0x7, 0x1, &t17}};
-inline constexpr KernelType c96[]{{0x0, 0x6, &t1}, {0x7, 0x1, &t4}};
-inline constexpr KernelType c97[]{{0x1, 0x0, &t5}, {0x2, 0x0, &t6}, {0x4, 0x1, &t26}};
-inline constexpr KernelType c98[]{{0x1, 0x0, &t5}, {0x2, 0x0, &t6}, {0x4, 0x1, &t45}};
-inline constexpr KernelType c99[]{{0x1, 0x0, &t5}, {0x2, 0x0, &t6}, {0x4, 0x1, &t46}};
-inline constexpr KernelType c100[]{{0x1, 0x0, &t5}, {0x2, 0x0, &t6}, {0x4, 0x1, &t47}};
-inline constexpr KernelType c101[]{{0x3, 0x1, &t17}};
-inline constexpr KernelType c102[]{{0x0, 0x1, &t30}, {0x5, 0x0, &t31}, {0xa, 0x0, &t32}};
-inline constexpr KernelType c103[]{{0x0, 0x1, &t30}, {0x5, 0x0, &t51}, {0xa, 0x0, &t51}};
-inline constexpr KernelType c104[]{{0x1, 0x1, &t52}};
-inline constexpr KernelType c105[]{{0x1, 0x1, &t25}};
-inline constexpr KernelType c106[]{{0x0, 0x2, &t5}, {0x1, 0x1, &t17}};
-inline constexpr KernelType c107[]{{0x0, 0x2, &t5}, {0x1, 0x1, &t53}};
-inline constexpr KernelType c108[]{{0x3, 0x1, &t1}};
-inline constexpr KernelType c109[]{{0x1, 0x1, &t1}, {0x6, 0x0, &t5}};
-inline constexpr KernelType c110[]{{0x0, 0x1, &t0}, {0x7, 0x0, &t21}, {0x18, 0x0, &t1}};
-inline constexpr KernelType c111[]{{0x1, 0x1, &t54}};
-inline constexpr KernelType c112[]{{0x3, 0x1, &t55}};
-inline constexpr KernelType c113[]{{0x0, 0x1, &t21}, {0x1, 0x0, &t1}};
-inline constexpr KernelType c114[]{{0x1, 0x1, &t56}};
-inline constexpr KernelType c115[]{{0x1, 0x1, &t57}};
-inline constexpr KernelType c116[]{{0x2, 0x0, &t21}, {0x5, 0x1, &t4}};
-inline constexpr KernelType c117[]{{0x1, 0x0, &t58}};
-inline constexpr KernelType c118[]{{0x1, 0x1, &t6}};
-inline constexpr KernelType c119[]{{0x1, 0x0, &t1}, {0x2, 0x0, &t5}, {0x4, 0x1, &t59}};
-inline constexpr KernelType c120[]{{0x1, 0x0, &t5}, {0x2, 0x0, &t1}, {0x4, 0x1, &t30}};
-inline constexpr KernelType c121[]{{0x1, 0x0, &t5}, {0x2, 0x0, &t5}, {0x4, 0x1, &t60}};
-inline constexpr KernelType c122[]{{0x1, 0x0, &t21}, {0x2, 0x0, &t30}, {0x4, 0x1, &t1}};
-inline constexpr KernelType c123[]{{0x1, 0x0, &t61}, {0x2, 0x0, &t1}, {0x4, 0x1, &t1}};
-inline constexpr KernelType c124[]{{0x0, 0x1, &t62}, {0x1, 0x0, &t45}};
-inline constexpr KernelType c125[]{{0x0, 0x1, &t45}, {0x1, 0x0, &t62}};
-inline constexpr KernelType c126[]{{0x0, 0x1, &t45}, {0x1, 0x0, &t46}};
-inline constexpr KernelType c127[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t62}};
-inline constexpr KernelType c128[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t46}};
-inline constexpr KernelType c129[]{{0x3, 0x1, &t24}};
-inline constexpr KernelType c130[]{{0x3, 0x1, &t63}};
-inline constexpr KernelType c131[]{{0x5, 0x1, &t64}};
-inline constexpr KernelType c132[]{{0x5, 0x1, &t65}};
-inline constexpr KernelType c133[]{{0x1, 0x1, &t3}, {0x2, 0x0, &t3}};
-inline constexpr KernelType c134[]{{0x5, 0x0, &t31}, {0x28, 0x0, &t32}, {0x80, 0x1, &t31}, {0x100, 0x0, &t30}};
-inline constexpr KernelType c135[]{{0x5, 0x0, &t51}, {0x28, 0x0, &t51}, {0x80, 0x1, &t51}, {0x100, 0x0, &t30}};
-inline constexpr KernelType c136[]{{0x5, 0x0, &t31}, {0x28, 0x0, &t32}, {0x80, 0x1, &t31}};
-inline constexpr KernelType c137[]{{0x5, 0x0, &t51}, {0x28, 0x0, &t51}, {0x80, 0x1, &t51}};
-inline constexpr KernelType c138[]{{0x5, 0x0, &t31}, {0x28, 0x0, &t32}, {0x52, 0x0, &t1}, {0x80, 0x1, &t31}};
-inline constexpr KernelType c139[]{{0x5, 0x0, &t51}, {0x28, 0x0, &t51}, {0x52, 0x0, &t1}, {0x80, 0x1, &t51}};
-inline constexpr KernelType c140[]{{0x1, 0x0, &t1}, {0x4, 0x1, &t32}};
-inline constexpr KernelType c141[]{{0x3, 0x0, &t24}, {0x4, 0x1, &t66}};
-inline constexpr KernelType c142[]{{0x3, 0x0, &t24}, {0x4, 0x1, &t67}};
-inline constexpr KernelType c143[]{{0x3, 0x0, &t24}, {0x4, 0x1, &t68}};
-inline constexpr KernelType c144[]{{0x1, 0x0, &t24}, {0x2, 0x0, &t24}, {0x4, 0x1, &t67}};
-inline constexpr KernelType c145[]{{0x1, 0x0, &t24}, {0x2, 0x0, &t24}, {0x4, 0x1, &t69}};
-inline constexpr KernelType c146[]{{0x1, 0x0, &t1}, {0x2, 0x1, &t1}};
-inline constexpr KernelType c147[]{{0x1, 0x0, &t15}, {0x2, 0x1, &t15}};
-inline constexpr KernelType c148[]{{0x1, 0x0, &t13}, {0x2, 0x1, &t13}};
-inline constexpr KernelType c149[]{{0x10, 0x0, &t30}, {0x2f, 0x3, &t1}};
-inline constexpr KernelType c150[]{{0x0, 0x1, &t17}};
-inline constexpr KernelType c151[]{{0x0, 0x1, &t17}, {0x1, 0x0, &t26}};
-inline constexpr KernelType c152[]{{0x7, 0x1, &t70}};
-inline constexpr KernelType c153[]{{0x1, 0x1, &t61}};
-inline constexpr KernelType c154[]{{0x1, 0x1, &t71}};
-inline constexpr KernelType c155[]{{0x1, 0x1, &t63}};
-inline constexpr KernelType c156[]{{0x1, 0x1, &t72}};
-inline constexpr KernelType c157[]{{0x1, 0x1, &t8}};
-inline constexpr KernelType c158[]{{0x1, 0x1, &t73}};
-inline constexpr KernelType c159[]{{0x1, 0x1, &t11}};
-inline constexpr KernelType c160[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t74}};
-inline constexpr KernelType c161[]{{0x1, 0x1, &t75}};
-inline constexpr KernelType c162[]{{0x1, 0x1, &t76}};
-inline constexpr KernelType c163[]{{0x1, 0x1, &t22}, {0x2, 0x0, &t5}};
-inline constexpr KernelType c164[]{{0x1, 0x1, &t7}};
-inline constexpr KernelType c165[]{{0x3, 0x1, &t17}, {0x4, 0x0, &t5}};
-inline constexpr KernelType c166[]{{0x7, 0x1, &t24}, {0x8, 0x0, &t5}};
-inline constexpr KernelType c167[]{{0x5, 0x1, &t17}, {0xa, 0x0, &t21}};
-inline constexpr KernelType c168[]{{0x1, 0x0, &t5}, {0x2, 0x1, &t26}};
-inline constexpr KernelType c169[]{{0x1, 0x1, &t22}};
-inline constexpr KernelType c170[]{{0x2, 0x0, &t21}, {0x5, 0x1, &t26}};
-inline constexpr KernelType c171[]{{0x5, 0x1, &t26}};
-inline constexpr KernelType c172[]{{0x0, 0x1, &t26}, {0x1, 0x0, &t27}, {0x2, 0x0, &t21}};
-inline constexpr KernelType c173[]{{0x0, 0x1, &t27}, {0x1, 0x0, &t26}};
-inline constexpr KernelType c174[]{{0x0, 0x1, &t27}};
-inline constexpr KernelType c175[]{{0x1, 0x1, &t27}, {0x2, 0x0, &t21}};
-inline constexpr KernelType c176[]{{0x1, 0x1, &t27}, {0x4, 0x0, &t21}};
-inline constexpr KernelType c177[]{{0x0, 0x1, &t5}, {0x1, 0x0, &t27}};
-inline constexpr KernelType c178[]{{0x1, 0x1, &t77}};
-inline constexpr KernelType c179[]{{0x0, 0x1, &t5}, {0x1, 0x0, &t26}};
-inline constexpr KernelType c180[]{{0x0, 0x1, &t5}, {0x1, 0x0, &t22}};
-inline constexpr KernelType c181[]{{0x1, 0x1, &t18}};
-inline constexpr KernelType c182[]{{0x0, 0x2, &t1}, {0x1, 0x0, &t1}, {0x2, 0x1, &t1}};
-inline constexpr KernelType c183[]{{0x0, 0x2, &t15}, {0x1, 0x0, &t15}, {0x2, 0x1, &t15}};
-inline constexpr KernelType c184[]{{0x0, 0x2, &t13}, {0x1, 0x0, &t13}, {0x2, 0x1, &t13}};
-inline constexpr KernelType c185[]{{0x0, 0x1, &t5}, {0x1, 0x0, &t42}};
-inline constexpr KernelType c186[]{{0x1, 0x1, &t26}, {0x1e, 0x0, &t21}};
-inline constexpr KernelType c187[]{{0x2, 0x0, &t21}, {0x5, 0x3, &t4}};
-inline constexpr KernelType c188[]{{0x2, 0x0, &t21}, {0x5, 0x3, &t17}};
-inline constexpr KernelType c189[]{{0x0, 0x1, &t27}, {0x1, 0x0, &t78}, {0x2, 0x0, &t21}};
-inline constexpr KernelType c190[]{{0x0, 0x1, &t27}, {0x1, 0x0, &t79}, {0x2, 0x0, &t21}};
-inline constexpr KernelType c191[]{{0x0, 0x1, &t27}, {0x1, 0x0, &t80}, {0x2, 0x0, &t21}};
-inline constexpr KernelType c192[]{{0x3, 0x1, &t74}};
-inline constexpr KernelType c193[]{{0x1, 0x0, &t74}};
-inline constexpr KernelType c194[]{{0x0, 0x1, &t74}, {0x0, 0x2, &t5}, {0x1, 0x0, &t74}};
-inline constexpr KernelType c195[]{{0x3, 0x1, &t26}};
-inline constexpr KernelType c196[]{{0x0, 0x1, &t1}, {0x1, 0x0, &t81}};
-inline constexpr KernelType c197[]{{0x1, 0x1, &t42}, {0x2, 0x0, &t5}};
-inline constexpr KernelType c198[]{{0x0, 0x2, &t5}, {0x1, 0x1, &t3}};
-inline constexpr KernelType c199[]{{0x0, 0x2, &t5}, {0x1, 0x1, &t82}};
-inline constexpr KernelType c200[]{{0x1, 0x1, &t83}};
-inline constexpr KernelType c201[]{{0x1, 0x1, &t23}};
-inline constexpr KernelType c202[]{{0x1, 0x1, &t84}};
-inline constexpr KernelType c203[]{{0x1, 0x1, &t85}};
-inline constexpr KernelType c204[]{{0x1, 0x1, &t86}};
-inline constexpr KernelType c205[]{{0x6, 0x1, &t87}};
-inline constexpr KernelType c206[]{{0x1, 0x1, &t78}};
-inline constexpr KernelType c207[]{{0x0, 0x1, &t60}, {0x1, 0x0, &t88}};
-inline constexpr KernelType c208[]{{0x0, 0x1, &t59}, {0x1, 0x0, &t59}};
-inline constexpr KernelType c209[]{{0x0, 0x1, &t1}, {0x1, 0x0, &t89}};
-inline constexpr KernelType c210[]{{0x0, 0x1, &t5}, {0x1, 0x0, &t90}};
-inline constexpr KernelType c211[]{{0x0, 0x1, &t74}, {0x1, 0x0, &t91}};
-inline constexpr KernelType c212[]{{0x0, 0x1, &t13}, {0x1, 0x0, &t92}};
-inline constexpr KernelType c213[]{{0x1, 0x0, &t3}};
-inline constexpr KernelType c214[]{{0x1, 0x1, &t93}};
-inline constexpr KernelType c215[]{{0x0, 0x1, &t60}, {0x1, 0x0, &t60}};
-inline constexpr KernelType c216[]{{0x0, 0x1, &t1}, {0x1, 0x0, &t60}};
-inline constexpr KernelType c217[]{{0x0, 0x1, &t59}, {0x1, 0x0, &t84}};
-inline constexpr KernelType c218[]{{0x0, 0x1, &t13}, {0x1, 0x0, &t94}};
-inline constexpr KernelType c219[]{{0x0, 0x1, &t95}, {0x1, 0x0, &t74}};
-inline constexpr KernelType c220[]{{0x0, 0x1, &t59}, {0x1, 0x0, &t3}};
-inline constexpr KernelType c221[]{{0x1, 0x0, &t1}};
-inline constexpr KernelType c222[]{{0x1, 0x0, &t96}};
-inline constexpr KernelType c223[]{{0x1, 0x0, &t17}};
-inline constexpr KernelType c224[]{{0x0, 0x1, &t97}};
-inline constexpr KernelType c225[]{{0x37, 0x3, &t1}};
-inline constexpr KernelType c226[]{{0x1010, 0x0, &t30}, {0x2fef, 0x7, &t17}};
-inline constexpr KernelType c227[]{{0x60, 0x6, &t1}};
-inline constexpr KernelType c228[]{{0xf, 0x3, &t5}};
-inline constexpr KernelType c229[]{{0xf, 0x3, &t1}};
-inline constexpr KernelType c230[]{{0xb, 0x1, &t1}};
-inline constexpr KernelType c231[]{{0x3, 0x1, &t1}, {0xc, 0x0, &t30}};
-inline constexpr KernelType c232[]{{0x477, 0x7, &t1}};
-inline constexpr KernelType c233[]{{0x2, 0x1, &t1}, {0x5, 0x0, &t32}};
-inline constexpr KernelType c234[]{{0x2, 0x1, &t1}, {0x5, 0x0, &t98}};
-inline constexpr KernelType c235[]{{0x2, 0x1, &t1}, {0x5, 0x0, &t99}};
-inline constexpr KernelType c236[]{{0x10, 0x0, &t30}, {0x5e9, 0x7, &t1}, {0xa06, 0x0, &t32}};
-inline constexpr KernelType c237[]{{0xa, 0x0, &t32}, {0x15, 0x1, &t1}};
-inline constexpr KernelType c238[]{{0x0, 0x1, &t30}, {0x1, 0x0, &t1}};
-inline constexpr KernelType c239[]{{0x7c, 0x5, &t1}};
-inline constexpr KernelType c240[]{{0x1, 0x1, &t26}, {0x2, 0x0, &t30}};
-inline constexpr KernelType c241[]{{0xf, 0x1, &t1}};
-inline constexpr KernelType c242[]{{0x2, 0x0, &t21}, {0x4, 0x1, &t24}, {0x9, 0x0, &t100}};
-inline constexpr KernelType c243[]{{0x2, 0x0, &t21}, {0x4, 0x1, &t24}, {0x9, 0x0, &t101}};
-inline constexpr KernelType c244[]{{0x8, 0x0, &t1}};
-inline constexpr KernelType c245[]{{0x0, 0x1, &t1}, {0x3, 0x0, &t1}};
-inline constexpr KernelType c246[]{{0x60, 0x0, &t30}, {0x19f, 0x7, &t1}};
-inline constexpr KernelType c247[]{{0x60, 0x0, &t30}, {0x19f, 0x7, &t24}};
-inline constexpr KernelType c248[]{{0x60, 0x0, &t30}, {0x59f, 0x7, &t24}};
-inline constexpr KernelType c249[]{{0x60, 0x0, &t30}, {0xd87, 0x9, &t24}};
-inline constexpr KernelType c250[]{{0x60, 0x0, &t30}, {0xd9f, 0xf, &t24}};
-inline constexpr KernelType c251[]{{0x37, 0x1, &t1}};
-inline constexpr KernelType c252[]{{0x2, 0x0, &t31}, {0x5, 0x1, &t1}};
-inline constexpr KernelType c253[]{{0x1, 0x1, &t1}, {0x2, 0x0, &t31}, {0x4, 0x0, &t5}};
-inline constexpr KernelType c254[]{{0x0, 0x1, &t30}, {0x1, 0x0, &t102}, {0x2, 0x0, &t102}};
-inline constexpr KernelType c255[]{{0x11, 0x0, &t31}, {0x22, 0x0, &t32}, {0x4c, 0x1, &t1}};
-inline constexpr KernelType c256[]{{0x11, 0x0, &t51}, {0x22, 0x0, &t51}, {0x4c, 0x1, &t1}};
-inline constexpr KernelType c257[]{{0x2, 0x0, &t31}, {0x5, 0x1, &t1}, {0x8, 0x0, &t103}, {0x10, 0x0, &t30}};
-inline constexpr KernelType c258[]{{0x2, 0x0, &t31}, {0x8, 0x0, &t103}, {0x10, 0x0, &t30}, {0x25, 0x1, &t1}};
-inline constexpr KernelType c259[]{{0x2, 0x0, &t31}, {0x8, 0x0, &t104}, {0x10, 0x0, &t30}, {0x25, 0x1, &t15}};
-inline constexpr KernelType c260[]{{0x2, 0x0, &t31}, {0x8, 0x0, &t105}, {0x10, 0x0, &t30}, {0x25, 0x1, &t24}};
-inline constexpr KernelType c261[]{{0x5, 0x1, &t1}, {0xa, 0x0, &t31}};
-inline constexpr KernelType c262[]{{0xff, 0x1, &t1}};
-inline constexpr KernelType c263[]{{0xef, 0x7, &t1}};
-inline constexpr KernelType c264[]{{0x0, 0x1, &t106}, {0x1, 0x0, &t107}};
-inline constexpr KernelType c265[]{{0x1, 0x0, &t5}, {0x2, 0x1, &t1}};
-inline constexpr KernelType c266[]{{0x1, 0x1, &t32}};
-inline constexpr KernelType c267[]{{0x5, 0x1, &t1}};
-inline constexpr KernelType c268[]{{0x20, 0x0, &t30}, {0x41, 0x0, &t31}, {0x82, 0x0, &t32}, {0x11c, 0x3, &t1}};
-inline constexpr KernelType c269[]{{0x1f00, 0x1, &t1}};
-inline constexpr KernelType c270[]{{0x0, 0x1, &t103}, {0x5, 0x0, &t31}, {0x28, 0x0, &t32}, {0x40, 0x0, &t30}, {0x92, 0x0, &t1}, {0x100, 0x0, &t31}};
-inline constexpr KernelType c271[]{{0x0, 0x1, &t108}, {0x5, 0x0, &t51}, {0x28, 0x0, &t51}, {0x40, 0x0, &t30}, {0x92, 0x0, &t1}, {0x100, 0x0, &t51}};
-inline constexpr KernelType c272[]{{0xad, 0x1, &t32}};
-inline constexpr KernelType c273[]{{0x15, 0x1, &t32}};
-inline constexpr KernelType c274[]{{0x15a, 0x1, &t32}};
-inline constexpr KernelType c275[]{{0x248, 0x0, &t1}, {0x493, 0x1, &t1}, {0x3924, 0x0, &t31}};
-inline constexpr KernelType c276[]{{0x248, 0x0, &t1}, {0x3924, 0x0, &t31}, {0x4493, 0x1, &t1}};
-inline constexpr KernelType c277[]{{0x248, 0x0, &t15}, {0x493, 0x1, &t15}, {0x3924, 0x0, &t31}};
-inline constexpr KernelType c278[]{{0x248, 0x0, &t15}, {0x3924, 0x0, &t31}, {0x4493, 0x1, &t15}};
-inline constexpr KernelType c279[]{{0x3, 0x0, &t1}, {0x4, 0x1, &t32}};
-inline constexpr KernelType c280[]{{0x3, 0x0, &t1}, {0x4, 0x1, &t109}};
-inline constexpr KernelType c281[]{{0x3, 0x0, &t1}, {0x4, 0x1, &t110}};
-inline constexpr KernelType c282[]{{0x2, 0x0, &t5}, {0xd, 0x1, &t1}};
-inline constexpr KernelType c283[]{{0x2, 0x0, &t5}, {0xd, 0x1, &t24}};
-inline constexpr KernelType c284[]{{0x8, 0x2, &t1}};
-inline constexpr KernelType c285[]{{0x1f, 0x9, &t17}};
-inline constexpr KernelType c286[]{{0x1f, 0x9, &t4}};
-inline constexpr KernelType c287[]{{0xf, 0x9, &t17}};
-inline constexpr KernelType c288[]{{0xf, 0x9, &t4}};
-inline constexpr KernelType c289[]{{0x1e0, 0x0, &t30}, {0x61f, 0x7, &t1}};
-inline constexpr KernelType c290[]{{0x1e0, 0x0, &t30}, {0x61f, 0x7, &t24}};
-inline constexpr KernelType c291[]{{0x1, 0x0, &t111}, {0x2, 0x1, &t2}};
-inline constexpr KernelType c292[]{{0x1, 0x1, &t74}};
-inline constexpr KernelType c293[]{{0x60, 0x16, &t1}};
-inline constexpr KernelType c294[]{{0x4060, 0x16, &t1}};
-inline constexpr KernelType c295[]{{0x1, 0x0, &t30}, {0xe, 0x1, &t1}};
+inline constexpr KernelType c14[]{{0x8, 0x0, &t12}, {0x13, 0xb, &t14}, {0x24, 0x4, &t14}};
+inline constexpr KernelType c15[]{{0x8, 0x0, &t15}, {0x13, 0xb, &t1}, {0x24, 0x4, &t1}};
+inline constexpr KernelType c16[]{{0x8, 0x0, &t15}, {0x13, 0xb, &t14}, {0x24, 0x4, &t14}};
+inline constexpr KernelType c17[]{{0x8, 0x0, &t16}, {0x13, 0xb, &t13}, {0x24, 0x4, &t13}};
+inline constexpr KernelType c18[]{{0x8, 0x0, &t17}, {0x13, 0xb, &t1}, {0x24, 0x4, &t1}};
+inline constexpr KernelType c19[]{{0x8, 0x0, &t17}, {0x13, 0xb, &t13}, {0x24, 0x4, &t13}};
+inline constexpr KernelType c20[]{{0x8, 0x0, &t17}, {0x13, 0xb, &t14}, {0x24, 0x4, &t14}};
+inline constexpr KernelType c21[]{{0x1f, 0x1f, &t18}};
+inline constexpr KernelType c22[]{{0x7, 0x1, &t1}, {0x18, 0x6, &t1}};
+inline constexpr KernelType c23[]{{0x7, 0x1, &t14}, {0x18, 0x6, &t14}};
+inline constexpr KernelType c24[]{{0x1, 0x1, &t1}, {0x6, 0x0, &t1}, {0x18, 0x6, &t1}};
+inline constexpr KernelType c25[]{{0x1, 0x1, &t14}, {0x6, 0x0, &t14}, {0x18, 0x6, &t14}};
+inline constexpr KernelType c26[]{{0x1, 0x0, &t4}};
+inline constexpr KernelType c27[]{{0x0, 0x1, &t19}, {0x1, 0x0, &t19}};
+inline constexpr KernelType c28[]{{0x3, 0x1, &t20}};
+inline constexpr KernelType c29[]{{0x3, 0x1, &t21}};
+inline constexpr KernelType c30[]{{0x1, 0x1, &t21}};
+inline constexpr KernelType c31[]{{0x0, 0x1, &t0}, {0x1, 0x0, &t22}};
+inline constexpr KernelType c32[]{{0x0, 0x1, &t23}, {0x1, 0x0, &t23}};
+inline constexpr KernelType c33[]{{0x0, 0x1, &t24}, {0x1, 0x0, &t24}};
+inline constexpr KernelType c34[]{{0x0, 0x1, &t25}, {0x1, 0x0, &t25}};
+inline constexpr KernelType c35[]{{0x0, 0x1, &t26}, {0x1, 0x0, &t26}};
+inline constexpr KernelType c36[]{{0x1, 0x1, &t18}};
+inline constexpr KernelType c37[]{{0x1, 0x1, &t17}, {0x2, 0x0, &t5}};
+inline constexpr KernelType c38[]{{0x1, 0x1, &t27}};
+inline constexpr KernelType c39[]{{0x7, 0x1, &t27}};
+inline constexpr KernelType c40[]{{0x7, 0x1, &t28}};
+inline constexpr KernelType c41[]{{0x1, 0x1, &t29}, {0x2, 0x0, &t6}};
+inline constexpr KernelType c42[]{{0x1, 0x1, &t29}};
+inline constexpr KernelType c43[]{{0x1, 0x0, &t30}};
+inline constexpr KernelType c44[]{{0x0, 0x1, &t31}, {0x1, 0x0, &t5}};
+inline constexpr KernelType c45[]{{0x0, 0x1, &t12}, {0x1, 0x0, &t5}};
+inline constexpr KernelType c46[]{{0x0, 0x1, &t32}, {0x1, 0x0, &t5}};
+inline constexpr KernelType c47[]{{0x7, 0x1, &t1}};
+inline constexpr KernelType c48[]{{0x0, 0x1, &t33}, {0x5, 0x0, &t34}, {0xa, 0x0, &t34}};
+inline constexpr KernelType c49[]{{0x0, 0x1, &t33}, {0x5, 0x0, &t35}, {0xa, 0x0, &t35}};
+inline constexpr KernelType c50[]{{0x1, 0x1, &t2}, {0x2, 0x0, &t22}};
+inline constexpr KernelType c51[]{{0x1, 0x1, &t3}, {0x2, 0x0, &t22}};
+inline constexpr KernelType c52[]{{0x1, 0x1, &t18}, {0x2, 0x0, &t22}};
+inline constexpr KernelType c53[]{{0x1f, 0x1, &t18}};
+inline constexpr KernelType c54[]{{0x1, 0x1, &t36}};
+inline constexpr KernelType c55[]{{0x1, 0x1, &t37}};
+inline constexpr KernelType c56[]{{0x5, 0x0, &t38}};
+inline constexpr KernelType c57[]{{0x2, 0x1, &t27}, {0x5, 0x0, &t39}};
+inline constexpr KernelType c58[]{{0x2, 0x1, &t27}, {0x5, 0x0, &t40}};
+inline constexpr KernelType c59[]{{0x2, 0x1, &t27}, {0x5, 0x0, &t41}};
+inline constexpr KernelType c60[]{{0x0, 0x1, &t27}, {0x2, 0x0, &t27}, {0x5, 0x0, &t40}};
+inline constexpr KernelType c61[]{{0x2, 0x0, &t27}, {0x5, 0x0, &t40}};
+inline constexpr KernelType c62[]{{0x0, 0x1, &t27}, {0x2, 0x0, &t27}, {0x5, 0x0, &t42}};
+inline constexpr KernelType c63[]{{0x2, 0x0, &t27}, {0x5, 0x0, &t42}};
+inline constexpr KernelType c64[]{{0x1, 0x3, &t4}};
+inline constexpr KernelType c65[]{{0x0, 0x2, &t6}, {0x1, 0x1, &t4}};
+inline constexpr KernelType c66[]{{0x1, 0x1, &t18}, {0x2, 0x0, &t18}, {0x4, 0x2, &t6}};
+inline constexpr KernelType c67[]{{0x0, 0x5, &t34}};
+inline constexpr KernelType c68[]{{0x1, 0x1, &t29}, {0xe, 0x0, &t22}};
+inline constexpr KernelType c69[]{{0x1, 0x1, &t3}};
+inline constexpr KernelType c70[]{{0x1, 0x1, &t4}};
+inline constexpr KernelType c71[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t43}};
+inline constexpr KernelType c72[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t44}};
+inline constexpr KernelType c73[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t45}};
+inline constexpr KernelType c74[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t46}};
+inline constexpr KernelType c75[]{{0x1, 0x1, &t47}};
+inline constexpr KernelType c76[]{{0x0, 0x1, &t48}, {0x1, 0x0, &t48}};
+inline constexpr KernelType c77[]{{0x10, 0x0, &t33}, {0x2f, 0x3, &t18}};
+inline constexpr KernelType c78[]{{0x1, 0x1, &t29}, {0x2, 0x0, &t22}};
+inline constexpr KernelType c79[]{{0x1, 0x1, &t29}, {0x2, 0x0, &t5}};
+inline constexpr KernelType c80[]{{0x7, 0x1, &t18}};
+inline constexpr KernelType c81[]{{0x7, 0x1, &t4}};
+inline constexpr KernelType c82[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t18}};
+inline constexpr KernelType c83[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t3}};
+inline constexpr KernelType c84[]{{0x0, 0x1, &t6}, {0x3, 0x0, &t0}};
+inline constexpr KernelType c85[]{{0x3, 0x0, &t13}};
+inline constexpr KernelType c86[]{{0x1, 0x1, &t1}, {0x2, 0x0, &t1}};
+inline constexpr KernelType c87[]{{0x1, 0x1, &t14}, {0x2, 0x0, &t14}};
+inline constexpr KernelType c88[]{{0x1, 0x1, &t49}};
+inline constexpr KernelType c89[]{{0x1, 0x1, &t50}};
+inline constexpr KernelType c90[]{{0x1, 0x1, &t51}};
+inline constexpr KernelType c91[]{{0x0, 0x1, &t29}, {0x1, 0x0, &t6}};
+inline constexpr KernelType c92[]{{0x0, 0x1, &t49}, {0x1, 0x0, &t6}};
+inline constexpr KernelType c93[]{{0x0, 0x1, &t50}, {0x1, 0x0, &t6}};
+inline constexpr KernelType c94[]{{0x0, 0x1, &t51}, {0x1, 0x0, &t6}};
+inline constexpr KernelType c95[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t18}};
+inline constexpr KernelType c96[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t52}};
+inline constexpr KernelType c97[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t53}};
+inline constexpr KernelType c98[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t4}};
+inline constexpr KernelType c99[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t54}};
+inline constexpr KernelType c100[]{{0x10, 0x0, &t33}, {0xef, 0x7, &t18}};
+inline constexpr KernelType c101[]{{0x0, 0x6, &t1}, {0x1, 0x0, &t1}, {0x6, 0x1, &t1}};
+inline constexpr KernelType c102[]{{0x0, 0x6, &t1}, {0x1, 0x0, &t13}, {0x6, 0x1, &t13}};
+inline constexpr KernelType c103[]{{0x0, 0x6, &t1}, {0x1, 0x0, &t14}, {0x6, 0x1, &t14}};
+inline constexpr KernelType c104[]{{0x0, 0x6, &t1}, {0x1, 0x0, &t55}, {0x6, 0x1, &t55}};
+inline constexpr KernelType c105[]{{0x0, 0x6, &t13}, {0x1, 0x0, &t13}, {0x6, 0x1, &t13}};
+inline constexpr KernelType c106[]{{0x0, 0x6, &t14}, {0x1, 0x0, &t14}, {0x6, 0x1, &t14}};
+inline constexpr KernelType c107[]{{0x0, 0x6, &t1}, {0x7, 0x1, &t18}};
+inline constexpr KernelType c108[]{{0x0, 0x6, &t1}, {0x7, 0x1, &t4}};
+inline constexpr KernelType c109[]{{0x0, 0x6, &t1}, {0x7, 0x1, &t56}};
+inline constexpr KernelType c110[]{{0x1, 0x0, &t5}, {0x2, 0x0, &t6}, {0x4, 0x1, &t29}};
+inline constexpr KernelType c111[]{{0x1, 0x0, &t5}, {0x2, 0x0, &t6}, {0x4, 0x1, &t49}};
+inline constexpr KernelType c112[]{{0x1, 0x0, &t5}, {0x2, 0x0, &t6}, {0x4, 0x1, &t50}};
+inline constexpr KernelType c113[]{{0x1, 0x0, &t5}, {0x2, 0x0, &t6}, {0x4, 0x1, &t51}};
+inline constexpr KernelType c114[]{{0x3, 0x1, &t18}};
+inline constexpr KernelType c115[]{{0x3, 0x1, &t4}};
+inline constexpr KernelType c116[]{{0x3, 0x1, &t57}};
+inline constexpr KernelType c117[]{{0x0, 0x1, &t33}, {0x5, 0x0, &t34}, {0xa, 0x0, &t35}};
+inline constexpr KernelType c118[]{{0x0, 0x1, &t33}, {0x5, 0x0, &t58}, {0xa, 0x0, &t58}};
+inline constexpr KernelType c119[]{{0x1, 0x1, &t57}};
+inline constexpr KernelType c120[]{{0x1, 0x1, &t28}};
+inline constexpr KernelType c121[]{{0x0, 0x2, &t5}, {0x1, 0x1, &t18}};
+inline constexpr KernelType c122[]{{0x0, 0x2, &t5}, {0x1, 0x1, &t37}};
+inline constexpr KernelType c123[]{{0x3, 0x1, &t1}};
+inline constexpr KernelType c124[]{{0x1, 0x1, &t1}, {0x6, 0x0, &t5}};
+inline constexpr KernelType c125[]{{0x0, 0x1, &t0}, {0x7, 0x0, &t22}, {0x18, 0x0, &t1}};
+inline constexpr KernelType c126[]{{0x1, 0x1, &t59}};
+inline constexpr KernelType c127[]{{0x3, 0x1, &t60}};
+inline constexpr KernelType c128[]{{0x0, 0x1, &t22}, {0x1, 0x0, &t1}};
+inline constexpr KernelType c129[]{{0x1, 0x1, &t61}};
+inline constexpr KernelType c130[]{{0x1, 0x1, &t62}};
+inline constexpr KernelType c131[]{{0x2, 0x0, &t22}, {0x5, 0x1, &t4}};
+inline constexpr KernelType c132[]{{0x1, 0x0, &t63}};
+inline constexpr KernelType c133[]{{0x1, 0x1, &t6}};
+inline constexpr KernelType c134[]{{0x1, 0x0, &t1}, {0x2, 0x0, &t5}, {0x4, 0x1, &t64}};
+inline constexpr KernelType c135[]{{0x1, 0x0, &t5}, {0x2, 0x0, &t1}, {0x4, 0x1, &t33}};
+inline constexpr KernelType c136[]{{0x1, 0x0, &t5}, {0x2, 0x0, &t5}, {0x4, 0x1, &t65}};
+inline constexpr KernelType c137[]{{0x1, 0x0, &t22}, {0x2, 0x0, &t33}, {0x4, 0x1, &t1}};
+inline constexpr KernelType c138[]{{0x1, 0x0, &t66}, {0x2, 0x0, &t1}, {0x4, 0x1, &t1}};
+inline constexpr KernelType c139[]{{0x0, 0x1, &t67}, {0x1, 0x0, &t49}};
+inline constexpr KernelType c140[]{{0x0, 0x1, &t49}, {0x1, 0x0, &t67}};
+inline constexpr KernelType c141[]{{0x0, 0x1, &t49}, {0x1, 0x0, &t50}};
+inline constexpr KernelType c142[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t67}};
+inline constexpr KernelType c143[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t50}};
+inline constexpr KernelType c144[]{{0x3, 0x1, &t27}};
+inline constexpr KernelType c145[]{{0x3, 0x1, &t68}};
+inline constexpr KernelType c146[]{{0x3, 0x1, &t69}};
+inline constexpr KernelType c147[]{{0x5, 0x1, &t70}};
+inline constexpr KernelType c148[]{{0x5, 0x1, &t71}};
+inline constexpr KernelType c149[]{{0x1, 0x1, &t3}, {0x2, 0x0, &t3}};
+inline constexpr KernelType c150[]{{0x5, 0x0, &t34}, {0x28, 0x0, &t35}, {0x80, 0x1, &t34}, {0x100, 0x0, &t33}};
+inline constexpr KernelType c151[]{{0x5, 0x0, &t58}, {0x28, 0x0, &t58}, {0x80, 0x1, &t58}, {0x100, 0x0, &t33}};
+inline constexpr KernelType c152[]{{0x5, 0x0, &t34}, {0x28, 0x0, &t35}, {0x80, 0x1, &t34}};
+inline constexpr KernelType c153[]{{0x5, 0x0, &t58}, {0x28, 0x0, &t58}, {0x80, 0x1, &t58}};
+inline constexpr KernelType c154[]{{0x5, 0x0, &t34}, {0x28, 0x0, &t35}, {0x52, 0x0, &t1}, {0x80, 0x1, &t34}};
+inline constexpr KernelType c155[]{{0x5, 0x0, &t58}, {0x28, 0x0, &t58}, {0x52, 0x0, &t1}, {0x80, 0x1, &t58}};
+inline constexpr KernelType c156[]{{0x1, 0x0, &t1}, {0x4, 0x1, &t35}};
+inline constexpr KernelType c157[]{{0x3, 0x0, &t27}, {0x4, 0x1, &t72}};
+inline constexpr KernelType c158[]{{0x3, 0x0, &t27}, {0x4, 0x1, &t73}};
+inline constexpr KernelType c159[]{{0x3, 0x0, &t27}, {0x4, 0x1, &t74}};
+inline constexpr KernelType c160[]{{0x1, 0x0, &t27}, {0x2, 0x0, &t27}, {0x4, 0x1, &t73}};
+inline constexpr KernelType c161[]{{0x1, 0x0, &t27}, {0x2, 0x0, &t73}};
+inline constexpr KernelType c162[]{{0x1, 0x0, &t27}, {0x2, 0x0, &t27}, {0x4, 0x1, &t75}};
+inline constexpr KernelType c163[]{{0x1, 0x0, &t1}, {0x2, 0x1, &t1}};
+inline constexpr KernelType c164[]{{0x1, 0x0, &t13}, {0x2, 0x1, &t13}};
+inline constexpr KernelType c165[]{{0x1, 0x0, &t14}, {0x2, 0x1, &t14}};
+inline constexpr KernelType c166[]{{0x10, 0x0, &t33}, {0x2f, 0x3, &t1}};
+inline constexpr KernelType c167[]{{0x0, 0x1, &t18}};
+inline constexpr KernelType c168[]{{0x0, 0x1, &t18}, {0x1, 0x0, &t29}};
+inline constexpr KernelType c169[]{{0x7, 0x1, &t76}};
+inline constexpr KernelType c170[]{{0x1, 0x1, &t66}};
+inline constexpr KernelType c171[]{{0x1, 0x1, &t77}};
+inline constexpr KernelType c172[]{{0x1, 0x1, &t68}};
+inline constexpr KernelType c173[]{{0x1, 0x1, &t78}};
+inline constexpr KernelType c174[]{{0x1, 0x1, &t8}};
+inline constexpr KernelType c175[]{{0x1, 0x1, &t79}};
+inline constexpr KernelType c176[]{{0x1, 0x1, &t11}};
+inline constexpr KernelType c177[]{{0x0, 0x1, &t6}, {0x1, 0x0, &t80}};
+inline constexpr KernelType c178[]{{0x1, 0x1, &t81}};
+inline constexpr KernelType c179[]{{0x1, 0x1, &t82}};
+inline constexpr KernelType c180[]{{0x1, 0x1, &t24}, {0x2, 0x0, &t5}};
+inline constexpr KernelType c181[]{{0x1, 0x1, &t7}};
+inline constexpr KernelType c182[]{{0x3, 0x1, &t18}, {0x4, 0x0, &t5}};
+inline constexpr KernelType c183[]{{0x7, 0x1, &t27}, {0x8, 0x0, &t5}};
+inline constexpr KernelType c184[]{{0x5, 0x1, &t18}, {0xa, 0x0, &t22}};
+inline constexpr KernelType c185[]{{0x1, 0x0, &t5}, {0x2, 0x1, &t29}};
+inline constexpr KernelType c186[]{{0x1, 0x1, &t24}};
+inline constexpr KernelType c187[]{{0x2, 0x0, &t22}, {0x5, 0x1, &t29}};
+inline constexpr KernelType c188[]{{0x5, 0x1, &t29}};
+inline constexpr KernelType c189[]{{0x0, 0x1, &t29}, {0x1, 0x0, &t30}, {0x2, 0x0, &t22}};
+inline constexpr KernelType c190[]{{0x0, 0x1, &t30}, {0x1, 0x0, &t29}};
+inline constexpr KernelType c191[]{{0x0, 0x1, &t30}};
+inline constexpr KernelType c192[]{{0x1, 0x1, &t30}, {0x2, 0x0, &t22}};
+inline constexpr KernelType c193[]{{0x1, 0x1, &t30}, {0x4, 0x0, &t22}};
+inline constexpr KernelType c194[]{{0x0, 0x1, &t5}, {0x1, 0x0, &t30}};
+inline constexpr KernelType c195[]{{0x1, 0x1, &t83}};
+inline constexpr KernelType c196[]{{0x0, 0x1, &t5}, {0x1, 0x0, &t29}};
+inline constexpr KernelType c197[]{{0x0, 0x1, &t5}, {0x1, 0x0, &t24}};
+inline constexpr KernelType c198[]{{0x1, 0x1, &t19}};
+inline constexpr KernelType c199[]{{0x0, 0x2, &t1}, {0x1, 0x0, &t1}, {0x2, 0x1, &t1}};
+inline constexpr KernelType c200[]{{0x0, 0x2, &t1}, {0x1, 0x0, &t13}, {0x2, 0x1, &t13}};
+inline constexpr KernelType c201[]{{0x0, 0x2, &t1}, {0x1, 0x0, &t14}, {0x2, 0x1, &t14}};
+inline constexpr KernelType c202[]{{0x0, 0x2, &t1}, {0x1, 0x0, &t55}, {0x2, 0x1, &t55}};
+inline constexpr KernelType c203[]{{0x0, 0x2, &t13}, {0x1, 0x0, &t13}, {0x2, 0x1, &t13}};
+inline constexpr KernelType c204[]{{0x0, 0x2, &t14}, {0x1, 0x0, &t14}, {0x2, 0x1, &t14}};
+inline constexpr KernelType c205[]{{0x0, 0x1, &t5}, {0x1, 0x0, &t46}};
+inline constexpr KernelType c206[]{{0x1, 0x1, &t29}, {0x1e, 0x0, &t22}};
+inline constexpr KernelType c207[]{{0x2, 0x0, &t22}, {0x5, 0x3, &t4}};
+inline constexpr KernelType c208[]{{0x2, 0x0, &t22}, {0x5, 0x3, &t18}};
+inline constexpr KernelType c209[]{{0x0, 0x1, &t30}, {0x1, 0x0, &t84}, {0x2, 0x0, &t22}};
+inline constexpr KernelType c210[]{{0x0, 0x1, &t30}, {0x1, 0x0, &t85}, {0x2, 0x0, &t22}};
+inline constexpr KernelType c211[]{{0x0, 0x1, &t30}, {0x1, 0x0, &t86}, {0x2, 0x0, &t22}};
+inline constexpr KernelType c212[]{{0x3, 0x1, &t80}};
+inline constexpr KernelType c213[]{{0x1, 0x0, &t80}};
+inline constexpr KernelType c214[]{{0x0, 0x1, &t80}, {0x0, 0x2, &t5}, {0x1, 0x0, &t80}};
+inline constexpr KernelType c215[]{{0x3, 0x1, &t12}};
+inline constexpr KernelType c216[]{{0x3, 0x1, &t29}};
+inline constexpr KernelType c217[]{{0x0, 0x1, &t1}, {0x1, 0x0, &t87}};
+inline constexpr KernelType c218[]{{0x1, 0x1, &t46}, {0x2, 0x0, &t5}};
+inline constexpr KernelType c219[]{{0x0, 0x2, &t5}, {0x1, 0x1, &t3}};
+inline constexpr KernelType c220[]{{0x0, 0x2, &t5}, {0x1, 0x1, &t88}};
+inline constexpr KernelType c221[]{{0x1, 0x1, &t25}};
+inline constexpr KernelType c222[]{{0x1, 0x1, &t23}};
+inline constexpr KernelType c223[]{{0x1, 0x1, &t89}};
+inline constexpr KernelType c224[]{{0x1, 0x1, &t90}};
+inline constexpr KernelType c225[]{{0x1, 0x1, &t43}};
+inline constexpr KernelType c226[]{{0x1, 0x1, &t91}};
+inline constexpr KernelType c227[]{{0x6, 0x1, &t92}};
+inline constexpr KernelType c228[]{{0x6, 0x1, &t93}};
+inline constexpr KernelType c229[]{{0x1, 0x1, &t84}};
+inline constexpr KernelType c230[]{{0x0, 0x1, &t65}, {0x1, 0x0, &t94}};
+inline constexpr KernelType c231[]{{0x0, 0x1, &t64}, {0x1, 0x0, &t64}};
+inline constexpr KernelType c232[]{{0x0, 0x1, &t1}, {0x1, 0x0, &t95}};
+inline constexpr KernelType c233[]{{0x0, 0x1, &t5}, {0x1, 0x0, &t96}};
+inline constexpr KernelType c234[]{{0x0, 0x1, &t80}, {0x1, 0x0, &t97}};
+inline constexpr KernelType c235[]{{0x0, 0x1, &t14}, {0x1, 0x0, &t98}};
+inline constexpr KernelType c236[]{{0x1, 0x0, &t3}};
+inline constexpr KernelType c237[]{{0x1, 0x1, &t99}};
+inline constexpr KernelType c238[]{{0x0, 0x1, &t65}, {0x1, 0x0, &t65}};
+inline constexpr KernelType c239[]{{0x0, 0x1, &t1}, {0x1, 0x0, &t65}};
+inline constexpr KernelType c240[]{{0x0, 0x1, &t64}, {0x1, 0x0, &t89}};
+inline constexpr KernelType c241[]{{0x0, 0x1, &t14}, {0x1, 0x0, &t100}};
+inline constexpr KernelType c242[]{{0x0, 0x1, &t101}, {0x1, 0x0, &t80}};
+inline constexpr KernelType c243[]{{0x0, 0x1, &t64}, {0x1, 0x0, &t3}};
+inline constexpr KernelType c244[]{{0x1, 0x0, &t1}};
+inline constexpr KernelType c245[]{{0x1, 0x0, &t102}};
+inline constexpr KernelType c246[]{{0x1, 0x0, &t18}};
+inline constexpr KernelType c247[]{{0x0, 0x1, &t103}};
+inline constexpr KernelType c248[]{{0x37, 0x3, &t1}};
+inline constexpr KernelType c249[]{{0x1010, 0x0, &t33}, {0x2fef, 0x7, &t18}};
+inline constexpr KernelType c250[]{{0x60, 0x6, &t1}};
+inline constexpr KernelType c251[]{{0xf, 0x3, &t5}};
+inline constexpr KernelType c252[]{{0x1, 0x1, &t104}, {0x2, 0x0, &t104}};
+inline constexpr KernelType c253[]{{0xf, 0x3, &t1}};
+inline constexpr KernelType c254[]{{0xb, 0x1, &t1}};
+inline constexpr KernelType c255[]{{0x3, 0x1, &t1}, {0xc, 0x0, &t33}};
+inline constexpr KernelType c256[]{{0x477, 0x7, &t1}};
+inline constexpr KernelType c257[]{{0x2, 0x1, &t1}, {0x5, 0x0, &t35}};
+inline constexpr KernelType c258[]{{0x2, 0x1, &t1}, {0x5, 0x0, &t105}};
+inline constexpr KernelType c259[]{{0x2, 0x1, &t1}, {0x5, 0x0, &t106}};
+inline constexpr KernelType c260[]{{0x10, 0x0, &t33}, {0x5e9, 0x7, &t1}, {0xa06, 0x0, &t35}};
+inline constexpr KernelType c261[]{{0xa, 0x0, &t35}, {0x15, 0x1, &t1}};
+inline constexpr KernelType c262[]{{0x0, 0x1, &t33}, {0x1, 0x0, &t1}};
+inline constexpr KernelType c263[]{{0x7c, 0x5, &t1}};
+inline constexpr KernelType c264[]{{0x1f, 0x1, &t27}};
+inline constexpr KernelType c265[]{{0x3f, 0x3, &t27}};
+inline constexpr KernelType c266[]{{0x1, 0x1, &t29}, {0x2, 0x0, &t33}};
+inline constexpr KernelType c267[]{{0xf, 0x1, &t1}};
+inline constexpr KernelType c268[]{{0x2, 0x0, &t22}, {0x4, 0x1, &t27}, {0x9, 0x0, &t107}};
+inline constexpr KernelType c269[]{{0x2, 0x0, &t22}, {0x4, 0x1, &t27}, {0x9, 0x0, &t108}};
+inline constexpr KernelType c270[]{{0x2, 0x0, &t22}, {0x4, 0x1, &t27}, {0x9, 0x0, &t109}};
+inline constexpr KernelType c271[]{{0x8, 0x0, &t1}};
+inline constexpr KernelType c272[]{{0x0, 0x1, &t1}, {0x3, 0x0, &t1}};
+inline constexpr KernelType c273[]{{0x18, 0x6, &t110}, {0x60, 0x0, &t33}, {0xd87, 0x9, &t1}, {0x3000, 0x0, &t1}};
+inline constexpr KernelType c274[]{{0x18, 0x6, &t110}, {0x60, 0x0, &t33}, {0x3000, 0x0, &t1}, {0xcd87, 0x9, &t1}};
+inline constexpr KernelType c275[]{{0x18, 0x6, &t111}, {0x60, 0x0, &t33}, {0xd87, 0x9, &t13}, {0x3000, 0x0, &t1}};
+inline constexpr KernelType c276[]{{0x18, 0x6, &t111}, {0x60, 0x0, &t33}, {0x3000, 0x0, &t1}, {0xcd87, 0x9, &t13}};
+inline constexpr KernelType c277[]{{0x60, 0x0, &t33}, {0x19f, 0x7, &t1}};
+inline constexpr KernelType c278[]{{0x60, 0x0, &t33}, {0x19f, 0x7, &t27}};
+inline constexpr KernelType c279[]{{0x60, 0x0, &t33}, {0x59f, 0x7, &t27}};
+inline constexpr KernelType c280[]{{0x60, 0x0, &t33}, {0xd87, 0x9, &t27}};
+inline constexpr KernelType c281[]{{0x60, 0x0, &t33}, {0xd9f, 0xf, &t27}};
+inline constexpr KernelType c282[]{{0x3, 0x1, &t104}, {0xc, 0x0, &t104}};
+inline constexpr KernelType c283[]{{0x37, 0x1, &t1}};
+inline constexpr KernelType c284[]{{0x6, 0x0, &t1}, {0x9, 0x3, &t27}};
+inline constexpr KernelType c285[]{{0x2, 0x0, &t5}, {0xd, 0x1, &t27}};
+inline constexpr KernelType c286[]{{0x2, 0x0, &t34}, {0x5, 0x1, &t1}};
+inline constexpr KernelType c287[]{{0x1, 0x1, &t1}, {0x2, 0x0, &t34}, {0x4, 0x0, &t5}};
+inline constexpr KernelType c288[]{{0x0, 0x1, &t33}, {0x1, 0x0, &t112}, {0x2, 0x0, &t112}};
+inline constexpr KernelType c289[]{{0x11, 0x0, &t34}, {0x22, 0x0, &t35}, {0x4c, 0x1, &t1}};
+inline constexpr KernelType c290[]{{0x11, 0x0, &t58}, {0x22, 0x0, &t58}, {0x4c, 0x1, &t1}};
+inline constexpr KernelType c291[]{{0x2, 0x0, &t34}, {0x5, 0x1, &t1}, {0x8, 0x0, &t113}, {0x10, 0x0, &t33}};
+inline constexpr KernelType c292[]{{0x2, 0x0, &t34}, {0x8, 0x0, &t113}, {0x10, 0x0, &t33}, {0x25, 0x1, &t1}};
+inline constexpr KernelType c293[]{{0x2, 0x0, &t34}, {0x8, 0x0, &t114}, {0x10, 0x0, &t33}, {0x25, 0x1, &t13}};
+inline constexpr KernelType c294[]{{0x2, 0x0, &t34}, {0x8, 0x0, &t115}, {0x10, 0x0, &t33}, {0x25, 0x1, &t27}};
+inline constexpr KernelType c295[]{{0x5, 0x1, &t1}, {0xa, 0x0, &t34}};
+inline constexpr KernelType c296[]{{0xff, 0x1, &t1}};
+inline constexpr KernelType c297[]{{0xef, 0x7, &t1}};
+inline constexpr KernelType c298[]{{0x0, 0x1, &t116}, {0x1, 0x0, &t117}};
+inline constexpr KernelType c299[]{{0xf, 0x3, &t22}};
+inline constexpr KernelType c300[]{{0x3f, 0x3, &t22}};
+inline constexpr KernelType c301[]{{0x1, 0x0, &t5}, {0x2, 0x1, &t1}};
+inline constexpr KernelType c302[]{{0x1, 0x1, &t35}};
+inline constexpr KernelType c303[]{{0x5, 0x1, &t1}};
+inline constexpr KernelType c304[]{{0x20, 0x0, &t33}, {0x41, 0x0, &t34}, {0x82, 0x0, &t35}, {0x11c, 0x3, &t1}};
+inline constexpr KernelType c305[]{{0x1f00, 0x1, &t1}};
+inline constexpr KernelType c306[]{{0x0, 0x1, &t113}, {0x5, 0x0, &t34}, {0x28, 0x0, &t35}, {0x40, 0x0, &t33}, {0x92, 0x0, &t1}, {0x100, 0x0, &t34}};
+inline constexpr KernelType c307[]{{0x0, 0x1, &t118}, {0x5, 0x0, &t58}, {0x28, 0x0, &t58}, {0x40, 0x0, &t33}, {0x92, 0x0, &t1}, {0x100, 0x0, &t58}};
+inline constexpr KernelType c308[]{{0xad, 0x1, &t35}};
+inline constexpr KernelType c309[]{{0x15, 0x1, &t35}};
+inline constexpr KernelType c310[]{{0x15a, 0x1, &t35}};
+inline constexpr KernelType c311[]{{0x124, 0x0, &t34}, {0x248, 0x0, &t1}, {0x493, 0x1, &t1}};
+inline constexpr KernelType c312[]{{0x124, 0x0, &t34}, {0x248, 0x0, &t13}, {0x493, 0x1, &t13}};
+inline constexpr KernelType c313[]{{0x248, 0x0, &t1}, {0x493, 0x1, &t1}, {0x3924, 0x0, &t34}};
+inline constexpr KernelType c314[]{{0x248, 0x0, &t1}, {0x3924, 0x0, &t34}, {0x4493, 0x1, &t1}};
+inline constexpr KernelType c315[]{{0x248, 0x0, &t13}, {0x493, 0x1, &t13}, {0x3924, 0x0, &t34}};
+inline constexpr KernelType c316[]{{0x248, 0x0, &t13}, {0x3924, 0x0, &t34}, {0x4493, 0x1, &t13}};
+inline constexpr KernelType c317[]{{0x3924, 0x0, &t34}, {0x4493, 0x1, &t1}, {0x180248, 0x0, &t1}};
+inline constexpr KernelType c318[]{{0x3924, 0x0, &t34}, {0x4493, 0x1, &t13}, {0x180248, 0x0, &t13}};
+inline constexpr KernelType c319[]{{0x3, 0x0, &t1}, {0x4, 0x1, &t35}};
+inline constexpr KernelType c320[]{{0x3, 0x0, &t1}, {0x4, 0x1, &t119}};
+inline constexpr KernelType c321[]{{0x3, 0x0, &t1}, {0x4, 0x1, &t120}};
+inline constexpr KernelType c322[]{{0x2, 0x0, &t5}, {0xd, 0x1, &t1}};
+inline constexpr KernelType c323[]{{0x8, 0x2, &t1}};
+inline constexpr KernelType c324[]{{0x1f, 0x9, &t18}};
+inline constexpr KernelType c325[]{{0x1f, 0x9, &t4}};
+inline constexpr KernelType c326[]{{0x1f, 0x9, &t56}};
+inline constexpr KernelType c327[]{{0xf, 0x9, &t18}};
+inline constexpr KernelType c328[]{{0xf, 0x9, &t4}};
+inline constexpr KernelType c329[]{{0xf, 0x9, &t56}};
+inline constexpr KernelType c330[]{{0x1e0, 0x0, &t33}, {0x61f, 0x7, &t1}};
+inline constexpr KernelType c331[]{{0x1e0, 0x0, &t33}, {0x61f, 0x7, &t27}};
+inline constexpr KernelType c332[]{{0x1, 0x0, &t121}, {0x2, 0x1, &t2}};
+inline constexpr KernelType c333[]{{0x1, 0x1, &t80}};
+inline constexpr KernelType c334[]{{0x77, 0xb, &t22}, {0x308, 0x4, &t33}};
+inline constexpr KernelType c335[]{{0x60, 0x16, &t1}};
+inline constexpr KernelType c336[]{{0x4060, 0x16, &t1}};
+inline constexpr KernelType c337[]{{0x1, 0x0, &t33}, {0xe, 0x1, &t1}};
 
-inline constexpr Kernel k0[]{{6, 255, 0x1ff, c0}};
-inline constexpr Kernel k1[]{{7, 255, 0x1ff, c1}};
-inline constexpr Kernel k2[]{{9, 255, 0x1ff, c1}};
-inline constexpr Kernel k3[]{{7, 13, 0x1e0, c2}, {7, 255, 0x1f, c3}, {14, 255, 0x1e0, c4}};
-inline constexpr Kernel k4[]{{1, 9, 0x1ff, c1}};
-inline constexpr Kernel k5[]{{20, 255, 0x1fe, c5}};
-inline constexpr Kernel k6[]{{7, 255, 0x1ff, c6}};
-inline constexpr Kernel k7[]{{1, 10, 0xf, c7}, {1, 255, 0x1f0, c8}, {11, 255, 0xf, c9}};
-inline constexpr Kernel k8[]{{1, 10, 0xf, c10}, {1, 255, 0x1f0, c8}, {11, 255, 0xf, c11}};
-inline constexpr Kernel k9[]{{23, 23, 0x180, c12}, {23, 23, 0x180, c13}, {23, 255, 0x180, c14}, {24, 255, 0x180, c15}, {24, 255, 0x180, c16}};
-inline constexpr Kernel k10[]{{7, 13, 0x1ff, c17}, {14, 14, 0x1ff, c18}, {14, 14, 0x1ff, c19}, {15, 255, 0x1ff, c20}, {15, 255, 0x1ff, c21}};
-inline constexpr Kernel k11[]{{15, 21, 0x1e0, c22}, {15, 255, 0x1f, c22}};
-inline constexpr Kernel k12[]{{26, 255, 0x100, c23}};
-inline constexpr Kernel k13[]{{11, 255, 0x1ff, c24}};
-inline constexpr Kernel k14[]{{18, 255, 0x1ff, c25}};
-inline constexpr Kernel k15[]{{18, 255, 0x1ff, c26}};
-inline constexpr Kernel k16[]{{17, 255, 0x1ff, c27}};
-inline constexpr Kernel k17[]{{6, 255, 0x7f, c28}, {6, 255, 0x180, c29}};
-inline constexpr Kernel k18[]{{15, 255, 0x7f, c28}, {15, 255, 0x180, c29}};
-inline constexpr Kernel k19[]{{6, 255, 0x1ff, c30}};
-inline constexpr Kernel k20[]{{12, 255, 0x1ff, c1}};
-inline constexpr Kernel k21[]{{18, 255, 0x1ff, c31}};
-inline constexpr Kernel k22[]{{6, 6, 0x1ff, c1}, {7, 10, 0x1ff, c32}, {11, 11, 0x1ff, c33}, {12, 255, 0x1ff, c34}};
-inline constexpr Kernel k23[]{{18, 255, 0x1ff, c1}};
-inline constexpr Kernel k24[]{{9, 255, 0x1ff, c35}};
-inline constexpr Kernel k25[]{{4, 255, 0x1ff, c36}};
-inline constexpr Kernel k26[]{{11, 255, 0x1ff, c37}};
-inline constexpr Kernel k27[]{{1, 255, 0x1ff, {}}};
-inline constexpr Kernel k28[]{{9, 19, 0x2, c38}, {9, 19, 0x1fc, c39}, {9, 255, 0x1, c38}, {20, 255, 0x1fe, c40}};
-inline constexpr Kernel k29[]{{1, 255, 0x1ff, c41}};
-inline constexpr Kernel k30[]{{10, 255, 0x7f, c42}, {10, 255, 0x180, c43}};
-inline constexpr Kernel k31[]{{26, 255, 0x100, c44}};
-inline constexpr Kernel k32[]{{11, 255, 0x1ff, c45}};
-inline constexpr Kernel k33[]{{17, 255, 0x1ff, c46}};
-inline constexpr Kernel k34[]{{19, 255, 0x100, c47}};
-inline constexpr Kernel k35[]{{1, 10, 0x1e0, c30}, {1, 255, 0x1f, c30}, {11, 255, 0x1e0, c48}};
-inline constexpr Kernel k36[]{{10, 18, 0x1ff, c49}, {19, 20, 0x1fc, c50}, {19, 255, 0x3, c50}, {21, 22, 0x180, c51}, {21, 255, 0x4, c52}, {21, 255, 0x78, c51}, {23, 24, 0x180, c53}, {25, 255, 0x180, c54}};
-inline constexpr Kernel k37[]{{11, 255, 0x1ff, c1}};
-inline constexpr Kernel k38[]{{7, 9, 0x1ff, c55}, {10, 11, 0x1ff, c56}, {12, 255, 0x1ff, c57}};
-inline constexpr Kernel k39[]{{11, 255, 0x1ff, c58}};
-inline constexpr Kernel k40[]{{1, 9, 0x1ff, c59}};
-inline constexpr Kernel k41[]{{12, 255, 0x1ff, c60}};
-inline constexpr Kernel k42[]{{6, 6, 0x1ff, c1}, {7, 17, 0x1fe, c32}, {7, 255, 0x1, c32}, {18, 18, 0x1fe, c61}, {19, 255, 0x1fe, c32}};
-inline constexpr Kernel k43[]{{7, 10, 0x1e0, c62}, {7, 18, 0x1f, c62}, {11, 18, 0x1e0, c63}, {19, 255, 0x1f, c64}, {19, 255, 0x1e0, c65}};
-inline constexpr Kernel k44[]{{8, 255, 0x1ff, c66}};
-inline constexpr Kernel k45[]{{9, 255, 0x1ff, c67}};
-inline constexpr Kernel k46[]{{1, 255, 0x1ff, c36}};
-inline constexpr Kernel k47[]{{7, 255, 0x1ff, c68}};
-inline constexpr Kernel k48[]{{1, 255, 0x1ff, c69}};
-inline constexpr Kernel k49[]{{11, 255, 0x1ff, c69}};
-inline constexpr Kernel k50[]{{11, 255, 0x1ff, c70}};
-inline constexpr Kernel k51[]{{20, 255, 0x1fe, c32}};
-inline constexpr Kernel k52[]{{7, 255, 0x1ff, c71}};
-inline constexpr Kernel k53[]{{1, 255, 0x1ff, c1}};
-inline constexpr Kernel k54[]{{2, 21, 0x1e0, c1}, {2, 255, 0x1f, c1}};
-inline constexpr Kernel k55[]{{7, 8, 0x1ff, c72}, {9, 255, 0x1f, c73}, {9, 255, 0x1e0, c74}};
-inline constexpr Kernel k56[]{{12, 255, 0x1f, c73}, {12, 255, 0x1e0, c74}, {12, 255, 0x1ff, c75}};
-inline constexpr Kernel k57[]{{16, 255, 0x1ff, c76}, {20, 255, 0x1fe, c77}};
-inline constexpr Kernel k58[]{{18, 255, 0x1ff, c78}};
-inline constexpr Kernel k59[]{{14, 17, 0x1fe, c32}, {14, 255, 0x1, c32}, {18, 18, 0x1fe, c61}, {19, 255, 0x1fe, c32}};
-inline constexpr Kernel k60[]{{1, 13, 0x1ff, c36}, {14, 15, 0x1ff, c79}, {16, 18, 0x1ff, c80}, {19, 255, 0x1ff, c81}};
-inline constexpr Kernel k61[]{{1, 12, 0x1ff, c82}, {13, 15, 0x1ff, c83}, {16, 18, 0x1ff, c84}, {19, 255, 0x1ff, c85}};
-inline constexpr Kernel k62[]{{6, 255, 0x1ff, c41}};
-inline constexpr Kernel k63[]{{10, 19, 0x1fe, c86}, {10, 255, 0x1, c86}, {20, 255, 0x2, c87}, {20, 255, 0x1fc, c88}};
-inline constexpr Kernel k64[]{{9, 19, 0x1fe, c89}, {9, 255, 0x1, c89}, {20, 255, 0x2, c90}, {20, 255, 0x1fc, c88}};
-inline constexpr Kernel k65[]{{7, 255, 0x1ff, c91}};
-inline constexpr Kernel k66[]{{1, 16, 0x1ff, c92}, {1, 16, 0x1f0, c93}, {1, 16, 0x1ff, c94}, {17, 255, 0xf, c95}, {17, 255, 0x1f0, c96}};
-inline constexpr Kernel k67[]{{6, 6, 0x1ff, c1}, {7, 15, 0x1ff, c32}, {16, 18, 0x1fe, c61}, {16, 255, 0x1, c61}, {19, 255, 0x1fe, c32}};
-inline constexpr Kernel k68[]{{1, 6, 0x1ff, c30}, {7, 17, 0x1, c61}, {7, 255, 0x1fe, c61}, {18, 255, 0x1, c30}};
-inline constexpr Kernel k69[]{{1, 12, 0x1ff, c97}, {13, 15, 0x1ff, c98}, {16, 18, 0x1ff, c99}, {19, 255, 0x1ff, c100}};
-inline constexpr Kernel k70[]{{1, 21, 0xe0, c30}, {1, 255, 0x11f, c30}};
-inline constexpr Kernel k71[]{{2, 255, 0x1ff, c1}};
-inline constexpr Kernel k72[]{{1, 8, 0x1ff, c101}, {9, 255, 0x1ff, c2}};
-inline constexpr Kernel k73[]{{10, 255, 0x7f, c102}, {10, 255, 0x7f, c103}, {10, 255, 0x180, c43}};
-inline constexpr Kernel k74[]{{6, 7, 0x1ff, c1}, {8, 11, 0x1ff, c30}, {12, 255, 0x7f, c104}, {12, 255, 0x180, c105}};
-inline constexpr Kernel k75[]{{1, 7, 0x1ff, c1}, {8, 11, 0x1ff, c106}, {12, 255, 0x1ff, c107}};
-inline constexpr Kernel k76[]{{1, 21, 0x1e0, c108}, {1, 255, 0x1f, c108}};
-inline constexpr Kernel k77[]{{9, 255, 0x1ff, c109}};
-inline constexpr Kernel k78[]{{6, 255, 0x1ff, c1}};
-inline constexpr Kernel k79[]{{1, 10, 0x1fe, c1}, {1, 255, 0x1, c1}, {11, 12, 0x1fe, c32}, {13, 13, 0x1fe, c1}, {14, 17, 0x1fe, c32}, {18, 18, 0x1fe, c1}, {19, 255, 0x1fe, c32}};
-inline constexpr Kernel k80[]{{17, 255, 0x1ff, c110}};
-inline constexpr Kernel k81[]{{1, 255, 0x180, c111}};
-inline constexpr Kernel k82[]{{18, 18, 0x1fe, c61}, {18, 255, 0x1, c32}, {19, 255, 0x1fe, c32}};
-inline constexpr Kernel k83[]{{10, 255, 0x1ff, c112}};
-inline constexpr Kernel k84[]{{7, 21, 0x1e0, c113}, {7, 255, 0x1f, c113}};
-inline constexpr Kernel k85[]{{6, 255, 0x1f, c114}, {6, 255, 0x1e0, c115}};
-inline constexpr Kernel k86[]{{12, 255, 0x1ff, c116}};
-inline constexpr Kernel k87[]{{10, 255, 0x1ff, {}}};
-inline constexpr Kernel k88[]{{9, 255, 0x1ff, c117}};
-inline constexpr Kernel k89[]{{1, 255, 0x1ff, c118}};
-inline constexpr Kernel k90[]{{9, 255, 0x1ff, c119}, {9, 255, 0x1ff, c120}, {9, 255, 0x1ff, c121}, {9, 255, 0x1ff, c122}, {9, 255, 0x1ff, c123}};
-inline constexpr Kernel k91[]{{15, 255, 0x1ff, c124}};
-inline constexpr Kernel k92[]{{15, 17, 0x1ff, c125}, {18, 255, 0x1ff, c126}};
-inline constexpr Kernel k93[]{{15, 17, 0x1ff, c127}, {18, 255, 0x1ff, c128}};
-inline constexpr Kernel k94[]{{7, 15, 0x1ff, c129}, {16, 18, 0x1fe, c130}, {16, 255, 0x1, c130}, {19, 255, 0x1fe, c129}};
-inline constexpr Kernel k95[]{{2, 10, 0x1ff, c30}, {11, 12, 0x1ff, c131}, {13, 255, 0x1ff, c132}};
-inline constexpr Kernel k96[]{{7, 11, 0x1ff, c101}, {12, 255, 0x1ff, c133}};
-inline constexpr Kernel k97[]{{10, 255, 0x1ff, c134}, {10, 255, 0x1ff, c135}};
-inline constexpr Kernel k98[]{{10, 20, 0x1fc, c136}, {10, 20, 0x1fc, c137}, {10, 255, 0x3, c136}, {10, 255, 0x3, c137}, {21, 255, 0x1f0, c138}, {21, 255, 0x1f0, c139}};
-inline constexpr Kernel k99[]{{10, 18, 0x1ff, c140}, {19, 20, 0x1fc, c141}, {19, 255, 0x3, c141}, {21, 22, 0x180, c142}, {21, 255, 0x4, c143}, {21, 255, 0x78, c142}, {23, 24, 0x180, c144}, {25, 255, 0x180, c145}};
-inline constexpr Kernel k100[]{{23, 255, 0x180, c146}, {23, 255, 0x180, c147}, {23, 255, 0x180, c148}};
-inline constexpr Kernel k101[]{{7, 255, 0x1ff, c149}};
-inline constexpr Kernel k102[]{{1, 21, 0x1e0, c150}, {1, 255, 0x1f, c150}};
-inline constexpr Kernel k103[]{{1, 21, 0x1e0, c151}, {1, 255, 0x1f, c151}};
-inline constexpr Kernel k104[]{{11, 255, 0x1ff, c152}};
-inline constexpr Kernel k105[]{{1, 6, 0xf, c153}, {1, 6, 0x1f0, c60}, {7, 17, 0xf, c154}, {7, 255, 0x1f0, c155}, {18, 255, 0xf, c155}};
-inline constexpr Kernel k106[]{{1, 6, 0xf, c153}, {1, 6, 0x1f0, c60}, {7, 17, 0xf, c154}, {7, 255, 0x1f0, c155}, {18, 18, 0xe, c155}, {18, 255, 0x1, c155}, {19, 255, 0xe, c154}};
-inline constexpr Kernel k107[]{{1, 6, 0x1ff, c60}, {7, 17, 0x1ff, c155}, {18, 18, 0x1fe, c156}, {18, 255, 0x1, c156}, {19, 255, 0x1fe, c155}};
-inline constexpr Kernel k108[]{{1, 11, 0x1ff, c60}, {12, 19, 0x1fe, c157}, {12, 255, 0x1, c157}, {20, 255, 0x1fe, c158}};
-inline constexpr Kernel k109[]{{1, 255, 0xf, c159}, {1, 255, 0x1f0, c60}};
-inline constexpr Kernel k110[]{{1, 255, 0xf, c153}, {1, 255, 0x1f0, c60}};
-inline constexpr Kernel k111[]{{1, 255, 0x1ff, c60}};
-inline constexpr Kernel k112[]{{1, 6, 0x1ff, c60}, {7, 255, 0x1ff, c155}};
-inline constexpr Kernel k113[]{{20, 255, 0x1fe, c160}};
-inline constexpr Kernel k114[]{{6, 6, 0x1ff, c30}, {7, 13, 0x1ff, c61}, {14, 17, 0x1fe, c161}, {14, 255, 0x1, c161}, {18, 18, 0x1fe, c162}, {19, 255, 0x1fe, c161}};
-inline constexpr Kernel k115[]{{1, 4, 0x1ff, c36}, {5, 18, 0x3, c70}, {5, 20, 0x1fc, c70}, {19, 255, 0x3, c163}, {21, 255, 0x1fc, c163}};
-inline constexpr Kernel k116[]{{10, 255, 0x1ff, c164}};
-inline constexpr Kernel k117[]{{10, 255, 0x1ff, c36}};
-inline constexpr Kernel k118[]{{10, 21, 0x1e0, c165}, {10, 255, 0x1f, c165}};
-inline constexpr Kernel k119[]{{23, 255, 0x180, c166}};
-inline constexpr Kernel k120[]{{11, 255, 0x1ff, c61}};
-inline constexpr Kernel k121[]{{17, 255, 0x1ff, c167}};
-inline constexpr Kernel k122[]{{8, 8, 0x1ff, c168}, {9, 18, 0x1ff, c36}, {19, 255, 0x1ff, c169}};
-inline constexpr Kernel k123[]{{9, 10, 0x1ff, c170}};
-inline constexpr Kernel k124[]{{11, 255, 0x1ff, c170}};
-inline constexpr Kernel k125[]{{11, 255, 0x1ff, c171}};
-inline constexpr Kernel k126[]{{11, 255, 0x1ff, c172}};
-inline constexpr Kernel k127[]{{11, 255, 0x1ff, c173}};
-inline constexpr Kernel k128[]{{11, 255, 0x1ff, c174}};
-inline constexpr Kernel k129[]{{11, 255, 0x1ff, c175}};
-inline constexpr Kernel k130[]{{11, 255, 0x1ff, c176}};
-inline constexpr Kernel k131[]{{11, 255, 0x1ff, c177}};
-inline constexpr Kernel k132[]{{17, 255, 0x1ff, c178}};
-inline constexpr Kernel k133[]{{1, 18, 0x3, c179}, {1, 20, 0x1fc, c179}, {19, 255, 0x3, c180}, {21, 255, 0x1fc, c180}};
-inline constexpr Kernel k134[]{{9, 255, 0x1ff, c181}};
-inline constexpr Kernel k135[]{{1, 255, 0x1ff, c182}, {1, 255, 0x1f0, c183}, {1, 255, 0x1ff, c184}};
-inline constexpr Kernel k136[]{{7, 255, 0x1ff, c30}};
-inline constexpr Kernel k137[]{{1, 255, 0x1ff, c185}};
-inline constexpr Kernel k138[]{{1, 9, 0x1ff, c36}, {10, 255, 0x1ff, c186}};
-inline constexpr Kernel k139[]{{12, 17, 0x1, c187}, {12, 255, 0x1fe, c187}, {18, 255, 0x1, c188}};
-inline constexpr Kernel k140[]{{1, 6, 0x1ff, c1}, {7, 17, 0x1fe, c32}, {7, 255, 0x1, c32}, {18, 18, 0x1fe, c61}, {19, 255, 0x1fe, c32}};
-inline constexpr Kernel k141[]{{1, 255, 0x1ff, c30}};
-inline constexpr Kernel k142[]{{2, 255, 0x1ff, c36}};
-inline constexpr Kernel k143[]{{11, 255, 0x1, c189}, {11, 255, 0x7e, c190}, {11, 255, 0x180, c191}};
-inline constexpr Kernel k144[]{{20, 255, 0x1fe, c192}};
-inline constexpr Kernel k145[]{{10, 255, 0x1ff, c193}};
-inline constexpr Kernel k146[]{{20, 255, 0x1fe, c194}};
-inline constexpr Kernel k147[]{{24, 24, 0x180, c61}};
-inline constexpr Kernel k148[]{{24, 255, 0x100, c195}};
-inline constexpr Kernel k149[]{{9, 255, 0x1ff, c196}};
-inline constexpr Kernel k150[]{{1, 9, 0x1ff, c1}, {10, 17, 0x1fe, c32}, {10, 255, 0x1, c32}, {18, 18, 0x1fe, c61}, {19, 255, 0x1fe, c32}};
-inline constexpr Kernel k151[]{{6, 255, 0x1ff, c197}};
-inline constexpr Kernel k152[]{{1, 10, 0x1ff, c106}, {11, 255, 0xff, c198}, {11, 255, 0x100, c199}};
-inline constexpr Kernel k153[]{{1, 20, 0x1f8, c36}, {1, 255, 0x7, c36}, {21, 24, 0x180, c200}, {21, 255, 0x78, c200}, {25, 255, 0x180, c201}};
-inline constexpr Kernel k154[]{{14, 255, 0x7, c202}, {14, 255, 0x1f8, c203}};
-inline constexpr Kernel k155[]{{11, 255, 0x1ff, c204}};
-inline constexpr Kernel k156[]{{7, 9, 0x1ff, c164}};
-inline constexpr Kernel k157[]{{9, 255, 0x1ff, c205}};
-inline constexpr Kernel k158[]{{1, 255, 0x1ff, c206}};
-inline constexpr Kernel k159[]{{1, 255, 0x1ff, c207}};
-inline constexpr Kernel k160[]{{1, 255, 0x1ff, c208}};
-inline constexpr Kernel k161[]{{1, 255, 0x1ff, c209}, {1, 255, 0x1ff, c210}, {1, 255, 0x1ff, c211}, {1, 255, 0x1ff, c212}};
-inline constexpr Kernel k162[]{{1, 255, 0x1ff, c213}};
-inline constexpr Kernel k163[]{{1, 255, 0x1ff, c214}};
-inline constexpr Kernel k164[]{{1, 1, 0x1ff, c208}, {2, 3, 0x1fe, c215}, {2, 255, 0x1, c215}, {4, 255, 0x1fe, c216}, {4, 255, 0x1fe, c217}, {4, 255, 0x1fe, c218}, {4, 255, 0x1fe, c219}};
-inline constexpr Kernel k165[]{{1, 255, 0x1ff, c220}};
-inline constexpr Kernel k166[]{{1, 255, 0x1ff, c221}};
-inline constexpr Kernel k167[]{{1, 255, 0x1ff, c222}};
-inline constexpr Kernel k168[]{{5, 255, 0x1e0, c30}};
-inline constexpr Kernel k169[]{{1, 4, 0x1fc, c220}, {1, 255, 0x3, c220}};
-inline constexpr Kernel k170[]{{1, 4, 0x1fc, c223}, {1, 255, 0x3, c223}};
-inline constexpr Kernel k171[]{{1, 255, 0x1ff, c224}};
-inline constexpr Kernel k172[]{{1, 255, 0x1ff, c225}};
-inline constexpr Kernel k173[]{{1, 255, 0x1ff, c226}};
-inline constexpr Kernel k174[]{{1, 255, 0x1ff, c227}};
-inline constexpr Kernel k175[]{{1, 255, 0x1ff, c108}};
-inline constexpr Kernel k176[]{{1, 255, 0x1ff, c228}};
-inline constexpr Kernel k177[]{{1, 255, 0x1ff, c101}};
-inline constexpr Kernel k178[]{{1, 255, 0x100, c229}};
-inline constexpr Kernel k179[]{{1, 255, 0x1ff, c230}};
-inline constexpr Kernel k180[]{{1, 255, 0x1ff, c231}};
-inline constexpr Kernel k181[]{{1, 255, 0x1f0, c232}};
-inline constexpr Kernel k182[]{{1, 255, 0x1, c233}, {1, 255, 0x6, c234}, {1, 255, 0x1f8, c235}};
-inline constexpr Kernel k183[]{{1, 255, 0x1ff, c236}};
-inline constexpr Kernel k184[]{{1, 255, 0x1ff, c237}};
-inline constexpr Kernel k185[]{{1, 255, 0x1f0, c238}};
-inline constexpr Kernel k186[]{{1, 255, 0x1ff, c239}};
-inline constexpr Kernel k187[]{{1, 255, 0x1ff, c240}};
-inline constexpr Kernel k188[]{{1, 255, 0x1ff, c241}};
-inline constexpr Kernel k189[]{{1, 255, 0xff, c108}, {1, 255, 0x100, c101}};
-inline constexpr Kernel k190[]{{1, 255, 0x30, c242}, {1, 255, 0x1c0, c243}};
-inline constexpr Kernel k191[]{{1, 255, 0x1ff, c244}};
-inline constexpr Kernel k192[]{{1, 255, 0x1ff, c245}};
-inline constexpr Kernel k193[]{{1, 255, 0xc, c246}, {1, 255, 0x30, c247}, {1, 255, 0x40, c248}, {1, 255, 0x100, c249}, {1, 255, 0x80, c250}};
-inline constexpr Kernel k194[]{{1, 255, 0x1ff, c61}};
-inline constexpr Kernel k195[]{{1, 255, 0x100, c251}};
-inline constexpr Kernel k196[]{{1, 255, 0x1ff, c252}};
-inline constexpr Kernel k197[]{{1, 255, 0x1ff, c253}};
-inline constexpr Kernel k198[]{{1, 255, 0x1ff, c254}};
-inline constexpr Kernel k199[]{{1, 255, 0x1ff, c255}, {1, 255, 0x1ff, c256}};
-inline constexpr Kernel k200[]{{1, 255, 0x4, c257}, {1, 255, 0x188, c258}, {1, 255, 0x180, c259}, {1, 255, 0x70, c260}, {1, 255, 0x3, c261}};
-inline constexpr Kernel k201[]{{1, 255, 0x180, c262}};
-inline constexpr Kernel k202[]{{1, 255, 0x1ff, c263}};
-inline constexpr Kernel k203[]{{1, 255, 0x1ff, c264}};
-inline constexpr Kernel k204[]{{1, 255, 0x1ff, c265}};
-inline constexpr Kernel k205[]{{1, 255, 0x1ff, c266}};
-inline constexpr Kernel k206[]{{1, 255, 0x1ff, c267}};
-inline constexpr Kernel k207[]{{1, 255, 0x1ff, c268}};
-inline constexpr Kernel k208[]{{1, 255, 0x1ff, c269}};
-inline constexpr Kernel k209[]{{1, 255, 0x1ff, c270}, {1, 255, 0x1ff, c271}};
-inline constexpr Kernel k210[]{{1, 255, 0x1ff, c272}};
-inline constexpr Kernel k211[]{{1, 255, 0x1ff, c134}, {1, 255, 0x1ff, c135}};
-inline constexpr Kernel k212[]{{1, 255, 0x1ff, c273}};
-inline constexpr Kernel k213[]{{1, 255, 0x1ff, c274}};
-inline constexpr Kernel k214[]{{1, 255, 0x80, c275}, {1, 255, 0x100, c276}, {1, 255, 0x80, c277}, {1, 255, 0x100, c278}};
-inline constexpr Kernel k215[]{{1, 255, 0x1, c279}, {1, 255, 0x6, c280}, {1, 255, 0x1f8, c281}};
-inline constexpr Kernel k216[]{{1, 255, 0x1ff, c152}};
-inline constexpr Kernel k217[]{{1, 255, 0xf, c282}, {1, 255, 0x1f0, c283}};
-inline constexpr Kernel k218[]{{1, 255, 0x1ff, c284}};
-inline constexpr Kernel k219[]{{1, 255, 0xf, c285}, {1, 255, 0x1f0, c286}};
-inline constexpr Kernel k220[]{{1, 255, 0xf, c287}, {1, 255, 0x1f0, c288}};
-inline constexpr Kernel k221[]{{1, 255, 0x38, c289}, {1, 255, 0x1c0, c290}};
-inline constexpr Kernel k222[]{{1, 255, 0x1ff, c291}};
-inline constexpr Kernel k223[]{{1, 255, 0x1ff, c292}};
-inline constexpr Kernel k224[]{{1, 255, 0x1ff, c202}};
-inline constexpr Kernel k225[]{{1, 255, 0x1f0, c36}};
-inline constexpr Kernel k226[]{{1, 255, 0x2, c293}, {1, 255, 0x1fc, c294}};
-inline constexpr Kernel k227[]{{1, 255, 0x1ff, c295}};
+inline constexpr Kernel k0[]{{6, 255, 0x7fff, c0}};
+inline constexpr Kernel k1[]{{7, 255, 0x7fff, c1}};
+inline constexpr Kernel k2[]{{9, 255, 0x7fff, c1}};
+inline constexpr Kernel k3[]{{7, 13, 0x7fe0, c2}, {7, 255, 0x1f, c3}, {14, 255, 0x7fe0, c4}};
+inline constexpr Kernel k4[]{{1, 9, 0x7fff, c1}};
+inline constexpr Kernel k5[]{{20, 255, 0x7ffe, c5}};
+inline constexpr Kernel k6[]{{7, 255, 0x7fff, c6}};
+inline constexpr Kernel k7[]{{1, 10, 0xf, c7}, {1, 255, 0x7ff0, c8}, {11, 255, 0xf, c9}};
+inline constexpr Kernel k8[]{{1, 10, 0xf, c10}, {1, 255, 0x7ff0, c8}, {11, 255, 0xf, c11}};
+inline constexpr Kernel k9[]{{23, 23, 0x7f00, c12}, {23, 23, 0x4000, c13}, {23, 23, 0x7f00, c14}, {23, 255, 0x80, c15}, {23, 255, 0x80, c16}, {23, 255, 0x3f80, c17}, {24, 255, 0x7f00, c18}, {24, 255, 0x4000, c19}, {24, 255, 0x7f00, c20}};
+inline constexpr Kernel k10[]{{7, 13, 0x7fff, c21}, {14, 14, 0x7fff, c22}, {14, 14, 0x7fff, c23}, {15, 255, 0x7fff, c24}, {15, 255, 0x7fff, c25}};
+inline constexpr Kernel k11[]{{15, 21, 0x7fe0, c26}, {15, 255, 0x1f, c26}};
+inline constexpr Kernel k12[]{{26, 255, 0x7e00, c27}};
+inline constexpr Kernel k13[]{{11, 255, 0x7fff, c28}};
+inline constexpr Kernel k14[]{{18, 255, 0x7fff, c29}};
+inline constexpr Kernel k15[]{{18, 255, 0x7fff, c30}};
+inline constexpr Kernel k16[]{{17, 255, 0x7fff, c31}};
+inline constexpr Kernel k17[]{{6, 23, 0x7800, c32}, {6, 255, 0x7f, c33}, {6, 255, 0x80, c34}, {6, 255, 0x700, c32}, {24, 255, 0x7800, c35}};
+inline constexpr Kernel k18[]{{15, 23, 0x7800, c32}, {15, 255, 0x7f, c33}, {15, 255, 0x80, c34}, {15, 255, 0x700, c32}, {24, 255, 0x7800, c35}};
+inline constexpr Kernel k19[]{{6, 255, 0x7fff, c36}};
+inline constexpr Kernel k20[]{{12, 255, 0x7fff, c1}};
+inline constexpr Kernel k21[]{{18, 255, 0x7fff, c37}};
+inline constexpr Kernel k22[]{{6, 6, 0x7fff, c1}, {7, 10, 0x7fff, c38}, {11, 11, 0x7fff, c39}, {12, 255, 0x7fff, c40}};
+inline constexpr Kernel k23[]{{18, 255, 0x7fff, c1}};
+inline constexpr Kernel k24[]{{9, 255, 0x7fff, c41}};
+inline constexpr Kernel k25[]{{4, 255, 0x7fff, c42}};
+inline constexpr Kernel k26[]{{11, 255, 0x7fff, c43}};
+inline constexpr Kernel k27[]{{1, 255, 0x7fff, {}}};
+inline constexpr Kernel k28[]{{9, 19, 0x2, c44}, {9, 19, 0x7ffc, c45}, {9, 255, 0x1, c44}, {20, 255, 0x7ffe, c46}};
+inline constexpr Kernel k29[]{{1, 255, 0x7fff, c47}};
+inline constexpr Kernel k30[]{{10, 255, 0xff, c48}, {10, 255, 0x7f00, c49}};
+inline constexpr Kernel k31[]{{7, 255, 0xfff, c1}, {7, 255, 0x7000, c36}};
+inline constexpr Kernel k32[]{{26, 255, 0x7e00, c50}};
+inline constexpr Kernel k33[]{{11, 255, 0x7fff, c51}};
+inline constexpr Kernel k34[]{{17, 255, 0x7fff, c52}};
+inline constexpr Kernel k35[]{{19, 255, 0x7e00, c53}};
+inline constexpr Kernel k36[]{{1, 10, 0x7fe0, c36}, {1, 255, 0x1f, c36}, {11, 255, 0xfe0, c54}, {11, 255, 0x7000, c55}};
+inline constexpr Kernel k37[]{{10, 18, 0x7fff, c56}, {19, 20, 0x7ffc, c57}, {19, 255, 0x3, c57}, {21, 22, 0x7f80, c58}, {21, 255, 0x4, c59}, {21, 255, 0x78, c58}, {23, 24, 0x4000, c60}, {23, 24, 0x3f00, c61}, {23, 255, 0x80, c61}, {25, 255, 0x4000, c62}, {25, 255, 0x3f00, c63}};
+inline constexpr Kernel k38[]{{11, 255, 0x7fff, c1}};
+inline constexpr Kernel k39[]{{7, 9, 0x7fff, c64}, {10, 11, 0x7fff, c65}, {12, 255, 0x7fff, c66}};
+inline constexpr Kernel k40[]{{11, 255, 0x7fff, c67}};
+inline constexpr Kernel k41[]{{1, 9, 0x7fff, c68}};
+inline constexpr Kernel k42[]{{12, 255, 0x7fff, c69}};
+inline constexpr Kernel k43[]{{6, 6, 0x7fff, c1}, {7, 17, 0x7ffe, c38}, {7, 255, 0x1, c38}, {18, 18, 0x7ffe, c70}, {19, 255, 0x7ffe, c38}};
+inline constexpr Kernel k44[]{{7, 10, 0x7fe0, c71}, {7, 18, 0x1f, c71}, {11, 18, 0x7fe0, c72}, {19, 255, 0x1f, c73}, {19, 255, 0x7fe0, c74}};
+inline constexpr Kernel k45[]{{8, 255, 0x7fff, c75}};
+inline constexpr Kernel k46[]{{9, 255, 0x7fff, c76}};
+inline constexpr Kernel k47[]{{1, 255, 0x7fff, c42}};
+inline constexpr Kernel k48[]{{7, 255, 0x7fff, c77}};
+inline constexpr Kernel k49[]{{1, 255, 0x7fff, c78}};
+inline constexpr Kernel k50[]{{11, 255, 0x7fff, c78}};
+inline constexpr Kernel k51[]{{11, 255, 0x7fff, c79}};
+inline constexpr Kernel k52[]{{20, 255, 0x7ffe, c38}};
+inline constexpr Kernel k53[]{{7, 255, 0x6fff, c80}, {7, 255, 0x1000, c81}};
+inline constexpr Kernel k54[]{{1, 255, 0x7fff, c1}};
+inline constexpr Kernel k55[]{{2, 21, 0x7fe0, c1}, {2, 255, 0x1f, c1}};
+inline constexpr Kernel k56[]{{7, 8, 0x7fff, c82}, {9, 255, 0x1f, c83}, {9, 255, 0x7fe0, c84}};
+inline constexpr Kernel k57[]{{12, 255, 0x1f, c83}, {12, 255, 0x7fe0, c84}, {12, 255, 0x7fff, c85}};
+inline constexpr Kernel k58[]{{16, 255, 0x7fff, c86}, {20, 255, 0x7ffe, c87}};
+inline constexpr Kernel k59[]{{18, 255, 0x7fff, c81}};
+inline constexpr Kernel k60[]{{14, 17, 0x7ffe, c38}, {14, 255, 0x1, c38}, {18, 18, 0x7ffe, c70}, {19, 255, 0x7ffe, c38}};
+inline constexpr Kernel k61[]{{1, 13, 0x7fff, c42}, {14, 15, 0x7fff, c88}, {16, 18, 0x7fff, c89}, {19, 255, 0x7fff, c90}};
+inline constexpr Kernel k62[]{{1, 12, 0x7fff, c91}, {13, 15, 0x7fff, c92}, {16, 18, 0x7fff, c93}, {19, 255, 0x7fff, c94}};
+inline constexpr Kernel k63[]{{6, 255, 0x7fff, c47}};
+inline constexpr Kernel k64[]{{10, 19, 0x7ffe, c95}, {10, 255, 0x1, c95}, {20, 255, 0x2, c96}, {20, 255, 0x7ffc, c97}};
+inline constexpr Kernel k65[]{{9, 19, 0x7ffe, c98}, {9, 255, 0x1, c98}, {20, 255, 0x2, c99}, {20, 255, 0x7ffc, c97}};
+inline constexpr Kernel k66[]{{7, 255, 0x7fff, c100}};
+inline constexpr Kernel k67[]{{1, 16, 0x7fff, c101}, {1, 16, 0x6000, c102}, {1, 16, 0x6000, c103}, {1, 16, 0x6000, c104}, {1, 16, 0x1ff0, c105}, {1, 16, 0x1fff, c106}, {17, 255, 0xf, c107}, {17, 255, 0x1ff0, c108}, {17, 255, 0x6000, c109}};
+inline constexpr Kernel k68[]{{6, 6, 0x7fff, c1}, {7, 15, 0x7fff, c38}, {16, 18, 0x7ffe, c70}, {16, 255, 0x1, c70}, {19, 255, 0x7ffe, c38}};
+inline constexpr Kernel k69[]{{1, 6, 0x7fff, c36}, {7, 17, 0x1, c70}, {7, 255, 0x7ffe, c70}, {18, 255, 0x1, c36}};
+inline constexpr Kernel k70[]{{1, 12, 0x7fff, c110}, {13, 15, 0x7fff, c111}, {16, 18, 0x7fff, c112}, {19, 255, 0x7fff, c113}};
+inline constexpr Kernel k71[]{{1, 21, 0x1e0, c36}, {1, 255, 0x7e1f, c36}};
+inline constexpr Kernel k72[]{{2, 255, 0x7fff, c1}};
+inline constexpr Kernel k73[]{{1, 8, 0x6fff, c114}, {1, 8, 0x1000, c115}, {9, 255, 0x6fff, c2}, {9, 255, 0x1000, c116}};
+inline constexpr Kernel k74[]{{10, 255, 0xff, c117}, {10, 255, 0xff, c118}, {10, 255, 0x7f00, c49}};
+inline constexpr Kernel k75[]{{6, 7, 0x7fff, c1}, {8, 11, 0x7fff, c36}, {12, 255, 0xff, c119}, {12, 255, 0x7f00, c120}};
+inline constexpr Kernel k76[]{{1, 7, 0x7fff, c1}, {8, 11, 0x7fff, c121}, {12, 255, 0x7fff, c122}};
+inline constexpr Kernel k77[]{{1, 21, 0x7fe0, c123}, {1, 255, 0x1f, c123}};
+inline constexpr Kernel k78[]{{9, 255, 0x7fff, c124}};
+inline constexpr Kernel k79[]{{6, 255, 0x7fff, c1}};
+inline constexpr Kernel k80[]{{1, 10, 0x7ffe, c1}, {1, 255, 0x1, c1}, {11, 12, 0x7ffe, c38}, {13, 13, 0x7ffe, c1}, {14, 17, 0x7ffe, c38}, {18, 18, 0x7ffe, c1}, {19, 255, 0x7ffe, c38}};
+inline constexpr Kernel k81[]{{17, 255, 0x7fff, c125}};
+inline constexpr Kernel k82[]{{1, 255, 0x7f80, c126}};
+inline constexpr Kernel k83[]{{18, 18, 0x7ffe, c70}, {18, 255, 0x1, c38}, {19, 255, 0x7ffe, c38}};
+inline constexpr Kernel k84[]{{10, 255, 0x7fff, c127}};
+inline constexpr Kernel k85[]{{7, 21, 0x7fe0, c128}, {7, 255, 0x1f, c128}};
+inline constexpr Kernel k86[]{{6, 255, 0x1f, c129}, {6, 255, 0x7fe0, c130}};
+inline constexpr Kernel k87[]{{12, 255, 0x7fff, c131}};
+inline constexpr Kernel k88[]{{10, 255, 0x7fff, {}}};
+inline constexpr Kernel k89[]{{9, 255, 0x7fff, c132}};
+inline constexpr Kernel k90[]{{1, 255, 0x7fff, c133}};
+inline constexpr Kernel k91[]{{9, 255, 0x7fff, c134}, {9, 255, 0x7fff, c135}, {9, 255, 0x7fff, c136}, {9, 255, 0x7fff, c137}, {9, 255, 0x7fff, c138}};
+inline constexpr Kernel k92[]{{15, 255, 0x7fff, c139}};
+inline constexpr Kernel k93[]{{15, 17, 0x7fff, c140}, {18, 255, 0x7fff, c141}};
+inline constexpr Kernel k94[]{{15, 17, 0x7fff, c142}, {18, 255, 0x7fff, c143}};
+inline constexpr Kernel k95[]{{7, 15, 0x7fff, c144}, {16, 18, 0x3ffe, c145}, {16, 18, 0x4000, c146}, {16, 255, 0x1, c145}, {19, 255, 0x7ffe, c144}};
+inline constexpr Kernel k96[]{{2, 10, 0x7fff, c36}, {11, 12, 0x7fff, c147}, {13, 255, 0x7fff, c148}};
+inline constexpr Kernel k97[]{{7, 11, 0x7fff, c114}, {12, 255, 0x7fff, c149}};
+inline constexpr Kernel k98[]{{10, 255, 0x7fff, c150}, {10, 255, 0x7fff, c151}};
+inline constexpr Kernel k99[]{{10, 20, 0x7ffc, c152}, {10, 20, 0x7ffc, c153}, {10, 255, 0x3, c152}, {10, 255, 0x3, c153}, {21, 255, 0x7ff0, c154}, {21, 255, 0x7ff0, c155}};
+inline constexpr Kernel k100[]{{10, 18, 0x7fff, c156}, {19, 20, 0x7ffc, c157}, {19, 255, 0x3, c157}, {21, 22, 0x7f80, c158}, {21, 255, 0x4, c159}, {21, 255, 0x78, c158}, {23, 24, 0x7f00, c160}, {23, 255, 0x80, c161}, {25, 255, 0x7f00, c162}};
+inline constexpr Kernel k101[]{{23, 255, 0x7f80, c163}, {23, 255, 0x7f80, c164}, {23, 255, 0x7f80, c165}};
+inline constexpr Kernel k102[]{{7, 255, 0x7fff, c166}};
+inline constexpr Kernel k103[]{{1, 21, 0x7fe0, c167}, {1, 255, 0x1f, c167}};
+inline constexpr Kernel k104[]{{1, 21, 0x7fe0, c168}, {1, 255, 0x1f, c168}};
+inline constexpr Kernel k105[]{{11, 255, 0x7fff, c169}};
+inline constexpr Kernel k106[]{{1, 6, 0xf, c170}, {1, 6, 0x7ff0, c69}, {7, 17, 0xf, c171}, {7, 255, 0x7ff0, c172}, {18, 255, 0xf, c172}};
+inline constexpr Kernel k107[]{{1, 6, 0xf, c170}, {1, 6, 0x7ff0, c69}, {7, 17, 0xf, c171}, {7, 255, 0x7ff0, c172}, {18, 18, 0xe, c172}, {18, 255, 0x1, c172}, {19, 255, 0xe, c171}};
+inline constexpr Kernel k108[]{{1, 6, 0x7fff, c69}, {7, 17, 0x7fff, c172}, {18, 18, 0x7ffe, c173}, {18, 255, 0x1, c173}, {19, 255, 0x7ffe, c172}};
+inline constexpr Kernel k109[]{{1, 11, 0x7fff, c69}, {12, 19, 0x7ffe, c174}, {12, 255, 0x1, c174}, {20, 255, 0x7ffe, c175}};
+inline constexpr Kernel k110[]{{1, 255, 0xf, c176}, {1, 255, 0x7ff0, c69}};
+inline constexpr Kernel k111[]{{1, 255, 0xf, c170}, {1, 255, 0x7ff0, c69}};
+inline constexpr Kernel k112[]{{1, 255, 0x7fff, c69}};
+inline constexpr Kernel k113[]{{1, 6, 0x7fff, c69}, {7, 255, 0x7fff, c172}};
+inline constexpr Kernel k114[]{{20, 255, 0x7ffe, c177}};
+inline constexpr Kernel k115[]{{6, 6, 0x7fff, c36}, {7, 13, 0x7fff, c70}, {14, 17, 0x7ffe, c178}, {14, 255, 0x1, c178}, {18, 18, 0x7ffe, c179}, {19, 255, 0x7ffe, c178}};
+inline constexpr Kernel k116[]{{1, 4, 0x7fff, c42}, {5, 18, 0x3, c79}, {5, 20, 0x7ffc, c79}, {19, 255, 0x3, c180}, {21, 255, 0x7ffc, c180}};
+inline constexpr Kernel k117[]{{10, 255, 0x7fff, c181}};
+inline constexpr Kernel k118[]{{10, 255, 0x7fff, c42}};
+inline constexpr Kernel k119[]{{10, 21, 0x7fe0, c182}, {10, 255, 0x1f, c182}};
+inline constexpr Kernel k120[]{{23, 255, 0x7f80, c183}};
+inline constexpr Kernel k121[]{{11, 255, 0x7fff, c70}};
+inline constexpr Kernel k122[]{{17, 255, 0x7fff, c184}};
+inline constexpr Kernel k123[]{{8, 8, 0x7fff, c185}, {9, 18, 0x7fff, c42}, {19, 255, 0x7fff, c186}};
+inline constexpr Kernel k124[]{{9, 10, 0x7fff, c187}};
+inline constexpr Kernel k125[]{{11, 255, 0x7fff, c187}};
+inline constexpr Kernel k126[]{{11, 255, 0x7fff, c188}};
+inline constexpr Kernel k127[]{{11, 255, 0x7fff, c189}};
+inline constexpr Kernel k128[]{{11, 255, 0x7fff, c190}};
+inline constexpr Kernel k129[]{{11, 255, 0x7fff, c191}};
+inline constexpr Kernel k130[]{{11, 255, 0x7fff, c192}};
+inline constexpr Kernel k131[]{{11, 255, 0x7fff, c193}};
+inline constexpr Kernel k132[]{{11, 255, 0x7fff, c194}};
+inline constexpr Kernel k133[]{{17, 255, 0x7fff, c195}};
+inline constexpr Kernel k134[]{{1, 18, 0x3, c196}, {1, 20, 0x7ffc, c196}, {19, 255, 0x3, c197}, {21, 255, 0x7ffc, c197}};
+inline constexpr Kernel k135[]{{9, 255, 0x7fff, c198}};
+inline constexpr Kernel k136[]{{1, 255, 0x7fff, c199}, {1, 255, 0x6000, c200}, {1, 255, 0x6000, c201}, {1, 255, 0x6000, c202}, {1, 255, 0x1ff0, c203}, {1, 255, 0x1fff, c204}};
+inline constexpr Kernel k137[]{{7, 255, 0x7fff, c36}};
+inline constexpr Kernel k138[]{{1, 255, 0x7fff, c205}};
+inline constexpr Kernel k139[]{{1, 9, 0x7fff, c42}, {10, 255, 0x7fff, c206}};
+inline constexpr Kernel k140[]{{12, 17, 0x1, c207}, {12, 255, 0x7ffe, c207}, {18, 255, 0x1, c208}};
+inline constexpr Kernel k141[]{{1, 6, 0x7fff, c1}, {7, 17, 0x7ffe, c38}, {7, 255, 0x1, c38}, {18, 18, 0x7ffe, c70}, {19, 255, 0x7ffe, c38}};
+inline constexpr Kernel k142[]{{1, 255, 0xfff, c36}, {1, 255, 0x7000, c55}};
+inline constexpr Kernel k143[]{{2, 255, 0x7fff, c42}};
+inline constexpr Kernel k144[]{{11, 255, 0x1, c209}, {11, 255, 0x7e, c210}, {11, 255, 0x7f80, c211}};
+inline constexpr Kernel k145[]{{20, 255, 0x7ffe, c212}};
+inline constexpr Kernel k146[]{{10, 255, 0x7fff, c213}};
+inline constexpr Kernel k147[]{{20, 255, 0x7ffe, c214}};
+inline constexpr Kernel k148[]{{24, 24, 0x7f00, c70}};
+inline constexpr Kernel k149[]{{24, 255, 0x7000, c215}, {24, 255, 0xe00, c216}};
+inline constexpr Kernel k150[]{{9, 255, 0x7fff, c217}};
+inline constexpr Kernel k151[]{{1, 9, 0x7fff, c1}, {10, 17, 0x7ffe, c38}, {10, 255, 0x1, c38}, {18, 18, 0x7ffe, c70}, {19, 255, 0x7ffe, c38}};
+inline constexpr Kernel k152[]{{6, 255, 0x7fff, c218}};
+inline constexpr Kernel k153[]{{1, 10, 0x7fff, c121}, {11, 255, 0x3ff, c219}, {11, 255, 0x7c00, c220}};
+inline constexpr Kernel k154[]{{1, 20, 0x7ff8, c42}, {1, 255, 0x7, c42}, {21, 24, 0x7f00, c221}, {21, 255, 0xf8, c221}, {25, 255, 0x7f00, c222}};
+inline constexpr Kernel k155[]{{14, 255, 0x7, c223}, {14, 255, 0xff8, c224}, {14, 255, 0x7000, c225}};
+inline constexpr Kernel k156[]{{11, 255, 0x7fff, c226}};
+inline constexpr Kernel k157[]{{7, 9, 0x7fff, c181}};
+inline constexpr Kernel k158[]{{9, 255, 0x3fff, c227}, {9, 255, 0x4000, c228}};
+inline constexpr Kernel k159[]{{1, 255, 0x7fff, c229}};
+inline constexpr Kernel k160[]{{1, 255, 0x7fff, c230}};
+inline constexpr Kernel k161[]{{1, 255, 0x7fff, c231}};
+inline constexpr Kernel k162[]{{1, 255, 0x7fff, c232}, {1, 255, 0x7fff, c233}, {1, 255, 0x7fff, c234}, {1, 255, 0x7fff, c235}};
+inline constexpr Kernel k163[]{{1, 255, 0x7fff, c236}};
+inline constexpr Kernel k164[]{{1, 255, 0x7fff, c237}};
+inline constexpr Kernel k165[]{{1, 1, 0x7fff, c231}, {2, 3, 0x7ffe, c238}, {2, 255, 0x1, c238}, {4, 255, 0x7ffe, c239}, {4, 255, 0x7ffe, c240}, {4, 255, 0x7ffe, c241}, {4, 255, 0x7ffe, c242}};
+inline constexpr Kernel k166[]{{1, 255, 0x7fff, c243}};
+inline constexpr Kernel k167[]{{1, 255, 0x7fff, c244}};
+inline constexpr Kernel k168[]{{1, 255, 0x7fff, c245}};
+inline constexpr Kernel k169[]{{5, 255, 0x7fe0, c36}};
+inline constexpr Kernel k170[]{{1, 4, 0x7ffc, c243}, {1, 255, 0x3, c243}};
+inline constexpr Kernel k171[]{{1, 4, 0x7ffc, c246}, {1, 255, 0x3, c246}};
+inline constexpr Kernel k172[]{{1, 255, 0x7fff, c247}};
+inline constexpr Kernel k173[]{{1, 255, 0x7fff, c248}};
+inline constexpr Kernel k174[]{{1, 255, 0x7fff, c249}};
+inline constexpr Kernel k175[]{{1, 255, 0x7fff, c250}};
+inline constexpr Kernel k176[]{{1, 255, 0x7fff, c123}};
+inline constexpr Kernel k177[]{{1, 255, 0x7fff, c251}};
+inline constexpr Kernel k178[]{{1, 255, 0x4000, c252}};
+inline constexpr Kernel k179[]{{1, 255, 0x7fff, c114}};
+inline constexpr Kernel k180[]{{1, 255, 0x7e00, c253}};
+inline constexpr Kernel k181[]{{1, 255, 0x7fff, c254}};
+inline constexpr Kernel k182[]{{1, 255, 0x7fff, c255}};
+inline constexpr Kernel k183[]{{1, 255, 0x7ff0, c256}};
+inline constexpr Kernel k184[]{{1, 255, 0x1, c257}, {1, 255, 0x6, c258}, {1, 255, 0x7ff8, c259}};
+inline constexpr Kernel k185[]{{1, 255, 0x7fff, c260}};
+inline constexpr Kernel k186[]{{1, 255, 0x7fff, c261}};
+inline constexpr Kernel k187[]{{1, 255, 0x7ff0, c262}};
+inline constexpr Kernel k188[]{{1, 255, 0x7fff, c263}};
+inline constexpr Kernel k189[]{{1, 255, 0x2000, c264}, {1, 255, 0x4000, c265}};
+inline constexpr Kernel k190[]{{1, 255, 0x7fff, c266}};
+inline constexpr Kernel k191[]{{1, 255, 0x7fff, c267}};
+inline constexpr Kernel k192[]{{1, 255, 0x3ff, c123}, {1, 255, 0x7c00, c114}};
+inline constexpr Kernel k193[]{{1, 255, 0x6000, c39}};
+inline constexpr Kernel k194[]{{1, 255, 0x30, c268}, {1, 255, 0x3fc0, c269}, {1, 255, 0x4000, c270}};
+inline constexpr Kernel k195[]{{1, 255, 0x7fff, c271}};
+inline constexpr Kernel k196[]{{1, 255, 0x7fff, c272}};
+inline constexpr Kernel k197[]{{1, 255, 0x800, c273}, {1, 255, 0x7000, c274}, {1, 255, 0x800, c275}, {1, 255, 0x7000, c276}, {1, 255, 0xc, c277}, {1, 255, 0x30, c278}, {1, 255, 0x40, c279}, {1, 255, 0x600, c280}, {1, 255, 0x180, c281}};
+inline constexpr Kernel k198[]{{1, 255, 0x4000, c282}};
+inline constexpr Kernel k199[]{{1, 255, 0x7fff, c70}};
+inline constexpr Kernel k200[]{{1, 255, 0x7e00, c283}};
+inline constexpr Kernel k201[]{{1, 255, 0x6000, c284}};
+inline constexpr Kernel k202[]{{1, 255, 0x7000, c285}};
+inline constexpr Kernel k203[]{{1, 255, 0x7fff, c286}};
+inline constexpr Kernel k204[]{{1, 255, 0x7fff, c287}};
+inline constexpr Kernel k205[]{{1, 255, 0x7fff, c288}};
+inline constexpr Kernel k206[]{{1, 255, 0x7fff, c289}, {1, 255, 0x7fff, c290}};
+inline constexpr Kernel k207[]{{1, 255, 0x4, c291}, {1, 255, 0x7f88, c292}, {1, 255, 0x7f80, c293}, {1, 255, 0x70, c294}, {1, 255, 0x3, c295}};
+inline constexpr Kernel k208[]{{1, 255, 0x7f80, c296}};
+inline constexpr Kernel k209[]{{1, 255, 0x7fff, c297}};
+inline constexpr Kernel k210[]{{1, 255, 0x7fff, c298}};
+inline constexpr Kernel k211[]{{1, 255, 0x2000, c299}, {1, 255, 0x4000, c300}};
+inline constexpr Kernel k212[]{{1, 255, 0x7fff, c301}};
+inline constexpr Kernel k213[]{{1, 255, 0x7fff, c302}};
+inline constexpr Kernel k214[]{{1, 255, 0x7fff, c303}};
+inline constexpr Kernel k215[]{{1, 255, 0x7fff, c304}};
+inline constexpr Kernel k216[]{{1, 255, 0x7fff, c305}};
+inline constexpr Kernel k217[]{{1, 255, 0x7fff, c306}, {1, 255, 0x7fff, c307}};
+inline constexpr Kernel k218[]{{1, 255, 0x7fff, c308}};
+inline constexpr Kernel k219[]{{1, 255, 0x7fff, c150}, {1, 255, 0x7fff, c151}};
+inline constexpr Kernel k220[]{{1, 255, 0x7fff, c309}};
+inline constexpr Kernel k221[]{{1, 255, 0x7fff, c310}};
+inline constexpr Kernel k222[]{{1, 255, 0x80, c311}, {1, 255, 0x80, c312}, {1, 255, 0x100, c313}, {1, 255, 0x600, c314}, {1, 255, 0x100, c315}, {1, 255, 0x600, c316}, {1, 255, 0x7800, c317}, {1, 255, 0x7800, c318}};
+inline constexpr Kernel k223[]{{1, 255, 0x1, c319}, {1, 255, 0x6, c320}, {1, 255, 0x7ff8, c321}};
+inline constexpr Kernel k224[]{{1, 255, 0x7fff, c169}};
+inline constexpr Kernel k225[]{{1, 255, 0xf, c322}, {1, 255, 0x7ff0, c285}};
+inline constexpr Kernel k226[]{{1, 255, 0x7fff, c323}};
+inline constexpr Kernel k227[]{{1, 255, 0xf, c324}, {1, 255, 0x1ff0, c325}, {1, 255, 0x6000, c326}};
+inline constexpr Kernel k228[]{{1, 255, 0xf, c327}, {1, 255, 0x1ff0, c328}, {1, 255, 0x6000, c329}};
+inline constexpr Kernel k229[]{{1, 255, 0x38, c330}, {1, 255, 0x7fc0, c331}};
+inline constexpr Kernel k230[]{{1, 255, 0x7fff, c332}};
+inline constexpr Kernel k231[]{{1, 255, 0x7fff, c333}};
+inline constexpr Kernel k232[]{{1, 255, 0x7fff, c223}};
+inline constexpr Kernel k233[]{{1, 255, 0x7ff0, c42}};
+inline constexpr Kernel k234[]{{1, 255, 0x4000, c334}};
+inline constexpr Kernel k235[]{{1, 255, 0x2, c335}, {1, 255, 0x7ffc, c336}};
+inline constexpr Kernel k236[]{{1, 255, 0x7fff, c337}};
 
 inline constexpr OperatorKernels table[]{
     {""sv, "Abs"sv, k0},
@@ -699,274 +766,285 @@ inline constexpr OperatorKernels table[]{
     {""sv, "Conv"sv, k29},
     {""sv, "ConvInteger"sv, k30},
     {""sv, "ConvTranspose"sv, k29},
-    {""sv, "Cos"sv, k1},
+    {""sv, "Cos"sv, k31},
     {""sv, "Cosh"sv, k2},
     {""sv, "Crop"sv, k4},
-    {""sv, "CumProd"sv, k31},
-    {""sv, "CumSum"sv, k32},
-    {""sv, "DFT"sv, k33},
-    {""sv, "DeformConv"sv, k34},
-    {""sv, "DepthToSpace"sv, k35},
-    {""sv, "DequantizeLinear"sv, k36},
-    {""sv, "Det"sv, k37},
+    {""sv, "CumProd"sv, k32},
+    {""sv, "CumSum"sv, k33},
+    {""sv, "DFT"sv, k34},
+    {""sv, "DeformConv"sv, k35},
+    {""sv, "DepthToSpace"sv, k36},
+    {""sv, "DequantizeLinear"sv, k37},
+    {""sv, "Det"sv, k38},
     {""sv, "Div"sv, k3},
-    {""sv, "Dropout"sv, k38},
-    {""sv, "DynamicQuantizeLinear"sv, k39},
-    {""sv, "DynamicSlice"sv, k40},
-    {""sv, "Einsum"sv, k41},
-    {""sv, "Elu"sv, k42},
-    {""sv, "Equal"sv, k43},
+    {""sv, "Dropout"sv, k39},
+    {""sv, "DynamicQuantizeLinear"sv, k40},
+    {""sv, "DynamicSlice"sv, k41},
+    {""sv, "Einsum"sv, k42},
+    {""sv, "Elu"sv, k43},
+    {""sv, "Equal"sv, k44},
     {""sv, "Erf"sv, k2},
     {""sv, "Exp"sv, k19},
-    {""sv, "Expand"sv, k44},
-    {""sv, "EyeLike"sv, k45},
-    {""sv, "Flatten"sv, k46},
+    {""sv, "Expand"sv, k45},
+    {""sv, "EyeLike"sv, k46},
+    {""sv, "Flatten"sv, k47},
     {""sv, "Floor"sv, k19},
-    {""sv, "GRU"sv, k47},
-    {""sv, "Gather"sv, k48},
-    {""sv, "GatherElements"sv, k49},
-    {""sv, "GatherND"sv, k50},
-    {""sv, "Gelu"sv, k51},
-    {""sv, "Gemm"sv, k52},
-    {""sv, "GlobalAveragePool"sv, k53},
-    {""sv, "GlobalLpPool"sv, k54},
-    {""sv, "GlobalMaxPool"sv, k53},
-    {""sv, "Greater"sv, k55},
-    {""sv, "GreaterOrEqual"sv, k56},
-    {""sv, "GridSample"sv, k57},
-    {""sv, "GroupNormalization"sv, k58},
+    {""sv, "GRU"sv, k48},
+    {""sv, "Gather"sv, k49},
+    {""sv, "GatherElements"sv, k50},
+    {""sv, "GatherND"sv, k51},
+    {""sv, "Gelu"sv, k52},
+    {""sv, "Gemm"sv, k53},
+    {""sv, "GlobalAveragePool"sv, k54},
+    {""sv, "GlobalLpPool"sv, k55},
+    {""sv, "GlobalMaxPool"sv, k54},
+    {""sv, "Greater"sv, k56},
+    {""sv, "GreaterOrEqual"sv, k57},
+    {""sv, "GridSample"sv, k58},
+    {""sv, "GroupNormalization"sv, k59},
     {""sv, "HammingWindow"sv, k16},
     {""sv, "HannWindow"sv, k16},
-    {""sv, "HardSigmoid"sv, k42},
-    {""sv, "HardSwish"sv, k59},
-    {""sv, "Hardmax"sv, k53},
-    {""sv, "Identity"sv, k60},
-    {""sv, "If"sv, k61},
+    {""sv, "HardSigmoid"sv, k43},
+    {""sv, "HardSwish"sv, k60},
+    {""sv, "Hardmax"sv, k54},
+    {""sv, "Identity"sv, k61},
+    {""sv, "If"sv, k62},
     {""sv, "ImageScaler"sv, k4},
-    {""sv, "InstanceNormalization"sv, k62},
-    {""sv, "IsInf"sv, k63},
-    {""sv, "IsNaN"sv, k64},
-    {""sv, "LRN"sv, k53},
-    {""sv, "LSTM"sv, k65},
-    {""sv, "LayerNormalization"sv, k66},
-    {""sv, "LeakyRelu"sv, k67},
-    {""sv, "Less"sv, k55},
-    {""sv, "LessOrEqual"sv, k56},
+    {""sv, "InstanceNormalization"sv, k63},
+    {""sv, "IsInf"sv, k64},
+    {""sv, "IsNaN"sv, k65},
+    {""sv, "LRN"sv, k54},
+    {""sv, "LSTM"sv, k66},
+    {""sv, "LayerNormalization"sv, k67},
+    {""sv, "LeakyRelu"sv, k68},
+    {""sv, "Less"sv, k56},
+    {""sv, "LessOrEqual"sv, k57},
     {""sv, "Log"sv, k19},
-    {""sv, "LogSoftmax"sv, k68},
-    {""sv, "Loop"sv, k69},
-    {""sv, "LpNormalization"sv, k70},
-    {""sv, "LpPool"sv, k71},
-    {""sv, "MatMul"sv, k72},
-    {""sv, "MatMulInteger"sv, k73},
-    {""sv, "Max"sv, k74},
-    {""sv, "MaxPool"sv, k75},
-    {""sv, "MaxRoiPool"sv, k76},
-    {""sv, "MaxUnpool"sv, k77},
-    {""sv, "Mean"sv, k78},
-    {""sv, "MeanVarianceNormalization"sv, k79},
-    {""sv, "MelWeightMatrix"sv, k80},
-    {""sv, "MemcpyFromHost"sv, k81},
-    {""sv, "MemcpyToHost"sv, k81},
-    {""sv, "Min"sv, k74},
-    {""sv, "Mish"sv, k82},
-    {""sv, "Mod"sv, k83},
+    {""sv, "LogSoftmax"sv, k69},
+    {""sv, "Loop"sv, k70},
+    {""sv, "LpNormalization"sv, k71},
+    {""sv, "LpPool"sv, k72},
+    {""sv, "MatMul"sv, k73},
+    {""sv, "MatMulInteger"sv, k74},
+    {""sv, "Max"sv, k75},
+    {""sv, "MaxPool"sv, k76},
+    {""sv, "MaxRoiPool"sv, k77},
+    {""sv, "MaxUnpool"sv, k78},
+    {""sv, "Mean"sv, k79},
+    {""sv, "MeanVarianceNormalization"sv, k80},
+    {""sv, "MelWeightMatrix"sv, k81},
+    {""sv, "MemcpyFromHost"sv, k82},
+    {""sv, "MemcpyToHost"sv, k82},
+    {""sv, "Min"sv, k75},
+    {""sv, "Mish"sv, k83},
+    {""sv, "Mod"sv, k84},
     {""sv, "Mul"sv, k3},
-    {""sv, "Multinomial"sv, k84},
-    {""sv, "Neg"sv, k85},
-    {""sv, "NegativeLogLikelihoodLoss"sv, k86},
-    {""sv, "NonMaxSuppression"sv, k87},
-    {""sv, "NonZero"sv, k88},
-    {""sv, "Not"sv, k89},
-    {""sv, "OneHot"sv, k90},
-    {""sv, "Optional"sv, k91},
-    {""sv, "OptionalGetElement"sv, k92},
-    {""sv, "OptionalHasElement"sv, k93},
+    {""sv, "Multinomial"sv, k85},
+    {""sv, "Neg"sv, k86},
+    {""sv, "NegativeLogLikelihoodLoss"sv, k87},
+    {""sv, "NonMaxSuppression"sv, k88},
+    {""sv, "NonZero"sv, k89},
+    {""sv, "Not"sv, k90},
+    {""sv, "OneHot"sv, k91},
+    {""sv, "Optional"sv, k92},
+    {""sv, "OptionalGetElement"sv, k93},
+    {""sv, "OptionalHasElement"sv, k94},
     {""sv, "Or"sv, k6},
-    {""sv, "PRelu"sv, k94},
-    {""sv, "Pad"sv, k95},
+    {""sv, "PRelu"sv, k95},
+    {""sv, "Pad"sv, k96},
     {""sv, "ParametricSoftplus"sv, k4},
-    {""sv, "Pow"sv, k96},
-    {""sv, "QLinearConv"sv, k97},
-    {""sv, "QLinearMatMul"sv, k98},
-    {""sv, "QuantizeLinear"sv, k99},
-    {""sv, "RMSNormalization"sv, k100},
-    {""sv, "RNN"sv, k101},
-    {""sv, "RandomNormal"sv, k102},
-    {""sv, "RandomNormalLike"sv, k103},
-    {""sv, "RandomUniform"sv, k102},
-    {""sv, "RandomUniformLike"sv, k103},
-    {""sv, "Range"sv, k104},
+    {""sv, "Pow"sv, k97},
+    {""sv, "QLinearConv"sv, k98},
+    {""sv, "QLinearMatMul"sv, k99},
+    {""sv, "QuantizeLinear"sv, k100},
+    {""sv, "RMSNormalization"sv, k101},
+    {""sv, "RNN"sv, k102},
+    {""sv, "RandomNormal"sv, k103},
+    {""sv, "RandomNormalLike"sv, k104},
+    {""sv, "RandomUniform"sv, k103},
+    {""sv, "RandomUniformLike"sv, k104},
+    {""sv, "Range"sv, k105},
     {""sv, "Reciprocal"sv, k19},
-    {""sv, "ReduceL1"sv, k105},
-    {""sv, "ReduceL2"sv, k106},
-    {""sv, "ReduceLogSum"sv, k105},
-    {""sv, "ReduceLogSumExp"sv, k107},
-    {""sv, "ReduceMax"sv, k108},
-    {""sv, "ReduceMean"sv, k109},
-    {""sv, "ReduceMin"sv, k108},
-    {""sv, "ReduceProd"sv, k110},
-    {""sv, "ReduceSum"sv, k111},
-    {""sv, "ReduceSumSquare"sv, k112},
-    {""sv, "RegexFullMatch"sv, k113},
-    {""sv, "Relu"sv, k114},
-    {""sv, "Reshape"sv, k115},
-    {""sv, "Resize"sv, k116},
-    {""sv, "ReverseSequence"sv, k117},
-    {""sv, "RoiAlign"sv, k118},
-    {""sv, "RotaryEmbedding"sv, k119},
-    {""sv, "Round"sv, k120},
-    {""sv, "STFT"sv, k121},
+    {""sv, "ReduceL1"sv, k106},
+    {""sv, "ReduceL2"sv, k107},
+    {""sv, "ReduceLogSum"sv, k106},
+    {""sv, "ReduceLogSumExp"sv, k108},
+    {""sv, "ReduceMax"sv, k109},
+    {""sv, "ReduceMean"sv, k110},
+    {""sv, "ReduceMin"sv, k109},
+    {""sv, "ReduceProd"sv, k111},
+    {""sv, "ReduceSum"sv, k112},
+    {""sv, "ReduceSumSquare"sv, k113},
+    {""sv, "RegexFullMatch"sv, k114},
+    {""sv, "Relu"sv, k115},
+    {""sv, "Reshape"sv, k116},
+    {""sv, "Resize"sv, k117},
+    {""sv, "ReverseSequence"sv, k118},
+    {""sv, "RoiAlign"sv, k119},
+    {""sv, "RotaryEmbedding"sv, k120},
+    {""sv, "Round"sv, k121},
+    {""sv, "STFT"sv, k122},
     {""sv, "Scale"sv, k4},
     {""sv, "ScaledTanh"sv, k4},
-    {""sv, "Scan"sv, k122},
-    {""sv, "Scatter"sv, k123},
-    {""sv, "ScatterElements"sv, k124},
-    {""sv, "ScatterND"sv, k125},
-    {""sv, "Selu"sv, k42},
-    {""sv, "SequenceAt"sv, k126},
-    {""sv, "SequenceConstruct"sv, k127},
-    {""sv, "SequenceEmpty"sv, k128},
-    {""sv, "SequenceErase"sv, k129},
-    {""sv, "SequenceInsert"sv, k130},
-    {""sv, "SequenceLength"sv, k131},
-    {""sv, "SequenceMap"sv, k132},
-    {""sv, "Shape"sv, k133},
-    {""sv, "Shrink"sv, k134},
+    {""sv, "Scan"sv, k123},
+    {""sv, "Scatter"sv, k124},
+    {""sv, "ScatterElements"sv, k125},
+    {""sv, "ScatterND"sv, k126},
+    {""sv, "Selu"sv, k43},
+    {""sv, "SequenceAt"sv, k127},
+    {""sv, "SequenceConstruct"sv, k128},
+    {""sv, "SequenceEmpty"sv, k129},
+    {""sv, "SequenceErase"sv, k130},
+    {""sv, "SequenceInsert"sv, k131},
+    {""sv, "SequenceLength"sv, k132},
+    {""sv, "SequenceMap"sv, k133},
+    {""sv, "Shape"sv, k134},
+    {""sv, "Shrink"sv, k135},
     {""sv, "Sigmoid"sv, k19},
-    {""sv, "Sign"sv, k134},
-    {""sv, "SimplifiedLayerNormalization"sv, k135},
-    {""sv, "Sin"sv, k136},
+    {""sv, "Sign"sv, k135},
+    {""sv, "SimplifiedLayerNormalization"sv, k136},
+    {""sv, "Sin"sv, k137},
     {""sv, "Sinh"sv, k2},
-    {""sv, "Size"sv, k137},
-    {""sv, "Slice"sv, k138},
-    {""sv, "Softmax"sv, k68},
-    {""sv, "SoftmaxCrossEntropyLoss"sv, k139},
-    {""sv, "Softplus"sv, k140},
-    {""sv, "Softsign"sv, k140},
-    {""sv, "SpaceToDepth"sv, k141},
-    {""sv, "Split"sv, k142},
-    {""sv, "SplitToSequence"sv, k143},
+    {""sv, "Size"sv, k138},
+    {""sv, "Slice"sv, k139},
+    {""sv, "Softmax"sv, k69},
+    {""sv, "SoftmaxCrossEntropyLoss"sv, k140},
+    {""sv, "Softplus"sv, k141},
+    {""sv, "Softsign"sv, k141},
+    {""sv, "SpaceToDepth"sv, k142},
+    {""sv, "Split"sv, k143},
+    {""sv, "SplitToSequence"sv, k144},
     {""sv, "Sqrt"sv, k19},
-    {""sv, "Squeeze"sv, k46},
-    {""sv, "StringConcat"sv, k144},
-    {""sv, "StringNormalizer"sv, k145},
-    {""sv, "StringSplit"sv, k146},
+    {""sv, "Squeeze"sv, k47},
+    {""sv, "StringConcat"sv, k145},
+    {""sv, "StringNormalizer"sv, k146},
+    {""sv, "StringSplit"sv, k147},
     {""sv, "Sub"sv, k3},
     {""sv, "Sum"sv, k19},
-    {""sv, "Swish"sv, k147},
+    {""sv, "Swish"sv, k148},
     {""sv, "Tan"sv, k1},
     {""sv, "Tanh"sv, k19},
-    {""sv, "TensorScatter"sv, k148},
-    {""sv, "TfIdfVectorizer"sv, k149},
-    {""sv, "ThresholdedRelu"sv, k150},
-    {""sv, "Tile"sv, k151},
-    {""sv, "TopK"sv, k152},
-    {""sv, "Transpose"sv, k153},
-    {""sv, "Trilu"sv, k154},
-    {""sv, "Unique"sv, k155},
-    {""sv, "Unsqueeze"sv, k46},
-    {""sv, "Upsample"sv, k156},
-    {""sv, "Where"sv, k157},
+    {""sv, "TensorScatter"sv, k149},
+    {""sv, "TfIdfVectorizer"sv, k150},
+    {""sv, "ThresholdedRelu"sv, k151},
+    {""sv, "Tile"sv, k152},
+    {""sv, "TopK"sv, k153},
+    {""sv, "Transpose"sv, k154},
+    {""sv, "Trilu"sv, k155},
+    {""sv, "Unique"sv, k156},
+    {""sv, "Unsqueeze"sv, k47},
+    {""sv, "Upsample"sv, k157},
+    {""sv, "Where"sv, k158},
     {""sv, "Xor"sv, k6},
-    {"ai.onnx.ml"sv, "ArrayFeatureExtractor"sv, k158},
-    {"ai.onnx.ml"sv, "Binarizer"sv, k53},
-    {"ai.onnx.ml"sv, "CastMap"sv, k159},
-    {"ai.onnx.ml"sv, "CategoryMapper"sv, k160},
-    {"ai.onnx.ml"sv, "DictVectorizer"sv, k161},
-    {"ai.onnx.ml"sv, "FeatureVectorizer"sv, k162},
-    {"ai.onnx.ml"sv, "Imputer"sv, k163},
-    {"ai.onnx.ml"sv, "LabelEncoder"sv, k164},
-    {"ai.onnx.ml"sv, "LinearClassifier"sv, k165},
-    {"ai.onnx.ml"sv, "LinearRegressor"sv, k166},
-    {"ai.onnx.ml"sv, "Normalizer"sv, k162},
-    {"ai.onnx.ml"sv, "OneHotEncoder"sv, k167},
-    {"ai.onnx.ml"sv, "SVMClassifier"sv, k165},
-    {"ai.onnx.ml"sv, "SVMRegressor"sv, k166},
-    {"ai.onnx.ml"sv, "Scaler"sv, k162},
-    {"ai.onnx.ml"sv, "TreeEnsemble"sv, k168},
-    {"ai.onnx.ml"sv, "TreeEnsembleClassifier"sv, k169},
-    {"ai.onnx.ml"sv, "TreeEnsembleRegressor"sv, k170},
-    {"ai.onnx.ml"sv, "ZipMap"sv, k171},
-    {"com.microsoft"sv, "Attention"sv, k172},
-    {"com.microsoft"sv, "AttnLSTM"sv, k173},
-    {"com.microsoft"sv, "BeamSearch"sv, k174},
-    {"com.microsoft"sv, "BiasGelu"sv, k175},
-    {"com.microsoft"sv, "BifurcationDetector"sv, k176},
-    {"com.microsoft"sv, "CDist"sv, k177},
-    {"com.microsoft"sv, "CausalConvWithState"sv, k178},
-    {"com.microsoft"sv, "ConvTransposeWithDynamicPads"sv, k179},
-    {"com.microsoft"sv, "CropAndResize"sv, k180},
-    {"com.microsoft"sv, "DecoderMaskedMultiHeadAttention"sv, k181},
-    {"com.microsoft"sv, "DequantizeLinear"sv, k182},
-    {"com.microsoft"sv, "DynamicQuantizeLSTM"sv, k183},
-    {"com.microsoft"sv, "DynamicQuantizeMatMul"sv, k184},
-    {"com.microsoft"sv, "DynamicTimeWarping"sv, k185},
-    {"com.microsoft"sv, "EmbedLayerNormalization"sv, k186},
-    {"com.microsoft"sv, "ExpandDims"sv, k187},
-    {"com.microsoft"sv, "FastGelu"sv, k175},
-    {"com.microsoft"sv, "FusedConv"sv, k188},
+    {"ai.onnx.ml"sv, "ArrayFeatureExtractor"sv, k159},
+    {"ai.onnx.ml"sv, "Binarizer"sv, k54},
+    {"ai.onnx.ml"sv, "CastMap"sv, k160},
+    {"ai.onnx.ml"sv, "CategoryMapper"sv, k161},
+    {"ai.onnx.ml"sv, "DictVectorizer"sv, k162},
+    {"ai.onnx.ml"sv, "FeatureVectorizer"sv, k163},
+    {"ai.onnx.ml"sv, "Imputer"sv, k164},
+    {"ai.onnx.ml"sv, "LabelEncoder"sv, k165},
+    {"ai.onnx.ml"sv, "LinearClassifier"sv, k166},
+    {"ai.onnx.ml"sv, "LinearRegressor"sv, k167},
+    {"ai.onnx.ml"sv, "Normalizer"sv, k163},
+    {"ai.onnx.ml"sv, "OneHotEncoder"sv, k168},
+    {"ai.onnx.ml"sv, "SVMClassifier"sv, k166},
+    {"ai.onnx.ml"sv, "SVMRegressor"sv, k167},
+    {"ai.onnx.ml"sv, "Scaler"sv, k163},
+    {"ai.onnx.ml"sv, "TreeEnsemble"sv, k169},
+    {"ai.onnx.ml"sv, "TreeEnsembleClassifier"sv, k170},
+    {"ai.onnx.ml"sv, "TreeEnsembleRegressor"sv, k171},
+    {"ai.onnx.ml"sv, "ZipMap"sv, k172},
+    {"com.microsoft"sv, "Attention"sv, k173},
+    {"com.microsoft"sv, "AttnLSTM"sv, k174},
+    {"com.microsoft"sv, "BeamSearch"sv, k175},
+    {"com.microsoft"sv, "BiasGelu"sv, k176},
+    {"com.microsoft"sv, "BifurcationDetector"sv, k177},
+    {"com.microsoft"sv, "BranchwiseRMSNorm"sv, k178},
+    {"com.microsoft"sv, "CDist"sv, k179},
+    {"com.microsoft"sv, "CausalConvWithState"sv, k180},
+    {"com.microsoft"sv, "ConvTransposeWithDynamicPads"sv, k181},
+    {"com.microsoft"sv, "CropAndResize"sv, k182},
+    {"com.microsoft"sv, "DecoderMaskedMultiHeadAttention"sv, k183},
+    {"com.microsoft"sv, "DequantizeLinear"sv, k184},
+    {"com.microsoft"sv, "DynamicQuantizeLSTM"sv, k185},
+    {"com.microsoft"sv, "DynamicQuantizeMatMul"sv, k186},
+    {"com.microsoft"sv, "DynamicTimeWarping"sv, k187},
+    {"com.microsoft"sv, "EmbedLayerNormalization"sv, k188},
+    {"com.microsoft"sv, "EngramGate"sv, k189},
+    {"com.microsoft"sv, "ExpandDims"sv, k190},
+    {"com.microsoft"sv, "FastGelu"sv, k176},
+    {"com.microsoft"sv, "FusedConv"sv, k191},
     {"com.microsoft"sv, "FusedGemm"sv, k29},
-    {"com.microsoft"sv, "FusedMatMul"sv, k189},
-    {"com.microsoft"sv, "GatherBlockQuantized"sv, k190},
-    {"com.microsoft"sv, "GatherND"sv, k48},
-    {"com.microsoft"sv, "Gelu"sv, k53},
-    {"com.microsoft"sv, "GreedySearch"sv, k191},
-    {"com.microsoft"sv, "GridSample"sv, k192},
-    {"com.microsoft"sv, "GroupQueryAttention"sv, k193},
-    {"com.microsoft"sv, "Inverse"sv, k194},
-    {"com.microsoft"sv, "LinearAttention"sv, k195},
-    {"com.microsoft"sv, "MatMulBnb4"sv, k196},
-    {"com.microsoft"sv, "MatMulFpQ4"sv, k197},
-    {"com.microsoft"sv, "MatMulInteger16"sv, k198},
-    {"com.microsoft"sv, "MatMulIntegerToFloat"sv, k199},
-    {"com.microsoft"sv, "MatMulNBits"sv, k200},
-    {"com.microsoft"sv, "MaxpoolWithMask"sv, k53},
-    {"com.microsoft"sv, "MoE"sv, k201},
-    {"com.microsoft"sv, "MultiHeadAttention"sv, k202},
-    {"com.microsoft"sv, "MurmurHash3"sv, k203},
-    {"com.microsoft"sv, "NGramRepeatBlock"sv, k204},
-    {"com.microsoft"sv, "NhwcMaxPool"sv, k205},
-    {"com.microsoft"sv, "Pad"sv, k206},
-    {"com.microsoft"sv, "QAttention"sv, k207},
-    {"com.microsoft"sv, "QEmbedLayerNormalization"sv, k208},
-    {"com.microsoft"sv, "QGemm"sv, k209},
-    {"com.microsoft"sv, "QLinearAdd"sv, k210},
+    {"com.microsoft"sv, "FusedMatMul"sv, k192},
+    {"com.microsoft"sv, "GatedAdd"sv, k193},
+    {"com.microsoft"sv, "GatedRMSNorm"sv, k193},
+    {"com.microsoft"sv, "GatherBlockQuantized"sv, k194},
+    {"com.microsoft"sv, "GatherND"sv, k49},
+    {"com.microsoft"sv, "Gelu"sv, k54},
+    {"com.microsoft"sv, "GreedySearch"sv, k195},
+    {"com.microsoft"sv, "GridSample"sv, k196},
+    {"com.microsoft"sv, "GroupQueryAttention"sv, k197},
+    {"com.microsoft"sv, "HyperConnectionPostMix"sv, k198},
+    {"com.microsoft"sv, "HyperConnectionPreMix"sv, k178},
+    {"com.microsoft"sv, "Inverse"sv, k199},
+    {"com.microsoft"sv, "LinearAttention"sv, k200},
+    {"com.microsoft"sv, "LinearAttentionGate"sv, k201},
+    {"com.microsoft"sv, "MRotaryEmbedding"sv, k202},
+    {"com.microsoft"sv, "MatMulBnb4"sv, k203},
+    {"com.microsoft"sv, "MatMulFpQ4"sv, k204},
+    {"com.microsoft"sv, "MatMulInteger16"sv, k205},
+    {"com.microsoft"sv, "MatMulIntegerToFloat"sv, k206},
+    {"com.microsoft"sv, "MatMulNBits"sv, k207},
+    {"com.microsoft"sv, "MaxpoolWithMask"sv, k54},
+    {"com.microsoft"sv, "MoE"sv, k208},
+    {"com.microsoft"sv, "MultiHeadAttention"sv, k209},
+    {"com.microsoft"sv, "MurmurHash3"sv, k210},
+    {"com.microsoft"sv, "NGramHashMapping"sv, k211},
+    {"com.microsoft"sv, "NGramRepeatBlock"sv, k212},
+    {"com.microsoft"sv, "NhwcMaxPool"sv, k213},
+    {"com.microsoft"sv, "Pad"sv, k214},
+    {"com.microsoft"sv, "QAttention"sv, k215},
+    {"com.microsoft"sv, "QEmbedLayerNormalization"sv, k216},
+    {"com.microsoft"sv, "QGemm"sv, k217},
+    {"com.microsoft"sv, "QLinearAdd"sv, k218},
     {"com.microsoft"sv, "QLinearAveragePool"sv, k27},
     {"com.microsoft"sv, "QLinearConcat"sv, k27},
-    {"com.microsoft"sv, "QLinearConv"sv, k211},
+    {"com.microsoft"sv, "QLinearConv"sv, k219},
     {"com.microsoft"sv, "QLinearGlobalAveragePool"sv, k27},
-    {"com.microsoft"sv, "QLinearLeakyRelu"sv, k212},
-    {"com.microsoft"sv, "QLinearMul"sv, k210},
-    {"com.microsoft"sv, "QLinearSigmoid"sv, k212},
-    {"com.microsoft"sv, "QLinearSoftmax"sv, k212},
-    {"com.microsoft"sv, "QLinearWhere"sv, k213},
-    {"com.microsoft"sv, "QMoE"sv, k214},
-    {"com.microsoft"sv, "QuantizeLinear"sv, k215},
-    {"com.microsoft"sv, "QuickGelu"sv, k53},
-    {"com.microsoft"sv, "Range"sv, k216},
-    {"com.microsoft"sv, "RotaryEmbedding"sv, k217},
-    {"com.microsoft"sv, "SampleOp"sv, k53},
-    {"com.microsoft"sv, "Sampling"sv, k218},
-    {"com.microsoft"sv, "SkipLayerNormalization"sv, k219},
-    {"com.microsoft"sv, "SkipSimplifiedLayerNormalization"sv, k220},
-    {"com.microsoft"sv, "SparseAttention"sv, k221},
-    {"com.microsoft"sv, "SparseToDenseMatMul"sv, k222},
-    {"com.microsoft"sv, "Tokenizer"sv, k223},
-    {"com.microsoft"sv, "TransposeMatMul"sv, k175},
-    {"com.microsoft"sv, "Trilu"sv, k224},
-    {"com.microsoft"sv, "UnfoldTensor"sv, k225},
-    {"com.microsoft"sv, "Unique"sv, k53},
-    {"com.microsoft"sv, "WhisperBeamSearch"sv, k226},
-    {"com.microsoft"sv, "WordConvEmbedding"sv, k227},
-    {"com.microsoft.nchwc"sv, "AveragePool"sv, k53},
-    {"com.microsoft.nchwc"sv, "Conv"sv, k188},
-    {"com.microsoft.nchwc"sv, "GlobalAveragePool"sv, k53},
-    {"com.microsoft.nchwc"sv, "GlobalMaxPool"sv, k53},
-    {"com.microsoft.nchwc"sv, "MaxPool"sv, k53},
-    {"com.microsoft.nchwc"sv, "ReorderInput"sv, k53},
-    {"com.microsoft.nchwc"sv, "ReorderOutput"sv, k53},
-    {"com.microsoft.nchwc"sv, "Upsample"sv, k53},
+    {"com.microsoft"sv, "QLinearLeakyRelu"sv, k220},
+    {"com.microsoft"sv, "QLinearMul"sv, k218},
+    {"com.microsoft"sv, "QLinearSigmoid"sv, k220},
+    {"com.microsoft"sv, "QLinearSoftmax"sv, k220},
+    {"com.microsoft"sv, "QLinearWhere"sv, k221},
+    {"com.microsoft"sv, "QMoE"sv, k222},
+    {"com.microsoft"sv, "QuantizeLinear"sv, k223},
+    {"com.microsoft"sv, "QuickGelu"sv, k54},
+    {"com.microsoft"sv, "Range"sv, k224},
+    {"com.microsoft"sv, "RotaryEmbedding"sv, k225},
+    {"com.microsoft"sv, "SampleOp"sv, k54},
+    {"com.microsoft"sv, "Sampling"sv, k226},
+    {"com.microsoft"sv, "ScaledSiLU"sv, k178},
+    {"com.microsoft"sv, "SkipLayerNormalization"sv, k227},
+    {"com.microsoft"sv, "SkipSimplifiedLayerNormalization"sv, k228},
+    {"com.microsoft"sv, "SparseAttention"sv, k229},
+    {"com.microsoft"sv, "SparseToDenseMatMul"sv, k230},
+    {"com.microsoft"sv, "Tokenizer"sv, k231},
+    {"com.microsoft"sv, "TransposeMatMul"sv, k176},
+    {"com.microsoft"sv, "Trilu"sv, k232},
+    {"com.microsoft"sv, "UnfoldTensor"sv, k233},
+    {"com.microsoft"sv, "Unique"sv, k54},
+    {"com.microsoft"sv, "VarlenNGramHashMapping"sv, k234},
+    {"com.microsoft"sv, "WhisperBeamSearch"sv, k235},
+    {"com.microsoft"sv, "WordConvEmbedding"sv, k236},
+    {"com.microsoft.nchwc"sv, "AveragePool"sv, k54},
+    {"com.microsoft.nchwc"sv, "Conv"sv, k191},
+    {"com.microsoft.nchwc"sv, "GlobalAveragePool"sv, k54},
+    {"com.microsoft.nchwc"sv, "GlobalMaxPool"sv, k54},
+    {"com.microsoft.nchwc"sv, "MaxPool"sv, k54},
+    {"com.microsoft.nchwc"sv, "ReorderInput"sv, k54},
+    {"com.microsoft.nchwc"sv, "ReorderOutput"sv, k54},
+    {"com.microsoft.nchwc"sv, "Upsample"sv, k54},
 };
 
 }  // namespace onnxdet::inline v1::detail::ort_kernels

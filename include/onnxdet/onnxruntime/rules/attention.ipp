@@ -235,14 +235,15 @@ inline void group_query(InferenceContext& node) {
     fail(ErrorCode::ShapeMismatch,
          {node.input_name(angles), " has shape ", node.shape(angles), ", but there are ", scores.total, " positions"});
   }
+  node.set_shape(3, scores.shape());
   const Dim stored_size = node.int_attribute("kv_cache_bit_width") == 4 ? given.size / 2 : given.size;
   const Shape past = expect_shape(node, 4, expect_shape(node, 3, {given.batch, given.key_heads, any, stored_size}));
   // The cache is a buffer if it is long enough, and otherwise grows.
-  const Dim length = node.has_input(3) ? maximum(past[2], scores.total) : scores.total;
+  Dim length = node.has_input(3) ? maximum(past[2], scores.total) : scores.total;
+  if (node.int_attribute("sliding_window_cache") != 0) length = node.has_input(3) ? past[2] : any;
   const Type present(node.dtype(node.has_input(3) ? 3 : 0), {past[0], past[1], length, past[3]});
   node.set_type(1, present);
   node.set_type(2, present);
-  node.set_shape(3, scores.shape());
 }
 
 inline void sparse(InferenceContext& node) {
@@ -283,6 +284,8 @@ inline void linear(InferenceContext& node) {
   check_gate(4, rule.starts_with("gated"), heads, heads * key_size);
   check_gate(5, rule.ends_with("delta"), 1, heads);
   node.set_shape(0, {query[0], query[1], most_heads * value_size});
+  if (node.int_attribute("state_window") != 0)
+    return node.set_type(1, {node.dtype(node.has_input(3) ? 3 : 0), Shape::unranked()});
   node.set_type(
       1, {node.dtype(node.has_input(3) ? 3 : 0), expect_shape(node, 3, {query[0], heads, key_size, value_size})});
 }
@@ -325,7 +328,9 @@ inline constexpr Traits grouped{
     .why_no_output = [](const NodeOutline& node, std::size_t /*output*/) -> std::string_view {
       return gives_scores(node, "qk_output") ? "" : "it exists only with qk_output";
     },
-    .needs_output = [](const NodeOutline& node, std::size_t /*output*/) { return gives_scores(node, "qk_output"); }};
+    // The releases before 1.27 require the cache outputs.
+    .needs_output = [](const NodeOutline& node,
+                       std::size_t output) { return output < 3 || gives_scores(node, "qk_output"); }};
 inline constexpr Traits stepping{
     .output_count = [](const NodeOutline& node) -> std::int64_t {
       return gives_scores(node, "output_qk") ? 4 : node.has_input(5) ? 3 : 1;

@@ -80,7 +80,9 @@ inline void conv_transpose(InferenceContext& node) {
 }
 
 inline void causal_conv(InferenceContext& node) {
-  if (bounded_attribute(node, "ndim", 1, 3) == 1) {
+  const bool is_standard = bounded_attribute(node, "channels_last", 0, 1) == 0 &&
+                           bounded_attribute(node, "dilation", 1) == 1 && node.int_attribute("state_window") == 0;
+  if (bounded_attribute(node, "ndim", 1, 3) == 1 && is_standard) {
     const BorrowedRule borrowed(node, "CausalConvWithState", 27, 4);
     node.set_shape(1, borrowed.output_shape(1));
   } else {

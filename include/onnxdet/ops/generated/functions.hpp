@@ -94,11 +94,13 @@ struct AttentionOptions {
   Operand attn_mask = absent;
   Setting<bool> is_causal = absent;  ///< Default: false
   Setting<std::int64_t> kv_num_heads = absent;
+  Setting<std::int64_t> left_window_size = absent;  ///< Default: -1
   Operand nonpad_kv_seqlen = absent;
   Operand past_key = absent;
   Operand past_value = absent;
   Setting<std::int64_t> q_num_heads = absent;
   Setting<std::int64_t> qk_matmul_output_mode = absent;  ///< Default: 0
+  Setting<std::int64_t> right_window_size = absent;  ///< Default: -1
   Setting<float> scale = absent;
   Setting<float> softcap = absent;  ///< Default: 0
   Setting<DataType> softmax_precision = absent;

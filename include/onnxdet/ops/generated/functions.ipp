@@ -64,8 +64,9 @@ ONNXDET_API AttentionResult Attention(const Operand& q, const Operand& k, const 
     const AttentionOptions& options, SourceLocation location) {
   const Values outputs = detail::call_for_values({location, "Attention", {&q, &k, &v, &options.attn_mask,
       &options.past_key, &options.past_value, &options.nonpad_kv_seqlen}, {{"is_causal", options.is_causal},
-      {"kv_num_heads", options.kv_num_heads}, {"q_num_heads", options.q_num_heads},
-      {"qk_matmul_output_mode", options.qk_matmul_output_mode}, {"scale", options.scale}, {"softcap", options.softcap},
+      {"kv_num_heads", options.kv_num_heads}, {"left_window_size", options.left_window_size},
+      {"q_num_heads", options.q_num_heads}, {"qk_matmul_output_mode", options.qk_matmul_output_mode},
+      {"right_window_size", options.right_window_size}, {"scale", options.scale}, {"softcap", options.softcap},
       {"softmax_precision", options.softmax_precision}}, 4});
   return {outputs[0], outputs[1], outputs[2], outputs[3]};
 }

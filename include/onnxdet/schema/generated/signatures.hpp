@@ -599,156 +599,157 @@ inline constexpr AttributeSpecView a2[]{{"align_corners"sv, Kind::Int, Presence:
 inline constexpr AttributeSpecView a3[]{{"axis"sv, Kind::Int, Presence::Defaulted, 0}, {"keepdims"sv, Kind::Int, Presence::Defaulted, 1}};
 inline constexpr AttributeSpecView a4[]{{"axis"sv, Kind::Int, Presence::Defaulted, 0}, {"keepdims"sv, Kind::Int, Presence::Defaulted, 1}, {"select_last_index"sv, Kind::Int, Presence::Defaulted, 0}};
 inline constexpr AttributeSpecView a5[]{{"is_causal"sv, Kind::Int, Presence::Defaulted, 0}, {"kv_num_heads"sv, Kind::Int}, {"q_num_heads"sv, Kind::Int}, {"qk_matmul_output_mode"sv, Kind::Int, Presence::Defaulted, 0}, {"scale"sv, Kind::Float}, {"softcap"sv, Kind::Float, Presence::Defaulted, 0x0}, {"softmax_precision"sv, Kind::Int}};
-inline constexpr AttributeSpecView a6[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"count_include_pad"sv, Kind::Int, Presence::Defaulted, 0}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a7[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"ceil_mode"sv, Kind::Int, Presence::Defaulted, 0}, {"count_include_pad"sv, Kind::Int, Presence::Defaulted, 0}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a8[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"ceil_mode"sv, Kind::Int, Presence::Defaulted, 0}, {"count_include_pad"sv, Kind::Int, Presence::Defaulted, 0}, {"dilations"sv, Kind::Ints}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a9[]{{"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}, {"momentum"sv, Kind::Float, Presence::Defaulted, 0x3f666666}, {"spatial"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a10[]{{"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}, {"momentum"sv, Kind::Float, Presence::Defaulted, 0x3f666666}};
-inline constexpr AttributeSpecView a11[]{{"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}, {"momentum"sv, Kind::Float, Presence::Defaulted, 0x3f666666}, {"training_mode"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a12[]{{"dtype"sv, Kind::Int}, {"seed"sv, Kind::Float}};
-inline constexpr AttributeSpecView a13[]{{"threshold"sv, Kind::Float, Presence::Defaulted, 0x0}};
-inline constexpr AttributeSpecView a14[]{{"to"sv, Kind::Int, Presence::Required}};
-inline constexpr AttributeSpecView a15[]{{"direction"sv, Kind::String, Presence::Required}};
-inline constexpr AttributeSpecView a16[]{{"output_datatype"sv, Kind::Int, Presence::Defaulted, 1}, {"periodic"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a17[]{{"saturate"sv, Kind::Int, Presence::Defaulted, 1}, {"to"sv, Kind::Int, Presence::Required}};
-inline constexpr AttributeSpecView a18[]{{"round_mode"sv, Kind::String, Presence::Defaulted, 0, "up"sv}, {"saturate"sv, Kind::Int, Presence::Defaulted, 1}, {"to"sv, Kind::Int, Presence::Required}};
-inline constexpr AttributeSpecView a19[]{{"saturate"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a20[]{{"round_mode"sv, Kind::String, Presence::Defaulted, 0, "up"sv}, {"saturate"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a21[]{{"cast_to"sv, Kind::String, Presence::Defaulted, 0, "TO_FLOAT"sv}, {"map_form"sv, Kind::String, Presence::Defaulted, 0, "DENSE"sv}, {"max_map"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a22[]{{"cats_int64s"sv, Kind::Ints}, {"cats_strings"sv, Kind::Strings}, {"default_int64"sv, Kind::Int, Presence::Defaulted, -1}, {"default_string"sv, Kind::String, Presence::Defaulted, 0, "_Unused"sv}};
-inline constexpr AttributeSpecView a23[]{{"activation"sv, Kind::String, Presence::Defaulted, 0, "none"sv}};
-inline constexpr AttributeSpecView a24[]{{"alpha"sv, Kind::Float, Presence::Defaulted, 0x3f800000}};
-inline constexpr AttributeSpecView a25[]{{"axes"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a26[]{{"max"sv, Kind::Float, Presence::Defaulted, 0x7f7fffff}, {"min"sv, Kind::Float, Presence::Defaulted, 0xff7fffff}};
-inline constexpr AttributeSpecView a27[]{{"dilations"sv, Kind::Ints}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a28[]{{"axis"sv, Kind::Int}};
-inline constexpr AttributeSpecView a29[]{{"axis"sv, Kind::Int, Presence::Required}};
-inline constexpr AttributeSpecView a30[]{{"axis"sv, Kind::Int, Presence::Required}, {"new_axis"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a31[]{{"value"sv, Kind::Tensor, Presence::Required}};
-inline constexpr AttributeSpecView a32[]{{"sparse_value"sv, Kind::SparseTensor}, {"value"sv, Kind::Tensor}};
-inline constexpr AttributeSpecView a33[]{{"sparse_value"sv, Kind::SparseTensor}, {"value"sv, Kind::Tensor}, {"value_float"sv, Kind::Float}, {"value_floats"sv, Kind::Floats}, {"value_int"sv, Kind::Int}, {"value_ints"sv, Kind::Ints}, {"value_string"sv, Kind::String}, {"value_strings"sv, Kind::Strings}};
-inline constexpr AttributeSpecView a34[]{{"value"sv, Kind::Tensor}};
-inline constexpr AttributeSpecView a35[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"dilations"sv, Kind::Ints}, {"group"sv, Kind::Int, Presence::Defaulted, 1}, {"kernel_shape"sv, Kind::Ints}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a36[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"dilations"sv, Kind::Ints}, {"group"sv, Kind::Int, Presence::Defaulted, 1}, {"kernel_shape"sv, Kind::Ints}, {"output_padding"sv, Kind::Ints}, {"output_shape"sv, Kind::Ints}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a37[]{{"exclusive"sv, Kind::Int, Presence::Defaulted, 0}, {"reverse"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a38[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}, {"inverse"sv, Kind::Int, Presence::Defaulted, 0}, {"onesided"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a39[]{{"inverse"sv, Kind::Int, Presence::Defaulted, 0}, {"onesided"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a40[]{{"dilations"sv, Kind::Ints}, {"group"sv, Kind::Int, Presence::Defaulted, 1}, {"kernel_shape"sv, Kind::Ints}, {"offset_group"sv, Kind::Int, Presence::Defaulted, 1}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a41[]{{"blocksize"sv, Kind::Int, Presence::Required}};
-inline constexpr AttributeSpecView a42[]{{"blocksize"sv, Kind::Int, Presence::Required}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "DCR"sv}};
-inline constexpr AttributeSpecView a43[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a44[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}, {"block_size"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a45[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}, {"block_size"sv, Kind::Int, Presence::Defaulted, 0}, {"output_dtype"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a46[]{{"int64_vocabulary"sv, Kind::Ints}, {"string_vocabulary"sv, Kind::Strings}};
-inline constexpr AttributeSpecView a47[]{{"ratio"sv, Kind::Float, Presence::Defaulted, 0x3f000000}};
-inline constexpr AttributeSpecView a48[]{{"seed"sv, Kind::Int}};
-inline constexpr AttributeSpecView a49[]{{"equation"sv, Kind::String, Presence::Required}};
-inline constexpr AttributeSpecView a50[]{{"dtype"sv, Kind::Int}, {"k"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a51[]{{"inputdimensions"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a52[]{{"prob_mod"sv, Kind::Graph}, {"scale"sv, Kind::Float}, {"score_mod"sv, Kind::Graph}, {"softmax_precision"sv, Kind::Int}};
-inline constexpr AttributeSpecView a53[]{{"activation_alpha"sv, Kind::Floats}, {"activation_beta"sv, Kind::Floats}, {"activations"sv, Kind::Strings}, {"clip"sv, Kind::Float}, {"direction"sv, Kind::String, Presence::Defaulted, 0, "forward"sv}, {"hidden_size"sv, Kind::Int}, {"linear_before_reset"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a54[]{{"activation_alpha"sv, Kind::Floats}, {"activation_beta"sv, Kind::Floats}, {"activations"sv, Kind::Strings}, {"clip"sv, Kind::Float}, {"direction"sv, Kind::String, Presence::Defaulted, 0, "forward"sv}, {"hidden_size"sv, Kind::Int}, {"layout"sv, Kind::Int, Presence::Defaulted, 0}, {"linear_before_reset"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a55[]{{"axis"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a56[]{{"batch_dims"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a57[]{{"approximate"sv, Kind::String, Presence::Defaulted, 0, "none"sv}};
-inline constexpr AttributeSpecView a58[]{{"alpha"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"beta"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"transA"sv, Kind::Int, Presence::Defaulted, 0}, {"transB"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a59[]{{"p"sv, Kind::Int, Presence::Defaulted, 2}};
-inline constexpr AttributeSpecView a60[]{{"xs"sv, Kind::Strings, Presence::Required}, {"y"sv, Kind::String, Presence::Required}, {"zs"sv, Kind::Strings}};
-inline constexpr AttributeSpecView a61[]{{"align_corners"sv, Kind::Int, Presence::Defaulted, 0}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "bilinear"sv}, {"padding_mode"sv, Kind::String, Presence::Defaulted, 0, "zeros"sv}};
-inline constexpr AttributeSpecView a62[]{{"align_corners"sv, Kind::Int, Presence::Defaulted, 0}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "linear"sv}, {"padding_mode"sv, Kind::String, Presence::Defaulted, 0, "zeros"sv}};
-inline constexpr AttributeSpecView a63[]{{"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}, {"num_groups"sv, Kind::Int, Presence::Required}};
-inline constexpr AttributeSpecView a64[]{{"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}, {"num_groups"sv, Kind::Int, Presence::Required}, {"stash_type"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a65[]{{"alpha"sv, Kind::Float, Presence::Defaulted, 0x3e4ccccd}, {"beta"sv, Kind::Float, Presence::Defaulted, 0x3f000000}};
-inline constexpr AttributeSpecView a66[]{{"axis"sv, Kind::Int, Presence::Defaulted, -1}};
-inline constexpr AttributeSpecView a67[]{{"else_branch"sv, Kind::Graph, Presence::Required}, {"then_branch"sv, Kind::Graph, Presence::Required}};
-inline constexpr AttributeSpecView a68[]{{"pixel_format"sv, Kind::String, Presence::Defaulted, 0, "RGB"sv}};
-inline constexpr AttributeSpecView a69[]{{"imputed_value_floats"sv, Kind::Floats}, {"imputed_value_int64s"sv, Kind::Ints}, {"replaced_value_float"sv, Kind::Float, Presence::Defaulted, 0x0}, {"replaced_value_int64"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a70[]{{"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}};
-inline constexpr AttributeSpecView a71[]{{"detect_negative"sv, Kind::Int, Presence::Defaulted, 1}, {"detect_positive"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a72[]{{"alpha"sv, Kind::Float, Presence::Defaulted, 0x38d1b717}, {"beta"sv, Kind::Float, Presence::Defaulted, 0x3f400000}, {"bias"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"size"sv, Kind::Int, Presence::Required}};
-inline constexpr AttributeSpecView a73[]{{"activation_alpha"sv, Kind::Floats}, {"activation_beta"sv, Kind::Floats}, {"activations"sv, Kind::Strings}, {"clip"sv, Kind::Float}, {"direction"sv, Kind::String, Presence::Defaulted, 0, "forward"sv}, {"hidden_size"sv, Kind::Int}, {"input_forget"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a74[]{{"activation_alpha"sv, Kind::Floats}, {"activation_beta"sv, Kind::Floats}, {"activations"sv, Kind::Strings}, {"clip"sv, Kind::Float}, {"direction"sv, Kind::String, Presence::Defaulted, 0, "forward"sv}, {"hidden_size"sv, Kind::Int}, {"input_forget"sv, Kind::Int, Presence::Defaulted, 0}, {"layout"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a75[]{{"classes_strings"sv, Kind::Strings}, {"default_int64"sv, Kind::Int, Presence::Defaulted, -1}, {"default_string"sv, Kind::String, Presence::Defaulted, 0, "_Unused"sv}};
-inline constexpr AttributeSpecView a76[]{{"default_float"sv, Kind::Float, Presence::Defaulted, 0x80000000}, {"default_int64"sv, Kind::Int, Presence::Defaulted, -1}, {"default_string"sv, Kind::String, Presence::Defaulted, 0, "_Unused"sv}, {"keys_floats"sv, Kind::Floats}, {"keys_int64s"sv, Kind::Ints}, {"keys_strings"sv, Kind::Strings}, {"values_floats"sv, Kind::Floats}, {"values_int64s"sv, Kind::Ints}, {"values_strings"sv, Kind::Strings}};
-inline constexpr AttributeSpecView a77[]{{"default_float"sv, Kind::Float, Presence::Defaulted, 0x80000000}, {"default_int64"sv, Kind::Int, Presence::Defaulted, -1}, {"default_string"sv, Kind::String, Presence::Defaulted, 0, "_Unused"sv}, {"default_tensor"sv, Kind::Tensor}, {"keys_floats"sv, Kind::Floats}, {"keys_int64s"sv, Kind::Ints}, {"keys_strings"sv, Kind::Strings}, {"keys_tensor"sv, Kind::Tensor}, {"values_floats"sv, Kind::Floats}, {"values_int64s"sv, Kind::Ints}, {"values_strings"sv, Kind::Strings}, {"values_tensor"sv, Kind::Tensor}};
-inline constexpr AttributeSpecView a78[]{{"axis"sv, Kind::Int, Presence::Defaulted, -1}, {"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}, {"stash_type"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a79[]{{"alpha"sv, Kind::Float, Presence::Defaulted, 0x3c23d70a}};
-inline constexpr AttributeSpecView a80[]{{"chunk_size"sv, Kind::Int, Presence::Defaulted, 64}, {"kv_num_heads"sv, Kind::Int, Presence::Required}, {"q_num_heads"sv, Kind::Int, Presence::Required}, {"scale"sv, Kind::Float, Presence::Defaulted, 0x0}, {"update_rule"sv, Kind::String, Presence::Defaulted, 0, "gated_delta"sv}};
-inline constexpr AttributeSpecView a81[]{{"classlabels_ints"sv, Kind::Ints}, {"classlabels_strings"sv, Kind::Strings}, {"coefficients"sv, Kind::Floats, Presence::Required}, {"intercepts"sv, Kind::Floats}, {"multi_class"sv, Kind::Int, Presence::Defaulted, 0}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}};
-inline constexpr AttributeSpecView a82[]{{"coefficients"sv, Kind::Floats}, {"intercepts"sv, Kind::Floats}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}, {"targets"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a83[]{{"body"sv, Kind::Graph, Presence::Required}};
-inline constexpr AttributeSpecView a84[]{{"axis"sv, Kind::Int, Presence::Defaulted, -1}, {"p"sv, Kind::Int, Presence::Defaulted, 2}};
-inline constexpr AttributeSpecView a85[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"p"sv, Kind::Int, Presence::Defaulted, 2}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a86[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"ceil_mode"sv, Kind::Int, Presence::Defaulted, 0}, {"dilations"sv, Kind::Ints}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"p"sv, Kind::Int, Presence::Defaulted, 2}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a87[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a88[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"storage_order"sv, Kind::Int, Presence::Defaulted, 0}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a89[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"ceil_mode"sv, Kind::Int, Presence::Defaulted, 0}, {"dilations"sv, Kind::Ints}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"storage_order"sv, Kind::Int, Presence::Defaulted, 0}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a90[]{{"pooled_shape"sv, Kind::Ints, Presence::Required}, {"spatial_scale"sv, Kind::Float, Presence::Defaulted, 0x3f800000}};
-inline constexpr AttributeSpecView a91[]{{"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a92[]{{"output_datatype"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a93[]{{"fmod"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a94[]{{"alpha"sv, Kind::Float, Presence::Required}, {"beta"sv, Kind::Float, Presence::Required}, {"mode"sv, Kind::String, Presence::Required}, {"norm_coefficient"sv, Kind::Float, Presence::Required}};
-inline constexpr AttributeSpecView a95[]{{"dtype"sv, Kind::Int, Presence::Defaulted, 6}, {"sample_size"sv, Kind::Int, Presence::Defaulted, 1}, {"seed"sv, Kind::Float}};
-inline constexpr AttributeSpecView a96[]{{"ignore_index"sv, Kind::Int}, {"reduction"sv, Kind::String, Presence::Defaulted, 0, "mean"sv}};
-inline constexpr AttributeSpecView a97[]{{"center_point_box"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a98[]{{"norm"sv, Kind::String, Presence::Defaulted, 0, "MAX"sv}};
-inline constexpr AttributeSpecView a99[]{{"cats_int64s"sv, Kind::Ints}, {"cats_strings"sv, Kind::Strings}, {"zeros"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a100[]{{"type"sv, Kind::Type}};
-inline constexpr AttributeSpecView a101[]{{"mode"sv, Kind::String, Presence::Defaulted, 0, "constant"sv}, {"pads"sv, Kind::Ints, Presence::Required}, {"value"sv, Kind::Float, Presence::Defaulted, 0x0}};
-inline constexpr AttributeSpecView a102[]{{"mode"sv, Kind::String, Presence::Defaulted, 0, "constant"sv}};
-inline constexpr AttributeSpecView a103[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}, {"saturate"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a104[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}, {"block_size"sv, Kind::Int, Presence::Defaulted, 0}, {"output_dtype"sv, Kind::Int, Presence::Defaulted, 0}, {"saturate"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a105[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}, {"block_size"sv, Kind::Int, Presence::Defaulted, 0}, {"output_dtype"sv, Kind::Int, Presence::Defaulted, 0}, {"precision"sv, Kind::Int, Presence::Defaulted, 0}, {"saturate"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a106[]{{"activation_alpha"sv, Kind::Floats}, {"activation_beta"sv, Kind::Floats}, {"activations"sv, Kind::Strings}, {"clip"sv, Kind::Float}, {"direction"sv, Kind::String, Presence::Defaulted, 0, "forward"sv}, {"hidden_size"sv, Kind::Int}};
-inline constexpr AttributeSpecView a107[]{{"activation_alpha"sv, Kind::Floats}, {"activation_beta"sv, Kind::Floats}, {"activations"sv, Kind::Strings}, {"clip"sv, Kind::Float}, {"direction"sv, Kind::String, Presence::Defaulted, 0, "forward"sv}, {"hidden_size"sv, Kind::Int}, {"layout"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a108[]{{"dtype"sv, Kind::Int, Presence::Defaulted, 1}, {"mean"sv, Kind::Float, Presence::Defaulted, 0x0}, {"scale"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"seed"sv, Kind::Float}, {"shape"sv, Kind::Ints, Presence::Required}};
-inline constexpr AttributeSpecView a109[]{{"dtype"sv, Kind::Int}, {"mean"sv, Kind::Float, Presence::Defaulted, 0x0}, {"scale"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"seed"sv, Kind::Float}};
-inline constexpr AttributeSpecView a110[]{{"dtype"sv, Kind::Int, Presence::Defaulted, 1}, {"high"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"low"sv, Kind::Float, Presence::Defaulted, 0x0}, {"seed"sv, Kind::Float}, {"shape"sv, Kind::Ints, Presence::Required}};
-inline constexpr AttributeSpecView a111[]{{"dtype"sv, Kind::Int}, {"high"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"low"sv, Kind::Float, Presence::Defaulted, 0x0}, {"seed"sv, Kind::Float}};
-inline constexpr AttributeSpecView a112[]{{"stash_type"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a113[]{{"axes"sv, Kind::Ints}, {"keepdims"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a114[]{{"keepdims"sv, Kind::Int, Presence::Defaulted, 1}, {"noop_with_empty_axes"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a115[]{{"pattern"sv, Kind::String}};
-inline constexpr AttributeSpecView a116[]{{"allowzero"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a117[]{{"mode"sv, Kind::String, Presence::Defaulted, 0, "nearest"sv}};
-inline constexpr AttributeSpecView a118[]{{"coordinate_transformation_mode"sv, Kind::String, Presence::Defaulted, 0, "half_pixel"sv}, {"cubic_coeff_a"sv, Kind::Float, Presence::Defaulted, 0xbf400000}, {"exclude_outside"sv, Kind::Int, Presence::Defaulted, 0}, {"extrapolation_value"sv, Kind::Float, Presence::Defaulted, 0x0}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "nearest"sv}, {"nearest_mode"sv, Kind::String, Presence::Defaulted, 0, "round_prefer_floor"sv}};
-inline constexpr AttributeSpecView a119[]{{"antialias"sv, Kind::Int, Presence::Defaulted, 0}, {"axes"sv, Kind::Ints}, {"coordinate_transformation_mode"sv, Kind::String, Presence::Defaulted, 0, "half_pixel"sv}, {"cubic_coeff_a"sv, Kind::Float, Presence::Defaulted, 0xbf400000}, {"exclude_outside"sv, Kind::Int, Presence::Defaulted, 0}, {"extrapolation_value"sv, Kind::Float, Presence::Defaulted, 0x0}, {"keep_aspect_ratio_policy"sv, Kind::String, Presence::Defaulted, 0, "stretch"sv}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "nearest"sv}, {"nearest_mode"sv, Kind::String, Presence::Defaulted, 0, "round_prefer_floor"sv}};
-inline constexpr AttributeSpecView a120[]{{"batch_axis"sv, Kind::Int, Presence::Defaulted, 1}, {"time_axis"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a121[]{{"mode"sv, Kind::String, Presence::Defaulted, 0, "avg"sv}, {"output_height"sv, Kind::Int, Presence::Defaulted, 1}, {"output_width"sv, Kind::Int, Presence::Defaulted, 1}, {"sampling_ratio"sv, Kind::Int, Presence::Defaulted, 0}, {"spatial_scale"sv, Kind::Float, Presence::Defaulted, 0x3f800000}};
-inline constexpr AttributeSpecView a122[]{{"coordinate_transformation_mode"sv, Kind::String, Presence::Defaulted, 0, "half_pixel"sv}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "avg"sv}, {"output_height"sv, Kind::Int, Presence::Defaulted, 1}, {"output_width"sv, Kind::Int, Presence::Defaulted, 1}, {"sampling_ratio"sv, Kind::Int, Presence::Defaulted, 0}, {"spatial_scale"sv, Kind::Float, Presence::Defaulted, 0x3f800000}};
-inline constexpr AttributeSpecView a123[]{{"interleaved"sv, Kind::Int, Presence::Defaulted, 0}, {"num_heads"sv, Kind::Int}, {"rotary_embedding_dim"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a124[]{{"onesided"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a125[]{{"classlabels_ints"sv, Kind::Ints}, {"classlabels_strings"sv, Kind::Strings}, {"coefficients"sv, Kind::Floats}, {"kernel_params"sv, Kind::Floats}, {"kernel_type"sv, Kind::String, Presence::Defaulted, 0, "LINEAR"sv}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}, {"prob_a"sv, Kind::Floats}, {"prob_b"sv, Kind::Floats}, {"rho"sv, Kind::Floats}, {"support_vectors"sv, Kind::Floats}, {"vectors_per_class"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a126[]{{"coefficients"sv, Kind::Floats}, {"kernel_params"sv, Kind::Floats}, {"kernel_type"sv, Kind::String, Presence::Defaulted, 0, "LINEAR"sv}, {"n_supports"sv, Kind::Int, Presence::Defaulted, 0}, {"one_class"sv, Kind::Int, Presence::Defaulted, 0}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}, {"rho"sv, Kind::Floats}, {"support_vectors"sv, Kind::Floats}};
-inline constexpr AttributeSpecView a127[]{{"offset"sv, Kind::Floats}, {"scale"sv, Kind::Floats}};
-inline constexpr AttributeSpecView a128[]{{"body"sv, Kind::Graph, Presence::Required}, {"directions"sv, Kind::Ints}, {"num_scan_inputs"sv, Kind::Int, Presence::Required}};
-inline constexpr AttributeSpecView a129[]{{"body"sv, Kind::Graph, Presence::Required}, {"num_scan_inputs"sv, Kind::Int, Presence::Required}, {"scan_input_axes"sv, Kind::Ints}, {"scan_input_directions"sv, Kind::Ints}, {"scan_output_axes"sv, Kind::Ints}, {"scan_output_directions"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a130[]{{"axis"sv, Kind::Int, Presence::Defaulted, 0}, {"reduction"sv, Kind::String, Presence::Defaulted, 0, "none"sv}};
-inline constexpr AttributeSpecView a131[]{{"reduction"sv, Kind::String, Presence::Defaulted, 0, "none"sv}};
-inline constexpr AttributeSpecView a132[]{{"alpha"sv, Kind::Float, Presence::Defaulted, 0x3fd62d7d}, {"gamma"sv, Kind::Float, Presence::Defaulted, 0x3f867d5f}};
-inline constexpr AttributeSpecView a133[]{{"dtype"sv, Kind::Int}};
-inline constexpr AttributeSpecView a134[]{{"end"sv, Kind::Int}, {"start"sv, Kind::Int, Presence::Defaulted, 0}};
-inline constexpr AttributeSpecView a135[]{{"bias"sv, Kind::Float, Presence::Defaulted, 0x0}, {"lambd"sv, Kind::Float, Presence::Defaulted, 0x3f000000}};
-inline constexpr AttributeSpecView a136[]{{"axes"sv, Kind::Ints}, {"ends"sv, Kind::Ints, Presence::Required}, {"starts"sv, Kind::Ints, Presence::Required}};
-inline constexpr AttributeSpecView a137[]{{"axis"sv, Kind::Int, Presence::Defaulted, 0}, {"split"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a138[]{{"axis"sv, Kind::Int, Presence::Defaulted, 0}, {"num_outputs"sv, Kind::Int}};
-inline constexpr AttributeSpecView a139[]{{"case_change_action"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}, {"is_case_sensitive"sv, Kind::Int, Presence::Defaulted, 0}, {"locale"sv, Kind::String}, {"stopwords"sv, Kind::Strings}};
-inline constexpr AttributeSpecView a140[]{{"delimiter"sv, Kind::String}, {"maxsplit"sv, Kind::Int}};
-inline constexpr AttributeSpecView a141[]{{"axis"sv, Kind::Int, Presence::Defaulted, -2}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "linear"sv}};
-inline constexpr AttributeSpecView a142[]{{"max_gram_length"sv, Kind::Int, Presence::Required}, {"max_skip_count"sv, Kind::Int, Presence::Required}, {"min_gram_length"sv, Kind::Int, Presence::Required}, {"mode"sv, Kind::String, Presence::Required}, {"ngram_counts"sv, Kind::Ints, Presence::Required}, {"ngram_indexes"sv, Kind::Ints, Presence::Required}, {"pool_int64s"sv, Kind::Ints}, {"pool_strings"sv, Kind::Strings}, {"weights"sv, Kind::Floats}};
-inline constexpr AttributeSpecView a143[]{{"axis"sv, Kind::Int, Presence::Defaulted, -1}, {"k"sv, Kind::Int, Presence::Required}};
-inline constexpr AttributeSpecView a144[]{{"axis"sv, Kind::Int, Presence::Defaulted, -1}, {"largest"sv, Kind::Int, Presence::Defaulted, 1}, {"sorted"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a145[]{{"perm"sv, Kind::Ints}};
-inline constexpr AttributeSpecView a146[]{{"aggregate_function"sv, Kind::Int, Presence::Defaulted, 1}, {"leaf_targetids"sv, Kind::Ints, Presence::Required}, {"leaf_weights"sv, Kind::Tensor, Presence::Required}, {"membership_values"sv, Kind::Tensor}, {"n_targets"sv, Kind::Int}, {"nodes_falseleafs"sv, Kind::Ints, Presence::Required}, {"nodes_falsenodeids"sv, Kind::Ints, Presence::Required}, {"nodes_featureids"sv, Kind::Ints, Presence::Required}, {"nodes_hitrates"sv, Kind::Tensor}, {"nodes_missing_value_tracks_true"sv, Kind::Ints}, {"nodes_modes"sv, Kind::Tensor, Presence::Required}, {"nodes_splits"sv, Kind::Tensor, Presence::Required}, {"nodes_trueleafs"sv, Kind::Ints, Presence::Required}, {"nodes_truenodeids"sv, Kind::Ints, Presence::Required}, {"post_transform"sv, Kind::Int, Presence::Defaulted, 0}, {"tree_roots"sv, Kind::Ints, Presence::Required}};
-inline constexpr AttributeSpecView a147[]{{"base_values"sv, Kind::Floats}, {"class_ids"sv, Kind::Ints}, {"class_nodeids"sv, Kind::Ints}, {"class_treeids"sv, Kind::Ints}, {"class_weights"sv, Kind::Floats}, {"classlabels_int64s"sv, Kind::Ints}, {"classlabels_strings"sv, Kind::Strings}, {"nodes_falsenodeids"sv, Kind::Ints}, {"nodes_featureids"sv, Kind::Ints}, {"nodes_hitrates"sv, Kind::Floats}, {"nodes_missing_value_tracks_true"sv, Kind::Ints}, {"nodes_modes"sv, Kind::Strings}, {"nodes_nodeids"sv, Kind::Ints}, {"nodes_treeids"sv, Kind::Ints}, {"nodes_truenodeids"sv, Kind::Ints}, {"nodes_values"sv, Kind::Floats}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}};
-inline constexpr AttributeSpecView a148[]{{"base_values"sv, Kind::Floats}, {"base_values_as_tensor"sv, Kind::Tensor}, {"class_ids"sv, Kind::Ints}, {"class_nodeids"sv, Kind::Ints}, {"class_treeids"sv, Kind::Ints}, {"class_weights"sv, Kind::Floats}, {"class_weights_as_tensor"sv, Kind::Tensor}, {"classlabels_int64s"sv, Kind::Ints}, {"classlabels_strings"sv, Kind::Strings}, {"nodes_falsenodeids"sv, Kind::Ints}, {"nodes_featureids"sv, Kind::Ints}, {"nodes_hitrates"sv, Kind::Floats}, {"nodes_hitrates_as_tensor"sv, Kind::Tensor}, {"nodes_missing_value_tracks_true"sv, Kind::Ints}, {"nodes_modes"sv, Kind::Strings}, {"nodes_nodeids"sv, Kind::Ints}, {"nodes_treeids"sv, Kind::Ints}, {"nodes_truenodeids"sv, Kind::Ints}, {"nodes_values"sv, Kind::Floats}, {"nodes_values_as_tensor"sv, Kind::Tensor}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}};
-inline constexpr AttributeSpecView a149[]{{"aggregate_function"sv, Kind::String, Presence::Defaulted, 0, "SUM"sv}, {"base_values"sv, Kind::Floats}, {"n_targets"sv, Kind::Int}, {"nodes_falsenodeids"sv, Kind::Ints}, {"nodes_featureids"sv, Kind::Ints}, {"nodes_hitrates"sv, Kind::Floats}, {"nodes_missing_value_tracks_true"sv, Kind::Ints}, {"nodes_modes"sv, Kind::Strings}, {"nodes_nodeids"sv, Kind::Ints}, {"nodes_treeids"sv, Kind::Ints}, {"nodes_truenodeids"sv, Kind::Ints}, {"nodes_values"sv, Kind::Floats}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}, {"target_ids"sv, Kind::Ints}, {"target_nodeids"sv, Kind::Ints}, {"target_treeids"sv, Kind::Ints}, {"target_weights"sv, Kind::Floats}};
-inline constexpr AttributeSpecView a150[]{{"aggregate_function"sv, Kind::String, Presence::Defaulted, 0, "SUM"sv}, {"base_values"sv, Kind::Floats}, {"base_values_as_tensor"sv, Kind::Tensor}, {"n_targets"sv, Kind::Int}, {"nodes_falsenodeids"sv, Kind::Ints}, {"nodes_featureids"sv, Kind::Ints}, {"nodes_hitrates"sv, Kind::Floats}, {"nodes_hitrates_as_tensor"sv, Kind::Tensor}, {"nodes_missing_value_tracks_true"sv, Kind::Ints}, {"nodes_modes"sv, Kind::Strings}, {"nodes_nodeids"sv, Kind::Ints}, {"nodes_treeids"sv, Kind::Ints}, {"nodes_truenodeids"sv, Kind::Ints}, {"nodes_values"sv, Kind::Floats}, {"nodes_values_as_tensor"sv, Kind::Tensor}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}, {"target_ids"sv, Kind::Ints}, {"target_nodeids"sv, Kind::Ints}, {"target_treeids"sv, Kind::Ints}, {"target_weights"sv, Kind::Floats}, {"target_weights_as_tensor"sv, Kind::Tensor}};
-inline constexpr AttributeSpecView a151[]{{"upper"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a152[]{{"axis"sv, Kind::Int}, {"sorted"sv, Kind::Int, Presence::Defaulted, 1}};
-inline constexpr AttributeSpecView a153[]{{"axes"sv, Kind::Ints, Presence::Required}};
-inline constexpr AttributeSpecView a154[]{{"mode"sv, Kind::String, Presence::Defaulted, 0, "nearest"sv}, {"scales"sv, Kind::Floats, Presence::Required}};
-inline constexpr AttributeSpecView a155[]{{"classlabels_int64s"sv, Kind::Ints}, {"classlabels_strings"sv, Kind::Strings}};
+inline constexpr AttributeSpecView a6[]{{"is_causal"sv, Kind::Int, Presence::Defaulted, 0}, {"kv_num_heads"sv, Kind::Int}, {"left_window_size"sv, Kind::Int, Presence::Defaulted, -1}, {"q_num_heads"sv, Kind::Int}, {"qk_matmul_output_mode"sv, Kind::Int, Presence::Defaulted, 0}, {"right_window_size"sv, Kind::Int, Presence::Defaulted, -1}, {"scale"sv, Kind::Float}, {"softcap"sv, Kind::Float, Presence::Defaulted, 0x0}, {"softmax_precision"sv, Kind::Int}};
+inline constexpr AttributeSpecView a7[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"count_include_pad"sv, Kind::Int, Presence::Defaulted, 0}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a8[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"ceil_mode"sv, Kind::Int, Presence::Defaulted, 0}, {"count_include_pad"sv, Kind::Int, Presence::Defaulted, 0}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a9[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"ceil_mode"sv, Kind::Int, Presence::Defaulted, 0}, {"count_include_pad"sv, Kind::Int, Presence::Defaulted, 0}, {"dilations"sv, Kind::Ints}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a10[]{{"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}, {"momentum"sv, Kind::Float, Presence::Defaulted, 0x3f666666}, {"spatial"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a11[]{{"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}, {"momentum"sv, Kind::Float, Presence::Defaulted, 0x3f666666}};
+inline constexpr AttributeSpecView a12[]{{"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}, {"momentum"sv, Kind::Float, Presence::Defaulted, 0x3f666666}, {"training_mode"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a13[]{{"dtype"sv, Kind::Int}, {"seed"sv, Kind::Float}};
+inline constexpr AttributeSpecView a14[]{{"threshold"sv, Kind::Float, Presence::Defaulted, 0x0}};
+inline constexpr AttributeSpecView a15[]{{"to"sv, Kind::Int, Presence::Required}};
+inline constexpr AttributeSpecView a16[]{{"direction"sv, Kind::String, Presence::Required}};
+inline constexpr AttributeSpecView a17[]{{"output_datatype"sv, Kind::Int, Presence::Defaulted, 1}, {"periodic"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a18[]{{"saturate"sv, Kind::Int, Presence::Defaulted, 1}, {"to"sv, Kind::Int, Presence::Required}};
+inline constexpr AttributeSpecView a19[]{{"round_mode"sv, Kind::String, Presence::Defaulted, 0, "up"sv}, {"saturate"sv, Kind::Int, Presence::Defaulted, 1}, {"to"sv, Kind::Int, Presence::Required}};
+inline constexpr AttributeSpecView a20[]{{"saturate"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a21[]{{"round_mode"sv, Kind::String, Presence::Defaulted, 0, "up"sv}, {"saturate"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a22[]{{"cast_to"sv, Kind::String, Presence::Defaulted, 0, "TO_FLOAT"sv}, {"map_form"sv, Kind::String, Presence::Defaulted, 0, "DENSE"sv}, {"max_map"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a23[]{{"cats_int64s"sv, Kind::Ints}, {"cats_strings"sv, Kind::Strings}, {"default_int64"sv, Kind::Int, Presence::Defaulted, -1}, {"default_string"sv, Kind::String, Presence::Defaulted, 0, "_Unused"sv}};
+inline constexpr AttributeSpecView a24[]{{"activation"sv, Kind::String, Presence::Defaulted, 0, "none"sv}};
+inline constexpr AttributeSpecView a25[]{{"alpha"sv, Kind::Float, Presence::Defaulted, 0x3f800000}};
+inline constexpr AttributeSpecView a26[]{{"axes"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a27[]{{"max"sv, Kind::Float, Presence::Defaulted, 0x7f7fffff}, {"min"sv, Kind::Float, Presence::Defaulted, 0xff7fffff}};
+inline constexpr AttributeSpecView a28[]{{"dilations"sv, Kind::Ints}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a29[]{{"axis"sv, Kind::Int}};
+inline constexpr AttributeSpecView a30[]{{"axis"sv, Kind::Int, Presence::Required}};
+inline constexpr AttributeSpecView a31[]{{"axis"sv, Kind::Int, Presence::Required}, {"new_axis"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a32[]{{"value"sv, Kind::Tensor, Presence::Required}};
+inline constexpr AttributeSpecView a33[]{{"sparse_value"sv, Kind::SparseTensor}, {"value"sv, Kind::Tensor}};
+inline constexpr AttributeSpecView a34[]{{"sparse_value"sv, Kind::SparseTensor}, {"value"sv, Kind::Tensor}, {"value_float"sv, Kind::Float}, {"value_floats"sv, Kind::Floats}, {"value_int"sv, Kind::Int}, {"value_ints"sv, Kind::Ints}, {"value_string"sv, Kind::String}, {"value_strings"sv, Kind::Strings}};
+inline constexpr AttributeSpecView a35[]{{"value"sv, Kind::Tensor}};
+inline constexpr AttributeSpecView a36[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"dilations"sv, Kind::Ints}, {"group"sv, Kind::Int, Presence::Defaulted, 1}, {"kernel_shape"sv, Kind::Ints}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a37[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"dilations"sv, Kind::Ints}, {"group"sv, Kind::Int, Presence::Defaulted, 1}, {"kernel_shape"sv, Kind::Ints}, {"output_padding"sv, Kind::Ints}, {"output_shape"sv, Kind::Ints}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a38[]{{"exclusive"sv, Kind::Int, Presence::Defaulted, 0}, {"reverse"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a39[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}, {"inverse"sv, Kind::Int, Presence::Defaulted, 0}, {"onesided"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a40[]{{"inverse"sv, Kind::Int, Presence::Defaulted, 0}, {"onesided"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a41[]{{"dilations"sv, Kind::Ints}, {"group"sv, Kind::Int, Presence::Defaulted, 1}, {"kernel_shape"sv, Kind::Ints}, {"offset_group"sv, Kind::Int, Presence::Defaulted, 1}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a42[]{{"blocksize"sv, Kind::Int, Presence::Required}};
+inline constexpr AttributeSpecView a43[]{{"blocksize"sv, Kind::Int, Presence::Required}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "DCR"sv}};
+inline constexpr AttributeSpecView a44[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a45[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}, {"block_size"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a46[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}, {"block_size"sv, Kind::Int, Presence::Defaulted, 0}, {"output_dtype"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a47[]{{"int64_vocabulary"sv, Kind::Ints}, {"string_vocabulary"sv, Kind::Strings}};
+inline constexpr AttributeSpecView a48[]{{"ratio"sv, Kind::Float, Presence::Defaulted, 0x3f000000}};
+inline constexpr AttributeSpecView a49[]{{"seed"sv, Kind::Int}};
+inline constexpr AttributeSpecView a50[]{{"equation"sv, Kind::String, Presence::Required}};
+inline constexpr AttributeSpecView a51[]{{"dtype"sv, Kind::Int}, {"k"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a52[]{{"inputdimensions"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a53[]{{"prob_mod"sv, Kind::Graph}, {"scale"sv, Kind::Float}, {"score_mod"sv, Kind::Graph}, {"softmax_precision"sv, Kind::Int}};
+inline constexpr AttributeSpecView a54[]{{"activation_alpha"sv, Kind::Floats}, {"activation_beta"sv, Kind::Floats}, {"activations"sv, Kind::Strings}, {"clip"sv, Kind::Float}, {"direction"sv, Kind::String, Presence::Defaulted, 0, "forward"sv}, {"hidden_size"sv, Kind::Int}, {"linear_before_reset"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a55[]{{"activation_alpha"sv, Kind::Floats}, {"activation_beta"sv, Kind::Floats}, {"activations"sv, Kind::Strings}, {"clip"sv, Kind::Float}, {"direction"sv, Kind::String, Presence::Defaulted, 0, "forward"sv}, {"hidden_size"sv, Kind::Int}, {"layout"sv, Kind::Int, Presence::Defaulted, 0}, {"linear_before_reset"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a56[]{{"axis"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a57[]{{"batch_dims"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a58[]{{"approximate"sv, Kind::String, Presence::Defaulted, 0, "none"sv}};
+inline constexpr AttributeSpecView a59[]{{"alpha"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"beta"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"transA"sv, Kind::Int, Presence::Defaulted, 0}, {"transB"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a60[]{{"p"sv, Kind::Int, Presence::Defaulted, 2}};
+inline constexpr AttributeSpecView a61[]{{"xs"sv, Kind::Strings, Presence::Required}, {"y"sv, Kind::String, Presence::Required}, {"zs"sv, Kind::Strings}};
+inline constexpr AttributeSpecView a62[]{{"align_corners"sv, Kind::Int, Presence::Defaulted, 0}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "bilinear"sv}, {"padding_mode"sv, Kind::String, Presence::Defaulted, 0, "zeros"sv}};
+inline constexpr AttributeSpecView a63[]{{"align_corners"sv, Kind::Int, Presence::Defaulted, 0}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "linear"sv}, {"padding_mode"sv, Kind::String, Presence::Defaulted, 0, "zeros"sv}};
+inline constexpr AttributeSpecView a64[]{{"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}, {"num_groups"sv, Kind::Int, Presence::Required}};
+inline constexpr AttributeSpecView a65[]{{"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}, {"num_groups"sv, Kind::Int, Presence::Required}, {"stash_type"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a66[]{{"alpha"sv, Kind::Float, Presence::Defaulted, 0x3e4ccccd}, {"beta"sv, Kind::Float, Presence::Defaulted, 0x3f000000}};
+inline constexpr AttributeSpecView a67[]{{"axis"sv, Kind::Int, Presence::Defaulted, -1}};
+inline constexpr AttributeSpecView a68[]{{"else_branch"sv, Kind::Graph, Presence::Required}, {"then_branch"sv, Kind::Graph, Presence::Required}};
+inline constexpr AttributeSpecView a69[]{{"pixel_format"sv, Kind::String, Presence::Defaulted, 0, "RGB"sv}};
+inline constexpr AttributeSpecView a70[]{{"imputed_value_floats"sv, Kind::Floats}, {"imputed_value_int64s"sv, Kind::Ints}, {"replaced_value_float"sv, Kind::Float, Presence::Defaulted, 0x0}, {"replaced_value_int64"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a71[]{{"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}};
+inline constexpr AttributeSpecView a72[]{{"detect_negative"sv, Kind::Int, Presence::Defaulted, 1}, {"detect_positive"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a73[]{{"alpha"sv, Kind::Float, Presence::Defaulted, 0x38d1b717}, {"beta"sv, Kind::Float, Presence::Defaulted, 0x3f400000}, {"bias"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"size"sv, Kind::Int, Presence::Required}};
+inline constexpr AttributeSpecView a74[]{{"activation_alpha"sv, Kind::Floats}, {"activation_beta"sv, Kind::Floats}, {"activations"sv, Kind::Strings}, {"clip"sv, Kind::Float}, {"direction"sv, Kind::String, Presence::Defaulted, 0, "forward"sv}, {"hidden_size"sv, Kind::Int}, {"input_forget"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a75[]{{"activation_alpha"sv, Kind::Floats}, {"activation_beta"sv, Kind::Floats}, {"activations"sv, Kind::Strings}, {"clip"sv, Kind::Float}, {"direction"sv, Kind::String, Presence::Defaulted, 0, "forward"sv}, {"hidden_size"sv, Kind::Int}, {"input_forget"sv, Kind::Int, Presence::Defaulted, 0}, {"layout"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a76[]{{"classes_strings"sv, Kind::Strings}, {"default_int64"sv, Kind::Int, Presence::Defaulted, -1}, {"default_string"sv, Kind::String, Presence::Defaulted, 0, "_Unused"sv}};
+inline constexpr AttributeSpecView a77[]{{"default_float"sv, Kind::Float, Presence::Defaulted, 0x80000000}, {"default_int64"sv, Kind::Int, Presence::Defaulted, -1}, {"default_string"sv, Kind::String, Presence::Defaulted, 0, "_Unused"sv}, {"keys_floats"sv, Kind::Floats}, {"keys_int64s"sv, Kind::Ints}, {"keys_strings"sv, Kind::Strings}, {"values_floats"sv, Kind::Floats}, {"values_int64s"sv, Kind::Ints}, {"values_strings"sv, Kind::Strings}};
+inline constexpr AttributeSpecView a78[]{{"default_float"sv, Kind::Float, Presence::Defaulted, 0x80000000}, {"default_int64"sv, Kind::Int, Presence::Defaulted, -1}, {"default_string"sv, Kind::String, Presence::Defaulted, 0, "_Unused"sv}, {"default_tensor"sv, Kind::Tensor}, {"keys_floats"sv, Kind::Floats}, {"keys_int64s"sv, Kind::Ints}, {"keys_strings"sv, Kind::Strings}, {"keys_tensor"sv, Kind::Tensor}, {"values_floats"sv, Kind::Floats}, {"values_int64s"sv, Kind::Ints}, {"values_strings"sv, Kind::Strings}, {"values_tensor"sv, Kind::Tensor}};
+inline constexpr AttributeSpecView a79[]{{"axis"sv, Kind::Int, Presence::Defaulted, -1}, {"epsilon"sv, Kind::Float, Presence::Defaulted, 0x3727c5ac}, {"stash_type"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a80[]{{"alpha"sv, Kind::Float, Presence::Defaulted, 0x3c23d70a}};
+inline constexpr AttributeSpecView a81[]{{"chunk_size"sv, Kind::Int, Presence::Defaulted, 64}, {"kv_num_heads"sv, Kind::Int, Presence::Required}, {"q_num_heads"sv, Kind::Int, Presence::Required}, {"scale"sv, Kind::Float, Presence::Defaulted, 0x0}, {"update_rule"sv, Kind::String, Presence::Defaulted, 0, "gated_delta"sv}};
+inline constexpr AttributeSpecView a82[]{{"classlabels_ints"sv, Kind::Ints}, {"classlabels_strings"sv, Kind::Strings}, {"coefficients"sv, Kind::Floats, Presence::Required}, {"intercepts"sv, Kind::Floats}, {"multi_class"sv, Kind::Int, Presence::Defaulted, 0}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}};
+inline constexpr AttributeSpecView a83[]{{"coefficients"sv, Kind::Floats}, {"intercepts"sv, Kind::Floats}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}, {"targets"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a84[]{{"body"sv, Kind::Graph, Presence::Required}};
+inline constexpr AttributeSpecView a85[]{{"axis"sv, Kind::Int, Presence::Defaulted, -1}, {"p"sv, Kind::Int, Presence::Defaulted, 2}};
+inline constexpr AttributeSpecView a86[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"p"sv, Kind::Int, Presence::Defaulted, 2}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a87[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"ceil_mode"sv, Kind::Int, Presence::Defaulted, 0}, {"dilations"sv, Kind::Ints}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"p"sv, Kind::Int, Presence::Defaulted, 2}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a88[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a89[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"storage_order"sv, Kind::Int, Presence::Defaulted, 0}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a90[]{{"auto_pad"sv, Kind::String, Presence::Defaulted, 0, "NOTSET"sv}, {"ceil_mode"sv, Kind::Int, Presence::Defaulted, 0}, {"dilations"sv, Kind::Ints}, {"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"storage_order"sv, Kind::Int, Presence::Defaulted, 0}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a91[]{{"pooled_shape"sv, Kind::Ints, Presence::Required}, {"spatial_scale"sv, Kind::Float, Presence::Defaulted, 0x3f800000}};
+inline constexpr AttributeSpecView a92[]{{"kernel_shape"sv, Kind::Ints, Presence::Required}, {"pads"sv, Kind::Ints}, {"strides"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a93[]{{"output_datatype"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a94[]{{"fmod"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a95[]{{"alpha"sv, Kind::Float, Presence::Required}, {"beta"sv, Kind::Float, Presence::Required}, {"mode"sv, Kind::String, Presence::Required}, {"norm_coefficient"sv, Kind::Float, Presence::Required}};
+inline constexpr AttributeSpecView a96[]{{"dtype"sv, Kind::Int, Presence::Defaulted, 6}, {"sample_size"sv, Kind::Int, Presence::Defaulted, 1}, {"seed"sv, Kind::Float}};
+inline constexpr AttributeSpecView a97[]{{"ignore_index"sv, Kind::Int}, {"reduction"sv, Kind::String, Presence::Defaulted, 0, "mean"sv}};
+inline constexpr AttributeSpecView a98[]{{"center_point_box"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a99[]{{"norm"sv, Kind::String, Presence::Defaulted, 0, "MAX"sv}};
+inline constexpr AttributeSpecView a100[]{{"cats_int64s"sv, Kind::Ints}, {"cats_strings"sv, Kind::Strings}, {"zeros"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a101[]{{"type"sv, Kind::Type}};
+inline constexpr AttributeSpecView a102[]{{"mode"sv, Kind::String, Presence::Defaulted, 0, "constant"sv}, {"pads"sv, Kind::Ints, Presence::Required}, {"value"sv, Kind::Float, Presence::Defaulted, 0x0}};
+inline constexpr AttributeSpecView a103[]{{"mode"sv, Kind::String, Presence::Defaulted, 0, "constant"sv}};
+inline constexpr AttributeSpecView a104[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}, {"saturate"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a105[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}, {"block_size"sv, Kind::Int, Presence::Defaulted, 0}, {"output_dtype"sv, Kind::Int, Presence::Defaulted, 0}, {"saturate"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a106[]{{"axis"sv, Kind::Int, Presence::Defaulted, 1}, {"block_size"sv, Kind::Int, Presence::Defaulted, 0}, {"output_dtype"sv, Kind::Int, Presence::Defaulted, 0}, {"precision"sv, Kind::Int, Presence::Defaulted, 0}, {"saturate"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a107[]{{"activation_alpha"sv, Kind::Floats}, {"activation_beta"sv, Kind::Floats}, {"activations"sv, Kind::Strings}, {"clip"sv, Kind::Float}, {"direction"sv, Kind::String, Presence::Defaulted, 0, "forward"sv}, {"hidden_size"sv, Kind::Int}};
+inline constexpr AttributeSpecView a108[]{{"activation_alpha"sv, Kind::Floats}, {"activation_beta"sv, Kind::Floats}, {"activations"sv, Kind::Strings}, {"clip"sv, Kind::Float}, {"direction"sv, Kind::String, Presence::Defaulted, 0, "forward"sv}, {"hidden_size"sv, Kind::Int}, {"layout"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a109[]{{"dtype"sv, Kind::Int, Presence::Defaulted, 1}, {"mean"sv, Kind::Float, Presence::Defaulted, 0x0}, {"scale"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"seed"sv, Kind::Float}, {"shape"sv, Kind::Ints, Presence::Required}};
+inline constexpr AttributeSpecView a110[]{{"dtype"sv, Kind::Int}, {"mean"sv, Kind::Float, Presence::Defaulted, 0x0}, {"scale"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"seed"sv, Kind::Float}};
+inline constexpr AttributeSpecView a111[]{{"dtype"sv, Kind::Int, Presence::Defaulted, 1}, {"high"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"low"sv, Kind::Float, Presence::Defaulted, 0x0}, {"seed"sv, Kind::Float}, {"shape"sv, Kind::Ints, Presence::Required}};
+inline constexpr AttributeSpecView a112[]{{"dtype"sv, Kind::Int}, {"high"sv, Kind::Float, Presence::Defaulted, 0x3f800000}, {"low"sv, Kind::Float, Presence::Defaulted, 0x0}, {"seed"sv, Kind::Float}};
+inline constexpr AttributeSpecView a113[]{{"stash_type"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a114[]{{"axes"sv, Kind::Ints}, {"keepdims"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a115[]{{"keepdims"sv, Kind::Int, Presence::Defaulted, 1}, {"noop_with_empty_axes"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a116[]{{"pattern"sv, Kind::String}};
+inline constexpr AttributeSpecView a117[]{{"allowzero"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a118[]{{"mode"sv, Kind::String, Presence::Defaulted, 0, "nearest"sv}};
+inline constexpr AttributeSpecView a119[]{{"coordinate_transformation_mode"sv, Kind::String, Presence::Defaulted, 0, "half_pixel"sv}, {"cubic_coeff_a"sv, Kind::Float, Presence::Defaulted, 0xbf400000}, {"exclude_outside"sv, Kind::Int, Presence::Defaulted, 0}, {"extrapolation_value"sv, Kind::Float, Presence::Defaulted, 0x0}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "nearest"sv}, {"nearest_mode"sv, Kind::String, Presence::Defaulted, 0, "round_prefer_floor"sv}};
+inline constexpr AttributeSpecView a120[]{{"antialias"sv, Kind::Int, Presence::Defaulted, 0}, {"axes"sv, Kind::Ints}, {"coordinate_transformation_mode"sv, Kind::String, Presence::Defaulted, 0, "half_pixel"sv}, {"cubic_coeff_a"sv, Kind::Float, Presence::Defaulted, 0xbf400000}, {"exclude_outside"sv, Kind::Int, Presence::Defaulted, 0}, {"extrapolation_value"sv, Kind::Float, Presence::Defaulted, 0x0}, {"keep_aspect_ratio_policy"sv, Kind::String, Presence::Defaulted, 0, "stretch"sv}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "nearest"sv}, {"nearest_mode"sv, Kind::String, Presence::Defaulted, 0, "round_prefer_floor"sv}};
+inline constexpr AttributeSpecView a121[]{{"batch_axis"sv, Kind::Int, Presence::Defaulted, 1}, {"time_axis"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a122[]{{"mode"sv, Kind::String, Presence::Defaulted, 0, "avg"sv}, {"output_height"sv, Kind::Int, Presence::Defaulted, 1}, {"output_width"sv, Kind::Int, Presence::Defaulted, 1}, {"sampling_ratio"sv, Kind::Int, Presence::Defaulted, 0}, {"spatial_scale"sv, Kind::Float, Presence::Defaulted, 0x3f800000}};
+inline constexpr AttributeSpecView a123[]{{"coordinate_transformation_mode"sv, Kind::String, Presence::Defaulted, 0, "half_pixel"sv}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "avg"sv}, {"output_height"sv, Kind::Int, Presence::Defaulted, 1}, {"output_width"sv, Kind::Int, Presence::Defaulted, 1}, {"sampling_ratio"sv, Kind::Int, Presence::Defaulted, 0}, {"spatial_scale"sv, Kind::Float, Presence::Defaulted, 0x3f800000}};
+inline constexpr AttributeSpecView a124[]{{"interleaved"sv, Kind::Int, Presence::Defaulted, 0}, {"num_heads"sv, Kind::Int}, {"rotary_embedding_dim"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a125[]{{"onesided"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a126[]{{"classlabels_ints"sv, Kind::Ints}, {"classlabels_strings"sv, Kind::Strings}, {"coefficients"sv, Kind::Floats}, {"kernel_params"sv, Kind::Floats}, {"kernel_type"sv, Kind::String, Presence::Defaulted, 0, "LINEAR"sv}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}, {"prob_a"sv, Kind::Floats}, {"prob_b"sv, Kind::Floats}, {"rho"sv, Kind::Floats}, {"support_vectors"sv, Kind::Floats}, {"vectors_per_class"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a127[]{{"coefficients"sv, Kind::Floats}, {"kernel_params"sv, Kind::Floats}, {"kernel_type"sv, Kind::String, Presence::Defaulted, 0, "LINEAR"sv}, {"n_supports"sv, Kind::Int, Presence::Defaulted, 0}, {"one_class"sv, Kind::Int, Presence::Defaulted, 0}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}, {"rho"sv, Kind::Floats}, {"support_vectors"sv, Kind::Floats}};
+inline constexpr AttributeSpecView a128[]{{"offset"sv, Kind::Floats}, {"scale"sv, Kind::Floats}};
+inline constexpr AttributeSpecView a129[]{{"body"sv, Kind::Graph, Presence::Required}, {"directions"sv, Kind::Ints}, {"num_scan_inputs"sv, Kind::Int, Presence::Required}};
+inline constexpr AttributeSpecView a130[]{{"body"sv, Kind::Graph, Presence::Required}, {"num_scan_inputs"sv, Kind::Int, Presence::Required}, {"scan_input_axes"sv, Kind::Ints}, {"scan_input_directions"sv, Kind::Ints}, {"scan_output_axes"sv, Kind::Ints}, {"scan_output_directions"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a131[]{{"axis"sv, Kind::Int, Presence::Defaulted, 0}, {"reduction"sv, Kind::String, Presence::Defaulted, 0, "none"sv}};
+inline constexpr AttributeSpecView a132[]{{"reduction"sv, Kind::String, Presence::Defaulted, 0, "none"sv}};
+inline constexpr AttributeSpecView a133[]{{"alpha"sv, Kind::Float, Presence::Defaulted, 0x3fd62d7d}, {"gamma"sv, Kind::Float, Presence::Defaulted, 0x3f867d5f}};
+inline constexpr AttributeSpecView a134[]{{"dtype"sv, Kind::Int}};
+inline constexpr AttributeSpecView a135[]{{"end"sv, Kind::Int}, {"start"sv, Kind::Int, Presence::Defaulted, 0}};
+inline constexpr AttributeSpecView a136[]{{"bias"sv, Kind::Float, Presence::Defaulted, 0x0}, {"lambd"sv, Kind::Float, Presence::Defaulted, 0x3f000000}};
+inline constexpr AttributeSpecView a137[]{{"axes"sv, Kind::Ints}, {"ends"sv, Kind::Ints, Presence::Required}, {"starts"sv, Kind::Ints, Presence::Required}};
+inline constexpr AttributeSpecView a138[]{{"axis"sv, Kind::Int, Presence::Defaulted, 0}, {"split"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a139[]{{"axis"sv, Kind::Int, Presence::Defaulted, 0}, {"num_outputs"sv, Kind::Int}};
+inline constexpr AttributeSpecView a140[]{{"case_change_action"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}, {"is_case_sensitive"sv, Kind::Int, Presence::Defaulted, 0}, {"locale"sv, Kind::String}, {"stopwords"sv, Kind::Strings}};
+inline constexpr AttributeSpecView a141[]{{"delimiter"sv, Kind::String}, {"maxsplit"sv, Kind::Int}};
+inline constexpr AttributeSpecView a142[]{{"axis"sv, Kind::Int, Presence::Defaulted, -2}, {"mode"sv, Kind::String, Presence::Defaulted, 0, "linear"sv}};
+inline constexpr AttributeSpecView a143[]{{"max_gram_length"sv, Kind::Int, Presence::Required}, {"max_skip_count"sv, Kind::Int, Presence::Required}, {"min_gram_length"sv, Kind::Int, Presence::Required}, {"mode"sv, Kind::String, Presence::Required}, {"ngram_counts"sv, Kind::Ints, Presence::Required}, {"ngram_indexes"sv, Kind::Ints, Presence::Required}, {"pool_int64s"sv, Kind::Ints}, {"pool_strings"sv, Kind::Strings}, {"weights"sv, Kind::Floats}};
+inline constexpr AttributeSpecView a144[]{{"axis"sv, Kind::Int, Presence::Defaulted, -1}, {"k"sv, Kind::Int, Presence::Required}};
+inline constexpr AttributeSpecView a145[]{{"axis"sv, Kind::Int, Presence::Defaulted, -1}, {"largest"sv, Kind::Int, Presence::Defaulted, 1}, {"sorted"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a146[]{{"perm"sv, Kind::Ints}};
+inline constexpr AttributeSpecView a147[]{{"aggregate_function"sv, Kind::Int, Presence::Defaulted, 1}, {"leaf_targetids"sv, Kind::Ints, Presence::Required}, {"leaf_weights"sv, Kind::Tensor, Presence::Required}, {"membership_values"sv, Kind::Tensor}, {"n_targets"sv, Kind::Int}, {"nodes_falseleafs"sv, Kind::Ints, Presence::Required}, {"nodes_falsenodeids"sv, Kind::Ints, Presence::Required}, {"nodes_featureids"sv, Kind::Ints, Presence::Required}, {"nodes_hitrates"sv, Kind::Tensor}, {"nodes_missing_value_tracks_true"sv, Kind::Ints}, {"nodes_modes"sv, Kind::Tensor, Presence::Required}, {"nodes_splits"sv, Kind::Tensor, Presence::Required}, {"nodes_trueleafs"sv, Kind::Ints, Presence::Required}, {"nodes_truenodeids"sv, Kind::Ints, Presence::Required}, {"post_transform"sv, Kind::Int, Presence::Defaulted, 0}, {"tree_roots"sv, Kind::Ints, Presence::Required}};
+inline constexpr AttributeSpecView a148[]{{"base_values"sv, Kind::Floats}, {"class_ids"sv, Kind::Ints}, {"class_nodeids"sv, Kind::Ints}, {"class_treeids"sv, Kind::Ints}, {"class_weights"sv, Kind::Floats}, {"classlabels_int64s"sv, Kind::Ints}, {"classlabels_strings"sv, Kind::Strings}, {"nodes_falsenodeids"sv, Kind::Ints}, {"nodes_featureids"sv, Kind::Ints}, {"nodes_hitrates"sv, Kind::Floats}, {"nodes_missing_value_tracks_true"sv, Kind::Ints}, {"nodes_modes"sv, Kind::Strings}, {"nodes_nodeids"sv, Kind::Ints}, {"nodes_treeids"sv, Kind::Ints}, {"nodes_truenodeids"sv, Kind::Ints}, {"nodes_values"sv, Kind::Floats}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}};
+inline constexpr AttributeSpecView a149[]{{"base_values"sv, Kind::Floats}, {"base_values_as_tensor"sv, Kind::Tensor}, {"class_ids"sv, Kind::Ints}, {"class_nodeids"sv, Kind::Ints}, {"class_treeids"sv, Kind::Ints}, {"class_weights"sv, Kind::Floats}, {"class_weights_as_tensor"sv, Kind::Tensor}, {"classlabels_int64s"sv, Kind::Ints}, {"classlabels_strings"sv, Kind::Strings}, {"nodes_falsenodeids"sv, Kind::Ints}, {"nodes_featureids"sv, Kind::Ints}, {"nodes_hitrates"sv, Kind::Floats}, {"nodes_hitrates_as_tensor"sv, Kind::Tensor}, {"nodes_missing_value_tracks_true"sv, Kind::Ints}, {"nodes_modes"sv, Kind::Strings}, {"nodes_nodeids"sv, Kind::Ints}, {"nodes_treeids"sv, Kind::Ints}, {"nodes_truenodeids"sv, Kind::Ints}, {"nodes_values"sv, Kind::Floats}, {"nodes_values_as_tensor"sv, Kind::Tensor}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}};
+inline constexpr AttributeSpecView a150[]{{"aggregate_function"sv, Kind::String, Presence::Defaulted, 0, "SUM"sv}, {"base_values"sv, Kind::Floats}, {"n_targets"sv, Kind::Int}, {"nodes_falsenodeids"sv, Kind::Ints}, {"nodes_featureids"sv, Kind::Ints}, {"nodes_hitrates"sv, Kind::Floats}, {"nodes_missing_value_tracks_true"sv, Kind::Ints}, {"nodes_modes"sv, Kind::Strings}, {"nodes_nodeids"sv, Kind::Ints}, {"nodes_treeids"sv, Kind::Ints}, {"nodes_truenodeids"sv, Kind::Ints}, {"nodes_values"sv, Kind::Floats}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}, {"target_ids"sv, Kind::Ints}, {"target_nodeids"sv, Kind::Ints}, {"target_treeids"sv, Kind::Ints}, {"target_weights"sv, Kind::Floats}};
+inline constexpr AttributeSpecView a151[]{{"aggregate_function"sv, Kind::String, Presence::Defaulted, 0, "SUM"sv}, {"base_values"sv, Kind::Floats}, {"base_values_as_tensor"sv, Kind::Tensor}, {"n_targets"sv, Kind::Int}, {"nodes_falsenodeids"sv, Kind::Ints}, {"nodes_featureids"sv, Kind::Ints}, {"nodes_hitrates"sv, Kind::Floats}, {"nodes_hitrates_as_tensor"sv, Kind::Tensor}, {"nodes_missing_value_tracks_true"sv, Kind::Ints}, {"nodes_modes"sv, Kind::Strings}, {"nodes_nodeids"sv, Kind::Ints}, {"nodes_treeids"sv, Kind::Ints}, {"nodes_truenodeids"sv, Kind::Ints}, {"nodes_values"sv, Kind::Floats}, {"nodes_values_as_tensor"sv, Kind::Tensor}, {"post_transform"sv, Kind::String, Presence::Defaulted, 0, "NONE"sv}, {"target_ids"sv, Kind::Ints}, {"target_nodeids"sv, Kind::Ints}, {"target_treeids"sv, Kind::Ints}, {"target_weights"sv, Kind::Floats}, {"target_weights_as_tensor"sv, Kind::Tensor}};
+inline constexpr AttributeSpecView a152[]{{"upper"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a153[]{{"axis"sv, Kind::Int}, {"sorted"sv, Kind::Int, Presence::Defaulted, 1}};
+inline constexpr AttributeSpecView a154[]{{"axes"sv, Kind::Ints, Presence::Required}};
+inline constexpr AttributeSpecView a155[]{{"mode"sv, Kind::String, Presence::Defaulted, 0, "nearest"sv}, {"scales"sv, Kind::Floats, Presence::Required}};
+inline constexpr AttributeSpecView a156[]{{"classlabels_int64s"sv, Kind::Ints}, {"classlabels_strings"sv, Kind::Strings}};
 
 inline constexpr Signature table[]{
     {""sv, "Abs"sv, 6, false, p0, p1, {}},
@@ -783,116 +784,117 @@ inline constexpr Signature table[]{
     {""sv, "Atanh"sv, 22, false, p6, p7, {}},
     {""sv, "Attention"sv, 23, false, p25, p26, a5},
     {""sv, "Attention"sv, 24, false, p27, p26, a5},
-    {""sv, "AveragePool"sv, 7, false, p28, p29, a6},
-    {""sv, "AveragePool"sv, 10, false, p28, p29, a7},
-    {""sv, "AveragePool"sv, 11, false, p28, p29, a7},
-    {""sv, "AveragePool"sv, 19, false, p28, p29, a8},
-    {""sv, "AveragePool"sv, 22, false, p30, p31, a8},
-    {""sv, "BatchNormalization"sv, 7, false, p32, p33, a9},
-    {""sv, "BatchNormalization"sv, 9, false, p32, p33, a10},
-    {""sv, "BatchNormalization"sv, 14, false, p34, p35, a11},
-    {""sv, "BatchNormalization"sv, 15, false, p36, p37, a11},
-    {""sv, "Bernoulli"sv, 15, false, p38, p39, a12},
-    {""sv, "Bernoulli"sv, 22, false, p40, p39, a12},
-    {"ai.onnx.ml"sv, "Binarizer"sv, 1, false, p41, p42, a13},
-    {""sv, "BitCast"sv, 26, false, p43, p44, a14},
-    {""sv, "BitShift"sv, 11, false, p45, p46, a15},
+    {""sv, "Attention"sv, 25, false, p27, p26, a6},
+    {""sv, "AveragePool"sv, 7, false, p28, p29, a7},
+    {""sv, "AveragePool"sv, 10, false, p28, p29, a8},
+    {""sv, "AveragePool"sv, 11, false, p28, p29, a8},
+    {""sv, "AveragePool"sv, 19, false, p28, p29, a9},
+    {""sv, "AveragePool"sv, 22, false, p30, p31, a9},
+    {""sv, "BatchNormalization"sv, 7, false, p32, p33, a10},
+    {""sv, "BatchNormalization"sv, 9, false, p32, p33, a11},
+    {""sv, "BatchNormalization"sv, 14, false, p34, p35, a12},
+    {""sv, "BatchNormalization"sv, 15, false, p36, p37, a12},
+    {""sv, "Bernoulli"sv, 15, false, p38, p39, a13},
+    {""sv, "Bernoulli"sv, 22, false, p40, p39, a13},
+    {"ai.onnx.ml"sv, "Binarizer"sv, 1, false, p41, p42, a14},
+    {""sv, "BitCast"sv, 26, false, p43, p44, a15},
+    {""sv, "BitShift"sv, 11, false, p45, p46, a16},
     {""sv, "BitwiseAnd"sv, 18, false, p47, p48, {}},
     {""sv, "BitwiseNot"sv, 18, false, p49, p50, {}},
     {""sv, "BitwiseOr"sv, 18, false, p47, p48, {}},
     {""sv, "BitwiseXor"sv, 18, false, p47, p48, {}},
-    {""sv, "BlackmanWindow"sv, 17, false, p51, p52, a16},
-    {""sv, "Cast"sv, 6, false, p53, p54, a14},
-    {""sv, "Cast"sv, 9, false, p55, p56, a14},
-    {""sv, "Cast"sv, 13, false, p57, p58, a14},
-    {""sv, "Cast"sv, 19, false, p59, p60, a17},
-    {""sv, "Cast"sv, 21, false, p61, p62, a17},
-    {""sv, "Cast"sv, 23, false, p63, p64, a17},
-    {""sv, "Cast"sv, 24, false, p65, p66, a18},
-    {""sv, "Cast"sv, 25, false, p67, p68, a18},
+    {""sv, "BlackmanWindow"sv, 17, false, p51, p52, a17},
+    {""sv, "Cast"sv, 6, false, p53, p54, a15},
+    {""sv, "Cast"sv, 9, false, p55, p56, a15},
+    {""sv, "Cast"sv, 13, false, p57, p58, a15},
+    {""sv, "Cast"sv, 19, false, p59, p60, a18},
+    {""sv, "Cast"sv, 21, false, p61, p62, a18},
+    {""sv, "Cast"sv, 23, false, p63, p64, a18},
+    {""sv, "Cast"sv, 24, false, p65, p66, a19},
+    {""sv, "Cast"sv, 25, false, p67, p68, a19},
     {""sv, "CastLike"sv, 15, false, p69, p58, {}},
-    {""sv, "CastLike"sv, 19, false, p70, p60, a19},
-    {""sv, "CastLike"sv, 21, false, p71, p62, a19},
-    {""sv, "CastLike"sv, 23, false, p72, p64, a19},
-    {""sv, "CastLike"sv, 24, false, p73, p66, a20},
-    {""sv, "CastLike"sv, 25, false, p74, p68, a20},
-    {"ai.onnx.ml"sv, "CastMap"sv, 1, false, p75, p76, a21},
-    {"ai.onnx.ml"sv, "CategoryMapper"sv, 1, false, p77, p78, a22},
-    {""sv, "CausalConvWithState"sv, 27, false, p79, p80, a23},
+    {""sv, "CastLike"sv, 19, false, p70, p60, a20},
+    {""sv, "CastLike"sv, 21, false, p71, p62, a20},
+    {""sv, "CastLike"sv, 23, false, p72, p64, a20},
+    {""sv, "CastLike"sv, 24, false, p73, p66, a21},
+    {""sv, "CastLike"sv, 25, false, p74, p68, a21},
+    {"ai.onnx.ml"sv, "CastMap"sv, 1, false, p75, p76, a22},
+    {"ai.onnx.ml"sv, "CategoryMapper"sv, 1, false, p77, p78, a23},
+    {""sv, "CausalConvWithState"sv, 27, false, p79, p80, a24},
     {""sv, "Ceil"sv, 6, false, p28, p29, {}},
     {""sv, "Ceil"sv, 13, false, p30, p31, {}},
-    {""sv, "Celu"sv, 12, false, p81, p82, a24},
-    {""sv, "CenterCropPad"sv, 18, false, p83, p84, a25},
-    {""sv, "Clip"sv, 6, false, p4, p5, a26},
+    {""sv, "Celu"sv, 12, false, p81, p82, a25},
+    {""sv, "CenterCropPad"sv, 18, false, p83, p84, a26},
+    {""sv, "Clip"sv, 6, false, p4, p5, a27},
     {""sv, "Clip"sv, 11, false, p85, p5, {}},
     {""sv, "Clip"sv, 12, false, p86, p87, {}},
     {""sv, "Clip"sv, 13, false, p88, p89, {}},
-    {""sv, "Col2Im"sv, 18, false, p90, p91, a27},
-    {""sv, "Compress"sv, 9, false, p92, p93, a28},
-    {""sv, "Compress"sv, 11, false, p92, p93, a28},
-    {""sv, "Concat"sv, 4, false, p94, p95, a29},
-    {""sv, "Concat"sv, 11, false, p94, p95, a29},
-    {""sv, "Concat"sv, 13, false, p96, p97, a29},
-    {""sv, "ConcatFromSequence"sv, 11, false, p98, p95, a30},
-    {""sv, "Constant"sv, 1, false, {}, p5, a31},
-    {""sv, "Constant"sv, 9, false, {}, p93, a31},
-    {""sv, "Constant"sv, 11, false, {}, p93, a32},
-    {""sv, "Constant"sv, 12, false, {}, p93, a33},
-    {""sv, "Constant"sv, 13, false, {}, p91, a33},
-    {""sv, "Constant"sv, 19, false, {}, p99, a33},
-    {""sv, "Constant"sv, 21, false, {}, p100, a33},
-    {""sv, "Constant"sv, 23, false, {}, p101, a33},
-    {""sv, "Constant"sv, 24, false, {}, p102, a33},
-    {""sv, "Constant"sv, 25, false, {}, p103, a33},
-    {""sv, "ConstantOfShape"sv, 9, false, p104, p54, a34},
-    {""sv, "ConstantOfShape"sv, 20, false, p104, p105, a34},
-    {""sv, "ConstantOfShape"sv, 21, false, p104, p106, a34},
-    {""sv, "ConstantOfShape"sv, 23, false, p104, p107, a34},
-    {""sv, "ConstantOfShape"sv, 24, false, p104, p108, a34},
-    {""sv, "ConstantOfShape"sv, 25, false, p104, p109, a34},
-    {""sv, "Conv"sv, 1, false, p110, p29, a35},
-    {""sv, "Conv"sv, 11, false, p110, p29, a35},
-    {""sv, "Conv"sv, 22, false, p111, p31, a35},
-    {""sv, "ConvInteger"sv, 10, false, p112, p113, a35},
-    {""sv, "ConvTranspose"sv, 1, false, p110, p29, a36},
-    {""sv, "ConvTranspose"sv, 11, false, p110, p29, a36},
-    {""sv, "ConvTranspose"sv, 22, false, p111, p31, a36},
+    {""sv, "Col2Im"sv, 18, false, p90, p91, a28},
+    {""sv, "Compress"sv, 9, false, p92, p93, a29},
+    {""sv, "Compress"sv, 11, false, p92, p93, a29},
+    {""sv, "Concat"sv, 4, false, p94, p95, a30},
+    {""sv, "Concat"sv, 11, false, p94, p95, a30},
+    {""sv, "Concat"sv, 13, false, p96, p97, a30},
+    {""sv, "ConcatFromSequence"sv, 11, false, p98, p95, a31},
+    {""sv, "Constant"sv, 1, false, {}, p5, a32},
+    {""sv, "Constant"sv, 9, false, {}, p93, a32},
+    {""sv, "Constant"sv, 11, false, {}, p93, a33},
+    {""sv, "Constant"sv, 12, false, {}, p93, a34},
+    {""sv, "Constant"sv, 13, false, {}, p91, a34},
+    {""sv, "Constant"sv, 19, false, {}, p99, a34},
+    {""sv, "Constant"sv, 21, false, {}, p100, a34},
+    {""sv, "Constant"sv, 23, false, {}, p101, a34},
+    {""sv, "Constant"sv, 24, false, {}, p102, a34},
+    {""sv, "Constant"sv, 25, false, {}, p103, a34},
+    {""sv, "ConstantOfShape"sv, 9, false, p104, p54, a35},
+    {""sv, "ConstantOfShape"sv, 20, false, p104, p105, a35},
+    {""sv, "ConstantOfShape"sv, 21, false, p104, p106, a35},
+    {""sv, "ConstantOfShape"sv, 23, false, p104, p107, a35},
+    {""sv, "ConstantOfShape"sv, 24, false, p104, p108, a35},
+    {""sv, "ConstantOfShape"sv, 25, false, p104, p109, a35},
+    {""sv, "Conv"sv, 1, false, p110, p29, a36},
+    {""sv, "Conv"sv, 11, false, p110, p29, a36},
+    {""sv, "Conv"sv, 22, false, p111, p31, a36},
+    {""sv, "ConvInteger"sv, 10, false, p112, p113, a36},
+    {""sv, "ConvTranspose"sv, 1, false, p110, p29, a37},
+    {""sv, "ConvTranspose"sv, 11, false, p110, p29, a37},
+    {""sv, "ConvTranspose"sv, 22, false, p111, p31, a37},
     {""sv, "Cos"sv, 7, false, p4, p5, {}},
     {""sv, "Cos"sv, 22, false, p6, p7, {}},
     {""sv, "Cosh"sv, 9, false, p4, p5, {}},
     {""sv, "Cosh"sv, 22, false, p6, p7, {}},
-    {""sv, "CumProd"sv, 26, false, p114, p115, a37},
-    {""sv, "CumSum"sv, 11, false, p116, p117, a37},
-    {""sv, "CumSum"sv, 14, false, p114, p115, a37},
-    {""sv, "DFT"sv, 17, false, p118, p119, a38},
-    {""sv, "DFT"sv, 20, false, p120, p119, a39},
-    {""sv, "DeformConv"sv, 19, false, p121, p29, a40},
-    {""sv, "DeformConv"sv, 22, false, p122, p31, a40},
-    {""sv, "DepthToSpace"sv, 1, false, p123, p93, a41},
-    {""sv, "DepthToSpace"sv, 11, false, p123, p93, a42},
-    {""sv, "DepthToSpace"sv, 13, false, p124, p91, a42},
+    {""sv, "CumProd"sv, 26, false, p114, p115, a38},
+    {""sv, "CumSum"sv, 11, false, p116, p117, a38},
+    {""sv, "CumSum"sv, 14, false, p114, p115, a38},
+    {""sv, "DFT"sv, 17, false, p118, p119, a39},
+    {""sv, "DFT"sv, 20, false, p120, p119, a40},
+    {""sv, "DeformConv"sv, 19, false, p121, p29, a41},
+    {""sv, "DeformConv"sv, 22, false, p122, p31, a41},
+    {""sv, "DepthToSpace"sv, 1, false, p123, p93, a42},
+    {""sv, "DepthToSpace"sv, 11, false, p123, p93, a43},
+    {""sv, "DepthToSpace"sv, 13, false, p124, p91, a43},
     {""sv, "DequantizeLinear"sv, 10, false, p125, p126, {}},
-    {""sv, "DequantizeLinear"sv, 13, false, p125, p126, a43},
-    {""sv, "DequantizeLinear"sv, 19, false, p127, p128, a43},
-    {""sv, "DequantizeLinear"sv, 21, false, p129, p128, a44},
-    {""sv, "DequantizeLinear"sv, 23, false, p130, p131, a45},
-    {""sv, "DequantizeLinear"sv, 24, false, p132, p131, a45},
-    {""sv, "DequantizeLinear"sv, 25, false, p133, p131, a45},
+    {""sv, "DequantizeLinear"sv, 13, false, p125, p126, a44},
+    {""sv, "DequantizeLinear"sv, 19, false, p127, p128, a44},
+    {""sv, "DequantizeLinear"sv, 21, false, p129, p128, a45},
+    {""sv, "DequantizeLinear"sv, 23, false, p130, p131, a46},
+    {""sv, "DequantizeLinear"sv, 24, false, p132, p131, a46},
+    {""sv, "DequantizeLinear"sv, 25, false, p133, p131, a46},
     {""sv, "Det"sv, 11, false, p28, p29, {}},
     {""sv, "Det"sv, 22, false, p30, p31, {}},
-    {"ai.onnx.ml"sv, "DictVectorizer"sv, 1, false, p134, p135, a46},
+    {"ai.onnx.ml"sv, "DictVectorizer"sv, 1, false, p134, p135, a47},
     {""sv, "Div"sv, 7, false, p10, p11, {}},
     {""sv, "Div"sv, 13, false, p12, p13, {}},
     {""sv, "Div"sv, 14, false, p14, p15, {}},
-    {""sv, "Dropout"sv, 7, false, p136, p137, a47},
-    {""sv, "Dropout"sv, 10, false, p136, p138, a47},
-    {""sv, "Dropout"sv, 12, false, p139, p140, a48},
-    {""sv, "Dropout"sv, 13, false, p141, p142, a48},
-    {""sv, "Dropout"sv, 22, false, p143, p144, a48},
+    {""sv, "Dropout"sv, 7, false, p136, p137, a48},
+    {""sv, "Dropout"sv, 10, false, p136, p138, a48},
+    {""sv, "Dropout"sv, 12, false, p139, p140, a49},
+    {""sv, "Dropout"sv, 13, false, p141, p142, a49},
+    {""sv, "Dropout"sv, 22, false, p143, p144, a49},
     {""sv, "DynamicQuantizeLinear"sv, 11, false, p145, p146, {}},
-    {""sv, "Einsum"sv, 12, false, p147, p148, a49},
-    {""sv, "Elu"sv, 6, false, p28, p29, a24},
-    {""sv, "Elu"sv, 22, false, p30, p31, a24},
+    {""sv, "Einsum"sv, 12, false, p147, p148, a50},
+    {""sv, "Elu"sv, 6, false, p28, p29, a25},
+    {""sv, "Elu"sv, 22, false, p30, p31, a25},
     {""sv, "Equal"sv, 7, false, p149, p19, {}},
     {""sv, "Equal"sv, 11, false, p150, p19, {}},
     {""sv, "Equal"sv, 13, false, p151, p19, {}},
@@ -903,62 +905,62 @@ inline constexpr Signature table[]{
     {""sv, "Exp"sv, 13, false, p6, p7, {}},
     {""sv, "Expand"sv, 8, false, p154, p93, {}},
     {""sv, "Expand"sv, 13, false, p155, p91, {}},
-    {""sv, "EyeLike"sv, 9, false, p53, p54, a50},
-    {""sv, "EyeLike"sv, 22, false, p156, p39, a50},
-    {"ai.onnx.ml"sv, "FeatureVectorizer"sv, 1, false, p157, p158, a51},
-    {""sv, "Flatten"sv, 1, false, p4, p5, a43},
-    {""sv, "Flatten"sv, 9, false, p123, p93, a43},
-    {""sv, "Flatten"sv, 11, false, p123, p93, a43},
-    {""sv, "Flatten"sv, 13, false, p124, p91, a43},
-    {""sv, "Flatten"sv, 21, false, p159, p100, a43},
-    {""sv, "Flatten"sv, 23, false, p160, p101, a43},
-    {""sv, "Flatten"sv, 24, false, p161, p102, a43},
-    {""sv, "Flatten"sv, 25, false, p162, p103, a43},
-    {"ai.onnx.preview"sv, "FlexAttention"sv, 1, false, p163, p164, a52},
+    {""sv, "EyeLike"sv, 9, false, p53, p54, a51},
+    {""sv, "EyeLike"sv, 22, false, p156, p39, a51},
+    {"ai.onnx.ml"sv, "FeatureVectorizer"sv, 1, false, p157, p158, a52},
+    {""sv, "Flatten"sv, 1, false, p4, p5, a44},
+    {""sv, "Flatten"sv, 9, false, p123, p93, a44},
+    {""sv, "Flatten"sv, 11, false, p123, p93, a44},
+    {""sv, "Flatten"sv, 13, false, p124, p91, a44},
+    {""sv, "Flatten"sv, 21, false, p159, p100, a44},
+    {""sv, "Flatten"sv, 23, false, p160, p101, a44},
+    {""sv, "Flatten"sv, 24, false, p161, p102, a44},
+    {""sv, "Flatten"sv, 25, false, p162, p103, a44},
+    {"ai.onnx.preview"sv, "FlexAttention"sv, 1, false, p163, p164, a53},
     {""sv, "Floor"sv, 6, false, p28, p29, {}},
     {""sv, "Floor"sv, 13, false, p30, p31, {}},
-    {""sv, "GRU"sv, 7, false, p165, p166, a53},
-    {""sv, "GRU"sv, 14, false, p165, p166, a54},
-    {""sv, "GRU"sv, 22, false, p167, p168, a54},
-    {""sv, "Gather"sv, 1, false, p169, p93, a55},
-    {""sv, "Gather"sv, 11, false, p169, p93, a55},
-    {""sv, "Gather"sv, 13, false, p170, p91, a55},
-    {""sv, "GatherElements"sv, 11, false, p169, p93, a55},
-    {""sv, "GatherElements"sv, 13, false, p170, p91, a55},
+    {""sv, "GRU"sv, 7, false, p165, p166, a54},
+    {""sv, "GRU"sv, 14, false, p165, p166, a55},
+    {""sv, "GRU"sv, 22, false, p167, p168, a55},
+    {""sv, "Gather"sv, 1, false, p169, p93, a56},
+    {""sv, "Gather"sv, 11, false, p169, p93, a56},
+    {""sv, "Gather"sv, 13, false, p170, p91, a56},
+    {""sv, "GatherElements"sv, 11, false, p169, p93, a56},
+    {""sv, "GatherElements"sv, 13, false, p170, p91, a56},
     {""sv, "GatherND"sv, 11, false, p171, p93, {}},
-    {""sv, "GatherND"sv, 12, false, p171, p93, a56},
-    {""sv, "GatherND"sv, 13, false, p172, p91, a56},
-    {""sv, "Gelu"sv, 20, false, p30, p31, a57},
-    {""sv, "Gemm"sv, 7, false, p173, p29, a58},
-    {""sv, "Gemm"sv, 9, false, p174, p175, a58},
-    {""sv, "Gemm"sv, 11, false, p176, p175, a58},
-    {""sv, "Gemm"sv, 13, false, p177, p178, a58},
+    {""sv, "GatherND"sv, 12, false, p171, p93, a57},
+    {""sv, "GatherND"sv, 13, false, p172, p91, a57},
+    {""sv, "Gelu"sv, 20, false, p30, p31, a58},
+    {""sv, "Gemm"sv, 7, false, p173, p29, a59},
+    {""sv, "Gemm"sv, 9, false, p174, p175, a59},
+    {""sv, "Gemm"sv, 11, false, p176, p175, a59},
+    {""sv, "Gemm"sv, 13, false, p177, p178, a59},
     {""sv, "GlobalAveragePool"sv, 1, false, p28, p29, {}},
     {""sv, "GlobalAveragePool"sv, 22, false, p30, p31, {}},
-    {""sv, "GlobalLpPool"sv, 2, false, p28, p29, a59},
-    {""sv, "GlobalLpPool"sv, 22, false, p30, p31, a59},
+    {""sv, "GlobalLpPool"sv, 2, false, p28, p29, a60},
+    {""sv, "GlobalLpPool"sv, 22, false, p30, p31, a60},
     {""sv, "GlobalMaxPool"sv, 1, false, p28, p29, {}},
     {""sv, "GlobalMaxPool"sv, 22, false, p30, p31, {}},
-    {"ai.onnx.preview.training"sv, "Gradient"sv, 1, false, p179, p180, a60},
+    {"ai.onnx.preview.training"sv, "Gradient"sv, 1, false, p179, p180, a61},
     {""sv, "Greater"sv, 7, false, p181, p19, {}},
     {""sv, "Greater"sv, 9, false, p182, p19, {}},
     {""sv, "Greater"sv, 13, false, p14, p19, {}},
     {""sv, "GreaterOrEqual"sv, 12, false, p182, p19, {}},
     {""sv, "GreaterOrEqual"sv, 16, false, p14, p19, {}},
-    {""sv, "GridSample"sv, 16, false, p183, p184, a61},
-    {""sv, "GridSample"sv, 20, false, p183, p184, a62},
-    {""sv, "GridSample"sv, 22, false, p185, p186, a62},
-    {""sv, "GroupNormalization"sv, 18, true, p187, p31, a63},
-    {""sv, "GroupNormalization"sv, 21, false, p187, p31, a64},
-    {""sv, "HammingWindow"sv, 17, false, p51, p52, a16},
-    {""sv, "HannWindow"sv, 17, false, p51, p52, a16},
-    {""sv, "HardSigmoid"sv, 6, false, p28, p29, a65},
-    {""sv, "HardSigmoid"sv, 22, false, p30, p31, a65},
+    {""sv, "GridSample"sv, 16, false, p183, p184, a62},
+    {""sv, "GridSample"sv, 20, false, p183, p184, a63},
+    {""sv, "GridSample"sv, 22, false, p185, p186, a63},
+    {""sv, "GroupNormalization"sv, 18, true, p187, p31, a64},
+    {""sv, "GroupNormalization"sv, 21, false, p187, p31, a65},
+    {""sv, "HammingWindow"sv, 17, false, p51, p52, a17},
+    {""sv, "HannWindow"sv, 17, false, p51, p52, a17},
+    {""sv, "HardSigmoid"sv, 6, false, p28, p29, a66},
+    {""sv, "HardSigmoid"sv, 22, false, p30, p31, a66},
     {""sv, "HardSwish"sv, 14, false, p28, p29, {}},
     {""sv, "HardSwish"sv, 22, false, p30, p31, {}},
-    {""sv, "Hardmax"sv, 1, false, p4, p5, a43},
-    {""sv, "Hardmax"sv, 11, false, p4, p5, a43},
-    {""sv, "Hardmax"sv, 13, false, p6, p7, a66},
+    {""sv, "Hardmax"sv, 1, false, p4, p5, a44},
+    {""sv, "Hardmax"sv, 11, false, p4, p5, a44},
+    {""sv, "Hardmax"sv, 13, false, p6, p7, a67},
     {""sv, "Identity"sv, 1, false, p123, p93, {}},
     {""sv, "Identity"sv, 13, false, p124, p91, {}},
     {""sv, "Identity"sv, 14, false, p188, p189, {}},
@@ -968,63 +970,63 @@ inline constexpr Signature table[]{
     {""sv, "Identity"sv, 23, false, p196, p197, {}},
     {""sv, "Identity"sv, 24, false, p198, p199, {}},
     {""sv, "Identity"sv, 25, false, p200, p201, {}},
-    {""sv, "If"sv, 1, false, p202, p203, a67},
-    {""sv, "If"sv, 11, false, p202, p203, a67},
-    {""sv, "If"sv, 13, false, p202, p204, a67},
-    {""sv, "If"sv, 16, false, p202, p205, a67},
-    {""sv, "If"sv, 19, false, p202, p206, a67},
-    {""sv, "If"sv, 21, false, p202, p207, a67},
-    {""sv, "If"sv, 23, false, p202, p208, a67},
-    {""sv, "If"sv, 24, false, p202, p209, a67},
-    {""sv, "If"sv, 25, false, p202, p210, a67},
-    {""sv, "ImageDecoder"sv, 20, false, p211, p212, a68},
-    {"ai.onnx.ml"sv, "Imputer"sv, 1, false, p41, p42, a69},
-    {""sv, "InstanceNormalization"sv, 6, false, p213, p5, a70},
-    {""sv, "InstanceNormalization"sv, 22, false, p214, p7, a70},
-    {""sv, "IsInf"sv, 10, false, p215, p216, a71},
-    {""sv, "IsInf"sv, 20, false, p217, p216, a71},
+    {""sv, "If"sv, 1, false, p202, p203, a68},
+    {""sv, "If"sv, 11, false, p202, p203, a68},
+    {""sv, "If"sv, 13, false, p202, p204, a68},
+    {""sv, "If"sv, 16, false, p202, p205, a68},
+    {""sv, "If"sv, 19, false, p202, p206, a68},
+    {""sv, "If"sv, 21, false, p202, p207, a68},
+    {""sv, "If"sv, 23, false, p202, p208, a68},
+    {""sv, "If"sv, 24, false, p202, p209, a68},
+    {""sv, "If"sv, 25, false, p202, p210, a68},
+    {""sv, "ImageDecoder"sv, 20, false, p211, p212, a69},
+    {"ai.onnx.ml"sv, "Imputer"sv, 1, false, p41, p42, a70},
+    {""sv, "InstanceNormalization"sv, 6, false, p213, p5, a71},
+    {""sv, "InstanceNormalization"sv, 22, false, p214, p7, a71},
+    {""sv, "IsInf"sv, 10, false, p215, p216, a72},
+    {""sv, "IsInf"sv, 20, false, p217, p216, a72},
     {""sv, "IsNaN"sv, 9, false, p218, p216, {}},
     {""sv, "IsNaN"sv, 13, false, p219, p216, {}},
     {""sv, "IsNaN"sv, 20, false, p217, p216, {}},
-    {""sv, "LRN"sv, 1, false, p28, p29, a72},
-    {""sv, "LRN"sv, 13, false, p30, p31, a72},
-    {""sv, "LSTM"sv, 7, false, p220, p221, a73},
-    {""sv, "LSTM"sv, 14, false, p220, p221, a74},
-    {""sv, "LSTM"sv, 22, false, p222, p223, a74},
-    {"ai.onnx.ml"sv, "LabelEncoder"sv, 1, false, p77, p78, a75},
-    {"ai.onnx.ml"sv, "LabelEncoder"sv, 2, false, p224, p76, a76},
-    {"ai.onnx.ml"sv, "LabelEncoder"sv, 4, false, p225, p226, a77},
-    {""sv, "LayerNormalization"sv, 17, false, p227, p228, a78},
-    {""sv, "LeakyRelu"sv, 6, false, p28, p29, a79},
-    {""sv, "LeakyRelu"sv, 16, false, p30, p31, a79},
+    {""sv, "LRN"sv, 1, false, p28, p29, a73},
+    {""sv, "LRN"sv, 13, false, p30, p31, a73},
+    {""sv, "LSTM"sv, 7, false, p220, p221, a74},
+    {""sv, "LSTM"sv, 14, false, p220, p221, a75},
+    {""sv, "LSTM"sv, 22, false, p222, p223, a75},
+    {"ai.onnx.ml"sv, "LabelEncoder"sv, 1, false, p77, p78, a76},
+    {"ai.onnx.ml"sv, "LabelEncoder"sv, 2, false, p224, p76, a77},
+    {"ai.onnx.ml"sv, "LabelEncoder"sv, 4, false, p225, p226, a78},
+    {""sv, "LayerNormalization"sv, 17, false, p227, p228, a79},
+    {""sv, "LeakyRelu"sv, 6, false, p28, p29, a80},
+    {""sv, "LeakyRelu"sv, 16, false, p30, p31, a80},
     {""sv, "Less"sv, 7, false, p181, p19, {}},
     {""sv, "Less"sv, 9, false, p182, p19, {}},
     {""sv, "Less"sv, 13, false, p14, p19, {}},
     {""sv, "LessOrEqual"sv, 12, false, p182, p19, {}},
     {""sv, "LessOrEqual"sv, 16, false, p14, p19, {}},
-    {""sv, "LinearAttention"sv, 27, false, p229, p230, a80},
-    {"ai.onnx.ml"sv, "LinearClassifier"sv, 1, false, p231, p232, a81},
-    {"ai.onnx.ml"sv, "LinearRegressor"sv, 1, false, p41, p158, a82},
+    {""sv, "LinearAttention"sv, 27, false, p229, p230, a81},
+    {"ai.onnx.ml"sv, "LinearClassifier"sv, 1, false, p231, p232, a82},
+    {"ai.onnx.ml"sv, "LinearRegressor"sv, 1, false, p41, p158, a83},
     {""sv, "Log"sv, 6, false, p4, p5, {}},
     {""sv, "Log"sv, 13, false, p6, p7, {}},
-    {""sv, "LogSoftmax"sv, 1, false, p4, p5, a43},
-    {""sv, "LogSoftmax"sv, 11, false, p4, p5, a43},
-    {""sv, "LogSoftmax"sv, 13, false, p6, p7, a66},
-    {""sv, "Loop"sv, 1, false, p233, p234, a83},
-    {""sv, "Loop"sv, 11, false, p235, p234, a83},
-    {""sv, "Loop"sv, 13, false, p236, p237, a83},
-    {""sv, "Loop"sv, 16, false, p238, p239, a83},
-    {""sv, "Loop"sv, 19, false, p240, p241, a83},
-    {""sv, "Loop"sv, 21, false, p242, p243, a83},
-    {""sv, "Loop"sv, 23, false, p244, p245, a83},
-    {""sv, "Loop"sv, 24, false, p246, p247, a83},
-    {""sv, "Loop"sv, 25, false, p248, p249, a83},
-    {""sv, "LpNormalization"sv, 1, false, p4, p5, a84},
-    {""sv, "LpNormalization"sv, 22, false, p6, p7, a84},
-    {""sv, "LpPool"sv, 2, false, p28, p29, a85},
-    {""sv, "LpPool"sv, 11, false, p28, p29, a85},
-    {""sv, "LpPool"sv, 18, false, p28, p29, a86},
-    {""sv, "LpPool"sv, 22, false, p30, p31, a86},
+    {""sv, "LogSoftmax"sv, 1, false, p4, p5, a44},
+    {""sv, "LogSoftmax"sv, 11, false, p4, p5, a44},
+    {""sv, "LogSoftmax"sv, 13, false, p6, p7, a67},
+    {""sv, "Loop"sv, 1, false, p233, p234, a84},
+    {""sv, "Loop"sv, 11, false, p235, p234, a84},
+    {""sv, "Loop"sv, 13, false, p236, p237, a84},
+    {""sv, "Loop"sv, 16, false, p238, p239, a84},
+    {""sv, "Loop"sv, 19, false, p240, p241, a84},
+    {""sv, "Loop"sv, 21, false, p242, p243, a84},
+    {""sv, "Loop"sv, 23, false, p244, p245, a84},
+    {""sv, "Loop"sv, 24, false, p246, p247, a84},
+    {""sv, "Loop"sv, 25, false, p248, p249, a84},
+    {""sv, "LpNormalization"sv, 1, false, p4, p5, a85},
+    {""sv, "LpNormalization"sv, 22, false, p6, p7, a85},
+    {""sv, "LpPool"sv, 2, false, p28, p29, a86},
+    {""sv, "LpPool"sv, 11, false, p28, p29, a86},
+    {""sv, "LpPool"sv, 18, false, p28, p29, a87},
+    {""sv, "LpPool"sv, 22, false, p30, p31, a87},
     {""sv, "MatMul"sv, 1, false, p181, p29, {}},
     {""sv, "MatMul"sv, 9, false, p10, p175, {}},
     {""sv, "MatMul"sv, 13, false, p12, p178, {}},
@@ -1033,52 +1035,52 @@ inline constexpr Signature table[]{
     {""sv, "Max"sv, 8, false, p252, p253, {}},
     {""sv, "Max"sv, 12, false, p254, p255, {}},
     {""sv, "Max"sv, 13, false, p256, p257, {}},
-    {""sv, "MaxPool"sv, 1, false, p28, p29, a87},
-    {""sv, "MaxPool"sv, 8, false, p28, p258, a88},
-    {""sv, "MaxPool"sv, 10, false, p28, p258, a89},
-    {""sv, "MaxPool"sv, 11, false, p28, p258, a89},
-    {""sv, "MaxPool"sv, 12, false, p259, p260, a89},
-    {""sv, "MaxPool"sv, 22, false, p261, p262, a89},
-    {""sv, "MaxRoiPool"sv, 1, false, p263, p29, a90},
-    {""sv, "MaxRoiPool"sv, 22, false, p264, p31, a90},
-    {""sv, "MaxUnpool"sv, 9, false, p265, p266, a91},
-    {""sv, "MaxUnpool"sv, 11, false, p265, p266, a91},
-    {""sv, "MaxUnpool"sv, 22, false, p267, p119, a91},
+    {""sv, "MaxPool"sv, 1, false, p28, p29, a88},
+    {""sv, "MaxPool"sv, 8, false, p28, p258, a89},
+    {""sv, "MaxPool"sv, 10, false, p28, p258, a90},
+    {""sv, "MaxPool"sv, 11, false, p28, p258, a90},
+    {""sv, "MaxPool"sv, 12, false, p259, p260, a90},
+    {""sv, "MaxPool"sv, 22, false, p261, p262, a90},
+    {""sv, "MaxRoiPool"sv, 1, false, p263, p29, a91},
+    {""sv, "MaxRoiPool"sv, 22, false, p264, p31, a91},
+    {""sv, "MaxUnpool"sv, 9, false, p265, p266, a92},
+    {""sv, "MaxUnpool"sv, 11, false, p265, p266, a92},
+    {""sv, "MaxUnpool"sv, 22, false, p267, p119, a92},
     {""sv, "Mean"sv, 6, false, p252, p268, {}},
     {""sv, "Mean"sv, 8, false, p252, p268, {}},
     {""sv, "Mean"sv, 13, false, p269, p270, {}},
-    {""sv, "MeanVarianceNormalization"sv, 9, false, p28, p29, a25},
-    {""sv, "MeanVarianceNormalization"sv, 13, false, p30, p31, a25},
-    {""sv, "MelWeightMatrix"sv, 17, false, p271, p272, a92},
+    {""sv, "MeanVarianceNormalization"sv, 9, false, p28, p29, a26},
+    {""sv, "MeanVarianceNormalization"sv, 13, false, p30, p31, a26},
+    {""sv, "MelWeightMatrix"sv, 17, false, p271, p272, a93},
     {""sv, "Min"sv, 6, false, p252, p273, {}},
     {""sv, "Min"sv, 8, false, p252, p273, {}},
     {""sv, "Min"sv, 12, false, p254, p274, {}},
     {""sv, "Min"sv, 13, false, p256, p275, {}},
     {""sv, "Mish"sv, 18, false, p28, p29, {}},
     {""sv, "Mish"sv, 22, false, p30, p31, {}},
-    {""sv, "Mod"sv, 10, false, p182, p276, a93},
-    {""sv, "Mod"sv, 13, false, p14, p15, a93},
-    {"ai.onnx.preview.training"sv, "Momentum"sv, 1, false, p8, p9, a94},
+    {""sv, "Mod"sv, 10, false, p182, p276, a94},
+    {""sv, "Mod"sv, 13, false, p14, p15, a94},
+    {"ai.onnx.preview.training"sv, "Momentum"sv, 1, false, p8, p9, a95},
     {""sv, "Mul"sv, 7, false, p10, p11, {}},
     {""sv, "Mul"sv, 13, false, p12, p13, {}},
     {""sv, "Mul"sv, 14, false, p14, p15, {}},
-    {""sv, "Multinomial"sv, 7, false, p38, p277, a95},
-    {""sv, "Multinomial"sv, 22, false, p40, p277, a95},
+    {""sv, "Multinomial"sv, 7, false, p38, p277, a96},
+    {""sv, "Multinomial"sv, 22, false, p40, p277, a96},
     {""sv, "Neg"sv, 6, false, p278, p279, {}},
     {""sv, "Neg"sv, 13, false, p280, p281, {}},
-    {""sv, "NegativeLogLikelihoodLoss"sv, 12, false, p282, p283, a96},
-    {""sv, "NegativeLogLikelihoodLoss"sv, 13, false, p282, p283, a96},
-    {""sv, "NegativeLogLikelihoodLoss"sv, 22, false, p284, p285, a96},
-    {""sv, "NonMaxSuppression"sv, 10, false, p286, p287, a97},
-    {""sv, "NonMaxSuppression"sv, 11, false, p286, p287, a97},
+    {""sv, "NegativeLogLikelihoodLoss"sv, 12, false, p282, p283, a97},
+    {""sv, "NegativeLogLikelihoodLoss"sv, 13, false, p282, p283, a97},
+    {""sv, "NegativeLogLikelihoodLoss"sv, 22, false, p284, p285, a97},
+    {""sv, "NonMaxSuppression"sv, 10, false, p286, p287, a98},
+    {""sv, "NonMaxSuppression"sv, 11, false, p286, p287, a98},
     {""sv, "NonZero"sv, 9, false, p288, p289, {}},
     {""sv, "NonZero"sv, 13, false, p290, p289, {}},
-    {"ai.onnx.ml"sv, "Normalizer"sv, 1, false, p41, p158, a98},
+    {"ai.onnx.ml"sv, "Normalizer"sv, 1, false, p41, p158, a99},
     {""sv, "Not"sv, 1, false, p291, p292, {}},
-    {""sv, "OneHot"sv, 9, false, p293, p294, a66},
-    {""sv, "OneHot"sv, 11, false, p293, p294, a66},
-    {"ai.onnx.ml"sv, "OneHotEncoder"sv, 1, false, p295, p158, a99},
-    {""sv, "Optional"sv, 15, false, p296, p297, a100},
+    {""sv, "OneHot"sv, 9, false, p293, p294, a67},
+    {""sv, "OneHot"sv, 11, false, p293, p294, a67},
+    {"ai.onnx.ml"sv, "OneHotEncoder"sv, 1, false, p295, p158, a100},
+    {""sv, "Optional"sv, 15, false, p296, p297, a101},
     {""sv, "OptionalGetElement"sv, 15, false, p298, p299, {}},
     {""sv, "OptionalGetElement"sv, 18, false, p300, p299, {}},
     {""sv, "OptionalHasElement"sv, 15, false, p298, p301, {}},
@@ -1087,153 +1089,153 @@ inline constexpr Signature table[]{
     {""sv, "PRelu"sv, 7, false, p303, p29, {}},
     {""sv, "PRelu"sv, 9, false, p304, p175, {}},
     {""sv, "PRelu"sv, 16, false, p305, p178, {}},
-    {""sv, "Pad"sv, 2, false, p136, p5, a101},
-    {""sv, "Pad"sv, 11, false, p306, p87, a102},
-    {""sv, "Pad"sv, 13, false, p307, p91, a102},
-    {""sv, "Pad"sv, 18, false, p308, p91, a102},
-    {""sv, "Pad"sv, 19, false, p308, p91, a102},
-    {""sv, "Pad"sv, 21, false, p309, p100, a102},
-    {""sv, "Pad"sv, 23, false, p310, p101, a102},
-    {""sv, "Pad"sv, 24, false, p311, p102, a102},
-    {""sv, "Pad"sv, 25, false, p312, p103, a102},
+    {""sv, "Pad"sv, 2, false, p136, p5, a102},
+    {""sv, "Pad"sv, 11, false, p306, p87, a103},
+    {""sv, "Pad"sv, 13, false, p307, p91, a103},
+    {""sv, "Pad"sv, 18, false, p308, p91, a103},
+    {""sv, "Pad"sv, 19, false, p308, p91, a103},
+    {""sv, "Pad"sv, 21, false, p309, p100, a103},
+    {""sv, "Pad"sv, 23, false, p310, p101, a103},
+    {""sv, "Pad"sv, 24, false, p311, p102, a103},
+    {""sv, "Pad"sv, 25, false, p312, p103, a103},
     {""sv, "Pow"sv, 7, false, p313, p314, {}},
     {""sv, "Pow"sv, 12, false, p315, p316, {}},
     {""sv, "Pow"sv, 13, false, p317, p318, {}},
     {""sv, "Pow"sv, 15, false, p319, p318, {}},
-    {""sv, "QLinearConv"sv, 10, false, p320, p321, a35},
+    {""sv, "QLinearConv"sv, 10, false, p320, p321, a36},
     {""sv, "QLinearMatMul"sv, 10, false, p322, p321, {}},
     {""sv, "QLinearMatMul"sv, 21, false, p323, p324, {}},
     {""sv, "QuantizeLinear"sv, 10, false, p325, p326, {}},
-    {""sv, "QuantizeLinear"sv, 13, false, p325, p326, a43},
-    {""sv, "QuantizeLinear"sv, 19, false, p327, p328, a103},
-    {""sv, "QuantizeLinear"sv, 21, false, p329, p330, a104},
-    {""sv, "QuantizeLinear"sv, 23, false, p331, p332, a105},
-    {""sv, "QuantizeLinear"sv, 24, false, p333, p332, a105},
-    {""sv, "QuantizeLinear"sv, 25, false, p334, p335, a105},
-    {""sv, "RMSNormalization"sv, 23, false, p336, p337, a78},
-    {""sv, "RNN"sv, 7, false, p165, p166, a106},
-    {""sv, "RNN"sv, 14, false, p165, p166, a107},
-    {""sv, "RNN"sv, 22, false, p167, p168, a107},
-    {""sv, "RandomNormal"sv, 1, false, {}, p5, a108},
-    {""sv, "RandomNormal"sv, 22, false, {}, p7, a108},
-    {""sv, "RandomNormalLike"sv, 1, false, p338, p339, a109},
-    {""sv, "RandomNormalLike"sv, 22, false, p340, p341, a109},
-    {""sv, "RandomUniform"sv, 1, false, {}, p5, a110},
-    {""sv, "RandomUniform"sv, 22, false, {}, p7, a110},
-    {""sv, "RandomUniformLike"sv, 1, false, p338, p339, a111},
-    {""sv, "RandomUniformLike"sv, 22, false, p340, p341, a111},
+    {""sv, "QuantizeLinear"sv, 13, false, p325, p326, a44},
+    {""sv, "QuantizeLinear"sv, 19, false, p327, p328, a104},
+    {""sv, "QuantizeLinear"sv, 21, false, p329, p330, a105},
+    {""sv, "QuantizeLinear"sv, 23, false, p331, p332, a106},
+    {""sv, "QuantizeLinear"sv, 24, false, p333, p332, a106},
+    {""sv, "QuantizeLinear"sv, 25, false, p334, p335, a106},
+    {""sv, "RMSNormalization"sv, 23, false, p336, p337, a79},
+    {""sv, "RNN"sv, 7, false, p165, p166, a107},
+    {""sv, "RNN"sv, 14, false, p165, p166, a108},
+    {""sv, "RNN"sv, 22, false, p167, p168, a108},
+    {""sv, "RandomNormal"sv, 1, false, {}, p5, a109},
+    {""sv, "RandomNormal"sv, 22, false, {}, p7, a109},
+    {""sv, "RandomNormalLike"sv, 1, false, p338, p339, a110},
+    {""sv, "RandomNormalLike"sv, 22, false, p340, p341, a110},
+    {""sv, "RandomUniform"sv, 1, false, {}, p5, a111},
+    {""sv, "RandomUniform"sv, 22, false, {}, p7, a111},
+    {""sv, "RandomUniformLike"sv, 1, false, p338, p339, a112},
+    {""sv, "RandomUniformLike"sv, 22, false, p340, p341, a112},
     {""sv, "Range"sv, 11, false, p342, p343, {}},
-    {""sv, "Range"sv, 27, false, p344, p345, a112},
+    {""sv, "Range"sv, 27, false, p344, p345, a113},
     {""sv, "Reciprocal"sv, 6, false, p28, p29, {}},
     {""sv, "Reciprocal"sv, 13, false, p30, p31, {}},
-    {""sv, "ReduceL1"sv, 1, false, p346, p347, a113},
-    {""sv, "ReduceL1"sv, 11, false, p346, p347, a113},
-    {""sv, "ReduceL1"sv, 13, false, p348, p349, a113},
-    {""sv, "ReduceL1"sv, 18, false, p350, p349, a114},
-    {""sv, "ReduceL2"sv, 1, false, p346, p347, a113},
-    {""sv, "ReduceL2"sv, 11, false, p346, p347, a113},
-    {""sv, "ReduceL2"sv, 13, false, p348, p349, a113},
-    {""sv, "ReduceL2"sv, 18, false, p350, p349, a114},
-    {""sv, "ReduceLogSum"sv, 1, false, p346, p347, a113},
-    {""sv, "ReduceLogSum"sv, 11, false, p346, p347, a113},
-    {""sv, "ReduceLogSum"sv, 13, false, p348, p349, a113},
-    {""sv, "ReduceLogSum"sv, 18, false, p350, p349, a114},
-    {""sv, "ReduceLogSumExp"sv, 1, false, p346, p347, a113},
-    {""sv, "ReduceLogSumExp"sv, 11, false, p346, p347, a113},
-    {""sv, "ReduceLogSumExp"sv, 13, false, p348, p349, a113},
-    {""sv, "ReduceLogSumExp"sv, 18, false, p350, p349, a114},
-    {""sv, "ReduceMax"sv, 1, false, p346, p347, a113},
-    {""sv, "ReduceMax"sv, 11, false, p346, p347, a113},
-    {""sv, "ReduceMax"sv, 12, false, p351, p352, a113},
-    {""sv, "ReduceMax"sv, 13, false, p353, p354, a113},
-    {""sv, "ReduceMax"sv, 18, false, p355, p354, a114},
-    {""sv, "ReduceMax"sv, 20, false, p356, p357, a114},
-    {""sv, "ReduceMean"sv, 1, false, p346, p347, a113},
-    {""sv, "ReduceMean"sv, 11, false, p346, p347, a113},
-    {""sv, "ReduceMean"sv, 13, false, p348, p349, a113},
-    {""sv, "ReduceMean"sv, 18, false, p350, p349, a114},
-    {""sv, "ReduceMin"sv, 1, false, p346, p347, a113},
-    {""sv, "ReduceMin"sv, 11, false, p346, p347, a113},
-    {""sv, "ReduceMin"sv, 12, false, p351, p352, a113},
-    {""sv, "ReduceMin"sv, 13, false, p353, p354, a113},
-    {""sv, "ReduceMin"sv, 18, false, p355, p354, a114},
-    {""sv, "ReduceMin"sv, 20, false, p356, p357, a114},
-    {""sv, "ReduceProd"sv, 1, false, p346, p347, a113},
-    {""sv, "ReduceProd"sv, 11, false, p346, p347, a113},
-    {""sv, "ReduceProd"sv, 13, false, p348, p349, a113},
-    {""sv, "ReduceProd"sv, 18, false, p350, p349, a114},
-    {""sv, "ReduceSum"sv, 1, false, p346, p347, a113},
-    {""sv, "ReduceSum"sv, 11, false, p346, p347, a113},
-    {""sv, "ReduceSum"sv, 13, false, p350, p349, a114},
-    {""sv, "ReduceSumSquare"sv, 1, false, p346, p347, a113},
-    {""sv, "ReduceSumSquare"sv, 11, false, p346, p347, a113},
-    {""sv, "ReduceSumSquare"sv, 13, false, p348, p349, a113},
-    {""sv, "ReduceSumSquare"sv, 18, false, p350, p349, a114},
-    {""sv, "RegexFullMatch"sv, 20, false, p358, p216, a115},
+    {""sv, "ReduceL1"sv, 1, false, p346, p347, a114},
+    {""sv, "ReduceL1"sv, 11, false, p346, p347, a114},
+    {""sv, "ReduceL1"sv, 13, false, p348, p349, a114},
+    {""sv, "ReduceL1"sv, 18, false, p350, p349, a115},
+    {""sv, "ReduceL2"sv, 1, false, p346, p347, a114},
+    {""sv, "ReduceL2"sv, 11, false, p346, p347, a114},
+    {""sv, "ReduceL2"sv, 13, false, p348, p349, a114},
+    {""sv, "ReduceL2"sv, 18, false, p350, p349, a115},
+    {""sv, "ReduceLogSum"sv, 1, false, p346, p347, a114},
+    {""sv, "ReduceLogSum"sv, 11, false, p346, p347, a114},
+    {""sv, "ReduceLogSum"sv, 13, false, p348, p349, a114},
+    {""sv, "ReduceLogSum"sv, 18, false, p350, p349, a115},
+    {""sv, "ReduceLogSumExp"sv, 1, false, p346, p347, a114},
+    {""sv, "ReduceLogSumExp"sv, 11, false, p346, p347, a114},
+    {""sv, "ReduceLogSumExp"sv, 13, false, p348, p349, a114},
+    {""sv, "ReduceLogSumExp"sv, 18, false, p350, p349, a115},
+    {""sv, "ReduceMax"sv, 1, false, p346, p347, a114},
+    {""sv, "ReduceMax"sv, 11, false, p346, p347, a114},
+    {""sv, "ReduceMax"sv, 12, false, p351, p352, a114},
+    {""sv, "ReduceMax"sv, 13, false, p353, p354, a114},
+    {""sv, "ReduceMax"sv, 18, false, p355, p354, a115},
+    {""sv, "ReduceMax"sv, 20, false, p356, p357, a115},
+    {""sv, "ReduceMean"sv, 1, false, p346, p347, a114},
+    {""sv, "ReduceMean"sv, 11, false, p346, p347, a114},
+    {""sv, "ReduceMean"sv, 13, false, p348, p349, a114},
+    {""sv, "ReduceMean"sv, 18, false, p350, p349, a115},
+    {""sv, "ReduceMin"sv, 1, false, p346, p347, a114},
+    {""sv, "ReduceMin"sv, 11, false, p346, p347, a114},
+    {""sv, "ReduceMin"sv, 12, false, p351, p352, a114},
+    {""sv, "ReduceMin"sv, 13, false, p353, p354, a114},
+    {""sv, "ReduceMin"sv, 18, false, p355, p354, a115},
+    {""sv, "ReduceMin"sv, 20, false, p356, p357, a115},
+    {""sv, "ReduceProd"sv, 1, false, p346, p347, a114},
+    {""sv, "ReduceProd"sv, 11, false, p346, p347, a114},
+    {""sv, "ReduceProd"sv, 13, false, p348, p349, a114},
+    {""sv, "ReduceProd"sv, 18, false, p350, p349, a115},
+    {""sv, "ReduceSum"sv, 1, false, p346, p347, a114},
+    {""sv, "ReduceSum"sv, 11, false, p346, p347, a114},
+    {""sv, "ReduceSum"sv, 13, false, p350, p349, a115},
+    {""sv, "ReduceSumSquare"sv, 1, false, p346, p347, a114},
+    {""sv, "ReduceSumSquare"sv, 11, false, p346, p347, a114},
+    {""sv, "ReduceSumSquare"sv, 13, false, p348, p349, a114},
+    {""sv, "ReduceSumSquare"sv, 18, false, p350, p349, a115},
+    {""sv, "RegexFullMatch"sv, 20, false, p358, p216, a116},
     {""sv, "Relu"sv, 6, false, p28, p29, {}},
     {""sv, "Relu"sv, 13, false, p30, p31, {}},
     {""sv, "Relu"sv, 14, false, p280, p281, {}},
     {""sv, "Reshape"sv, 5, false, p359, p360, {}},
     {""sv, "Reshape"sv, 13, false, p361, p362, {}},
-    {""sv, "Reshape"sv, 14, false, p361, p362, a116},
-    {""sv, "Reshape"sv, 19, false, p363, p364, a116},
-    {""sv, "Reshape"sv, 21, false, p365, p366, a116},
-    {""sv, "Reshape"sv, 23, false, p367, p368, a116},
-    {""sv, "Reshape"sv, 24, false, p369, p370, a116},
-    {""sv, "Reshape"sv, 25, false, p371, p372, a116},
-    {""sv, "Resize"sv, 10, false, p373, p374, a117},
-    {""sv, "Resize"sv, 11, false, p375, p184, a118},
-    {""sv, "Resize"sv, 13, false, p376, p186, a118},
-    {""sv, "Resize"sv, 18, false, p376, p186, a119},
-    {""sv, "Resize"sv, 19, false, p376, p186, a119},
-    {""sv, "ReverseSequence"sv, 10, false, p377, p374, a120},
-    {""sv, "RoiAlign"sv, 10, false, p378, p379, a121},
-    {""sv, "RoiAlign"sv, 16, false, p378, p379, a122},
-    {""sv, "RoiAlign"sv, 22, false, p380, p164, a122},
-    {""sv, "RotaryEmbedding"sv, 23, false, p381, p382, a123},
+    {""sv, "Reshape"sv, 14, false, p361, p362, a117},
+    {""sv, "Reshape"sv, 19, false, p363, p364, a117},
+    {""sv, "Reshape"sv, 21, false, p365, p366, a117},
+    {""sv, "Reshape"sv, 23, false, p367, p368, a117},
+    {""sv, "Reshape"sv, 24, false, p369, p370, a117},
+    {""sv, "Reshape"sv, 25, false, p371, p372, a117},
+    {""sv, "Resize"sv, 10, false, p373, p374, a118},
+    {""sv, "Resize"sv, 11, false, p375, p184, a119},
+    {""sv, "Resize"sv, 13, false, p376, p186, a119},
+    {""sv, "Resize"sv, 18, false, p376, p186, a120},
+    {""sv, "Resize"sv, 19, false, p376, p186, a120},
+    {""sv, "ReverseSequence"sv, 10, false, p377, p374, a121},
+    {""sv, "RoiAlign"sv, 10, false, p378, p379, a122},
+    {""sv, "RoiAlign"sv, 16, false, p378, p379, a123},
+    {""sv, "RoiAlign"sv, 22, false, p380, p164, a123},
+    {""sv, "RotaryEmbedding"sv, 23, false, p381, p382, a124},
     {""sv, "Round"sv, 11, false, p28, p29, {}},
     {""sv, "Round"sv, 22, false, p30, p31, {}},
-    {""sv, "STFT"sv, 17, false, p383, p119, a124},
-    {"ai.onnx.ml"sv, "SVMClassifier"sv, 1, false, p231, p232, a125},
-    {"ai.onnx.ml"sv, "SVMRegressor"sv, 1, false, p41, p158, a126},
-    {"ai.onnx.ml"sv, "Scaler"sv, 1, false, p41, p158, a127},
-    {""sv, "Scan"sv, 8, false, p384, p385, a128},
-    {""sv, "Scan"sv, 9, false, p386, p385, a129},
-    {""sv, "Scan"sv, 11, false, p386, p385, a129},
-    {""sv, "Scan"sv, 16, false, p387, p388, a129},
-    {""sv, "Scan"sv, 19, false, p389, p390, a129},
-    {""sv, "Scan"sv, 21, false, p391, p392, a129},
-    {""sv, "Scan"sv, 23, false, p393, p394, a129},
-    {""sv, "Scan"sv, 24, false, p395, p396, a129},
-    {""sv, "Scan"sv, 25, false, p397, p398, a129},
-    {""sv, "Scatter"sv, 9, false, p399, p93, a55},
-    {""sv, "Scatter"sv, 11, true, p399, p93, a55},
-    {""sv, "ScatterElements"sv, 11, false, p399, p93, a55},
-    {""sv, "ScatterElements"sv, 13, false, p400, p91, a55},
-    {""sv, "ScatterElements"sv, 16, false, p400, p91, a130},
-    {""sv, "ScatterElements"sv, 18, false, p400, p91, a130},
+    {""sv, "STFT"sv, 17, false, p383, p119, a125},
+    {"ai.onnx.ml"sv, "SVMClassifier"sv, 1, false, p231, p232, a126},
+    {"ai.onnx.ml"sv, "SVMRegressor"sv, 1, false, p41, p158, a127},
+    {"ai.onnx.ml"sv, "Scaler"sv, 1, false, p41, p158, a128},
+    {""sv, "Scan"sv, 8, false, p384, p385, a129},
+    {""sv, "Scan"sv, 9, false, p386, p385, a130},
+    {""sv, "Scan"sv, 11, false, p386, p385, a130},
+    {""sv, "Scan"sv, 16, false, p387, p388, a130},
+    {""sv, "Scan"sv, 19, false, p389, p390, a130},
+    {""sv, "Scan"sv, 21, false, p391, p392, a130},
+    {""sv, "Scan"sv, 23, false, p393, p394, a130},
+    {""sv, "Scan"sv, 24, false, p395, p396, a130},
+    {""sv, "Scan"sv, 25, false, p397, p398, a130},
+    {""sv, "Scatter"sv, 9, false, p399, p93, a56},
+    {""sv, "Scatter"sv, 11, true, p399, p93, a56},
+    {""sv, "ScatterElements"sv, 11, false, p399, p93, a56},
+    {""sv, "ScatterElements"sv, 13, false, p400, p91, a56},
+    {""sv, "ScatterElements"sv, 16, false, p400, p91, a131},
+    {""sv, "ScatterElements"sv, 18, false, p400, p91, a131},
     {""sv, "ScatterND"sv, 11, false, p401, p93, {}},
     {""sv, "ScatterND"sv, 13, false, p402, p91, {}},
-    {""sv, "ScatterND"sv, 16, false, p402, p91, a131},
-    {""sv, "ScatterND"sv, 18, false, p402, p91, a131},
-    {""sv, "Selu"sv, 6, false, p28, p29, a132},
-    {""sv, "Selu"sv, 22, false, p30, p31, a132},
+    {""sv, "ScatterND"sv, 16, false, p402, p91, a132},
+    {""sv, "ScatterND"sv, 18, false, p402, p91, a132},
+    {""sv, "Selu"sv, 6, false, p28, p29, a133},
+    {""sv, "Selu"sv, 22, false, p30, p31, a133},
     {""sv, "SequenceAt"sv, 11, false, p403, p404, {}},
     {""sv, "SequenceConstruct"sv, 11, false, p94, p405, {}},
-    {""sv, "SequenceEmpty"sv, 11, false, {}, p406, a133},
+    {""sv, "SequenceEmpty"sv, 11, false, {}, p406, a134},
     {""sv, "SequenceErase"sv, 11, false, p407, p405, {}},
     {""sv, "SequenceInsert"sv, 11, false, p408, p405, {}},
     {""sv, "SequenceLength"sv, 11, false, p98, p409, {}},
-    {""sv, "SequenceMap"sv, 17, false, p410, p411, a83},
+    {""sv, "SequenceMap"sv, 17, false, p410, p411, a84},
     {""sv, "Shape"sv, 1, false, p412, p413, {}},
     {""sv, "Shape"sv, 13, false, p414, p413, {}},
-    {""sv, "Shape"sv, 15, false, p414, p413, a134},
-    {""sv, "Shape"sv, 19, false, p415, p413, a134},
-    {""sv, "Shape"sv, 21, false, p416, p413, a134},
-    {""sv, "Shape"sv, 23, false, p417, p413, a134},
-    {""sv, "Shape"sv, 24, false, p418, p413, a134},
-    {""sv, "Shape"sv, 25, false, p419, p413, a134},
-    {""sv, "Shrink"sv, 9, false, p153, p87, a135},
+    {""sv, "Shape"sv, 15, false, p414, p413, a135},
+    {""sv, "Shape"sv, 19, false, p415, p413, a135},
+    {""sv, "Shape"sv, 21, false, p416, p413, a135},
+    {""sv, "Shape"sv, 23, false, p417, p413, a135},
+    {""sv, "Shape"sv, 24, false, p418, p413, a135},
+    {""sv, "Shape"sv, 25, false, p419, p413, a135},
+    {""sv, "Shrink"sv, 9, false, p153, p87, a136},
     {""sv, "Sigmoid"sv, 6, false, p28, p29, {}},
     {""sv, "Sigmoid"sv, 13, false, p30, p31, {}},
     {""sv, "Sign"sv, 9, false, p153, p87, {}},
@@ -1249,89 +1251,89 @@ inline constexpr Signature table[]{
     {""sv, "Size"sv, 23, false, p417, p421, {}},
     {""sv, "Size"sv, 24, false, p418, p421, {}},
     {""sv, "Size"sv, 25, false, p419, p421, {}},
-    {""sv, "Slice"sv, 1, false, p412, p93, a136},
+    {""sv, "Slice"sv, 1, false, p412, p93, a137},
     {""sv, "Slice"sv, 10, false, p422, p93, {}},
     {""sv, "Slice"sv, 11, false, p422, p93, {}},
     {""sv, "Slice"sv, 13, false, p423, p91, {}},
-    {""sv, "Softmax"sv, 1, false, p4, p5, a43},
-    {""sv, "Softmax"sv, 11, false, p4, p5, a43},
-    {""sv, "Softmax"sv, 13, false, p6, p7, a66},
-    {""sv, "SoftmaxCrossEntropyLoss"sv, 12, false, p424, p425, a96},
-    {""sv, "SoftmaxCrossEntropyLoss"sv, 13, false, p426, p427, a96},
+    {""sv, "Softmax"sv, 1, false, p4, p5, a44},
+    {""sv, "Softmax"sv, 11, false, p4, p5, a44},
+    {""sv, "Softmax"sv, 13, false, p6, p7, a67},
+    {""sv, "SoftmaxCrossEntropyLoss"sv, 12, false, p424, p425, a97},
+    {""sv, "SoftmaxCrossEntropyLoss"sv, 13, false, p426, p427, a97},
     {""sv, "Softplus"sv, 1, false, p28, p29, {}},
     {""sv, "Softplus"sv, 22, false, p30, p31, {}},
     {""sv, "Softsign"sv, 1, false, p4, p5, {}},
     {""sv, "Softsign"sv, 22, false, p6, p7, {}},
-    {""sv, "SpaceToDepth"sv, 1, false, p123, p93, a41},
-    {""sv, "SpaceToDepth"sv, 13, false, p124, p91, a41},
-    {""sv, "Split"sv, 2, false, p123, p428, a137},
-    {""sv, "Split"sv, 11, false, p123, p428, a137},
-    {""sv, "Split"sv, 13, false, p429, p430, a55},
-    {""sv, "Split"sv, 18, false, p429, p430, a138},
+    {""sv, "SpaceToDepth"sv, 1, false, p123, p93, a42},
+    {""sv, "SpaceToDepth"sv, 13, false, p124, p91, a42},
+    {""sv, "Split"sv, 2, false, p123, p428, a138},
+    {""sv, "Split"sv, 11, false, p123, p428, a138},
+    {""sv, "Split"sv, 13, false, p429, p430, a56},
+    {""sv, "Split"sv, 18, false, p429, p430, a139},
     {""sv, "SplitToSequence"sv, 11, false, p431, p405, a3},
     {""sv, "SplitToSequence"sv, 24, false, p432, p433, a3},
     {""sv, "Sqrt"sv, 6, false, p28, p29, {}},
     {""sv, "Sqrt"sv, 13, false, p30, p31, {}},
-    {""sv, "Squeeze"sv, 1, false, p412, p434, a25},
-    {""sv, "Squeeze"sv, 11, false, p412, p434, a25},
+    {""sv, "Squeeze"sv, 1, false, p412, p434, a26},
+    {""sv, "Squeeze"sv, 11, false, p412, p434, a26},
     {""sv, "Squeeze"sv, 13, false, p435, p436, {}},
     {""sv, "Squeeze"sv, 21, false, p437, p438, {}},
     {""sv, "Squeeze"sv, 23, false, p439, p440, {}},
     {""sv, "Squeeze"sv, 24, false, p441, p442, {}},
     {""sv, "Squeeze"sv, 25, false, p443, p444, {}},
     {""sv, "StringConcat"sv, 20, false, p445, p446, {}},
-    {""sv, "StringNormalizer"sv, 10, false, p447, p448, a139},
-    {""sv, "StringSplit"sv, 20, false, p358, p449, a140},
+    {""sv, "StringNormalizer"sv, 10, false, p447, p448, a140},
+    {""sv, "StringSplit"sv, 20, false, p358, p449, a141},
     {""sv, "Sub"sv, 7, false, p10, p11, {}},
     {""sv, "Sub"sv, 13, false, p12, p13, {}},
     {""sv, "Sub"sv, 14, false, p14, p15, {}},
     {""sv, "Sum"sv, 6, false, p252, p450, {}},
     {""sv, "Sum"sv, 8, false, p252, p450, {}},
     {""sv, "Sum"sv, 13, false, p269, p451, {}},
-    {""sv, "Swish"sv, 24, false, p30, p31, a24},
+    {""sv, "Swish"sv, 24, false, p30, p31, a25},
     {""sv, "Tan"sv, 7, false, p4, p5, {}},
     {""sv, "Tan"sv, 22, false, p6, p7, {}},
     {""sv, "Tanh"sv, 6, false, p4, p5, {}},
     {""sv, "Tanh"sv, 13, false, p6, p7, {}},
-    {""sv, "TensorScatter"sv, 24, false, p452, p453, a141},
-    {""sv, "TfIdfVectorizer"sv, 9, false, p454, p455, a142},
-    {""sv, "ThresholdedRelu"sv, 10, false, p28, p29, a24},
-    {""sv, "ThresholdedRelu"sv, 22, false, p30, p31, a24},
+    {""sv, "TensorScatter"sv, 24, false, p452, p453, a142},
+    {""sv, "TfIdfVectorizer"sv, 9, false, p454, p455, a143},
+    {""sv, "ThresholdedRelu"sv, 10, false, p28, p29, a25},
+    {""sv, "ThresholdedRelu"sv, 22, false, p30, p31, a25},
     {""sv, "Tile"sv, 6, false, p456, p93, {}},
     {""sv, "Tile"sv, 13, false, p457, p91, {}},
-    {""sv, "TopK"sv, 1, false, p28, p458, a143},
-    {""sv, "TopK"sv, 10, false, p459, p458, a66},
-    {""sv, "TopK"sv, 11, false, p460, p461, a144},
-    {""sv, "TopK"sv, 24, false, p462, p463, a144},
-    {""sv, "Transpose"sv, 1, false, p412, p464, a145},
-    {""sv, "Transpose"sv, 13, false, p414, p465, a145},
-    {""sv, "Transpose"sv, 21, false, p416, p466, a145},
-    {""sv, "Transpose"sv, 23, false, p417, p467, a145},
-    {""sv, "Transpose"sv, 24, false, p418, p468, a145},
-    {""sv, "Transpose"sv, 25, false, p419, p469, a145},
-    {"ai.onnx.ml"sv, "TreeEnsemble"sv, 5, false, p28, p29, a146},
-    {"ai.onnx.ml"sv, "TreeEnsembleClassifier"sv, 1, false, p231, p232, a147},
-    {"ai.onnx.ml"sv, "TreeEnsembleClassifier"sv, 3, false, p231, p232, a148},
-    {"ai.onnx.ml"sv, "TreeEnsembleClassifier"sv, 5, true, p231, p232, a148},
-    {"ai.onnx.ml"sv, "TreeEnsembleRegressor"sv, 1, false, p41, p158, a149},
-    {"ai.onnx.ml"sv, "TreeEnsembleRegressor"sv, 3, false, p41, p158, a150},
-    {"ai.onnx.ml"sv, "TreeEnsembleRegressor"sv, 5, true, p41, p158, a150},
-    {""sv, "Trilu"sv, 14, false, p470, p91, a151},
-    {""sv, "Unique"sv, 11, false, p288, p471, a152},
-    {""sv, "Unsqueeze"sv, 1, false, p412, p472, a153},
-    {""sv, "Unsqueeze"sv, 11, false, p412, p472, a153},
+    {""sv, "TopK"sv, 1, false, p28, p458, a144},
+    {""sv, "TopK"sv, 10, false, p459, p458, a67},
+    {""sv, "TopK"sv, 11, false, p460, p461, a145},
+    {""sv, "TopK"sv, 24, false, p462, p463, a145},
+    {""sv, "Transpose"sv, 1, false, p412, p464, a146},
+    {""sv, "Transpose"sv, 13, false, p414, p465, a146},
+    {""sv, "Transpose"sv, 21, false, p416, p466, a146},
+    {""sv, "Transpose"sv, 23, false, p417, p467, a146},
+    {""sv, "Transpose"sv, 24, false, p418, p468, a146},
+    {""sv, "Transpose"sv, 25, false, p419, p469, a146},
+    {"ai.onnx.ml"sv, "TreeEnsemble"sv, 5, false, p28, p29, a147},
+    {"ai.onnx.ml"sv, "TreeEnsembleClassifier"sv, 1, false, p231, p232, a148},
+    {"ai.onnx.ml"sv, "TreeEnsembleClassifier"sv, 3, false, p231, p232, a149},
+    {"ai.onnx.ml"sv, "TreeEnsembleClassifier"sv, 5, true, p231, p232, a149},
+    {"ai.onnx.ml"sv, "TreeEnsembleRegressor"sv, 1, false, p41, p158, a150},
+    {"ai.onnx.ml"sv, "TreeEnsembleRegressor"sv, 3, false, p41, p158, a151},
+    {"ai.onnx.ml"sv, "TreeEnsembleRegressor"sv, 5, true, p41, p158, a151},
+    {""sv, "Trilu"sv, 14, false, p470, p91, a152},
+    {""sv, "Unique"sv, 11, false, p288, p471, a153},
+    {""sv, "Unsqueeze"sv, 1, false, p412, p472, a154},
+    {""sv, "Unsqueeze"sv, 11, false, p412, p472, a154},
     {""sv, "Unsqueeze"sv, 13, false, p473, p474, {}},
     {""sv, "Unsqueeze"sv, 21, false, p475, p476, {}},
     {""sv, "Unsqueeze"sv, 23, false, p477, p478, {}},
     {""sv, "Unsqueeze"sv, 24, false, p479, p480, {}},
     {""sv, "Unsqueeze"sv, 25, false, p481, p482, {}},
-    {""sv, "Upsample"sv, 7, false, p288, p374, a154},
-    {""sv, "Upsample"sv, 9, false, p373, p374, a117},
-    {""sv, "Upsample"sv, 10, true, p373, p374, a117},
+    {""sv, "Upsample"sv, 7, false, p288, p374, a155},
+    {""sv, "Upsample"sv, 9, false, p373, p374, a118},
+    {""sv, "Upsample"sv, 10, true, p373, p374, a118},
     {""sv, "Where"sv, 9, false, p483, p93, {}},
     {""sv, "Where"sv, 16, false, p484, p91, {}},
     {""sv, "Xor"sv, 7, false, p18, p19, {}},
-    {"ai.onnx.ml"sv, "ZipMap"sv, 1, false, p485, p486, a155},
+    {"ai.onnx.ml"sv, "ZipMap"sv, 1, false, p485, p486, a156},
 };
 
 }  // namespace onnxdet::inline v1::detail::signatures
