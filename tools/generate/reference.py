@@ -180,7 +180,8 @@ def operator_facts() -> dict[str, str]:
         facts[f"op::{schema.name}"] = (
             f"{opsets}[Definition](https://github.com/onnx/onnx/blob/main/docs/{page}.md#{name})"
         )
-    for schema, _ in onnxruntime_operators.own_schemas():
+    recorded = onnxruntime_operators.decode(onnxruntime_operators.RECORD.read_text())
+    for schema, *_ in recorded[onnxruntime_operators.TYPED_AS_OF].values():
         link = (
             f"https://github.com/microsoft/onnxruntime/blob/main/docs/ContribOperators.md#{schema.domain}.{schema.name}"
         )
