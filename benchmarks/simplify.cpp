@@ -1,6 +1,6 @@
-// simplify IN ROUNDS: simplifies a model file from bytes to bytes, and prints the median CPU seconds and the nodes
-// left. simplify --large FOLDER: simplifies and saves 3 GiB of weights there, and prints the extra MiB that each step
-// took.
+// simplify IN ROUNDS: simplifies and fuses a model file from bytes to bytes, and prints the median CPU seconds and the
+// nodes left. simplify --large FOLDER: simplifies and saves 3 GiB of weights there, and prints the extra MiB that each
+// step took.
 #include <algorithm>
 #include <cstdint>
 #include <ctime>
@@ -8,8 +8,8 @@
 #include <fstream>
 #include <iostream>
 #include <iterator>
+#include <onnxdet/fuse.hpp>
 #include <onnxdet/proto.hpp>
-#include <onnxdet/simplify.hpp>
 #include <string>
 #include <vector>
 
@@ -26,7 +26,7 @@ void measure_time(const char* path, int rounds) {
   std::string result;
   for (int round = 0; round < rounds; ++round) {
     const std::clock_t start = std::clock();
-    result = simplify(deserialize(bytes)).model.serialize();
+    result = simplify(deserialize(bytes), {.fuse = fusions()}).model.serialize();
     ticks.push_back(std::clock() - start);
   }
   std::ranges::sort(ticks);

@@ -12,6 +12,7 @@ from support import run
 class Simplified(NamedTuple):
     model: onnx.ModelProto
     rewrites: dict
+    notes: list
 
 
 def simplify_all(bin_dir, folder, models, options=None) -> list[Simplified]:
@@ -25,7 +26,10 @@ def simplify_all(bin_dir, folder, models, options=None) -> list[Simplified]:
     reports = json.loads(run(bin_dir / "oracle_simplify", input=json.dumps(jobs)).stdout)
     for job, report in zip(jobs, reports, strict=True):
         assert report.get("settled"), (job, report)
-    return [Simplified(onnx.load(job["out"]), report["rewrites"]) for job, report in zip(jobs, reports, strict=True)]
+    return [
+        Simplified(onnx.load(job["out"]), report["rewrites"], report["notes"])
+        for job, report in zip(jobs, reports, strict=True)
+    ]
 
 
 def operators(graph) -> list[str]:

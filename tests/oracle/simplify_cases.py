@@ -55,6 +55,35 @@ CASES = {
     "a default attribute": Case(
         "duplicates", ROWS, "a = Softmax(x) b = Softmax<axis = -1>(x) y = Add(a, b)", "Softmax Add"
     ),
+    "a default float": Case("duplicates", ROWS, "a = Elu(x) b = Elu<alpha = 1.0>(x) y = Add(a, b)", "Elu Add"),
+    "a value that only gives its shape": Case(
+        "sizes", ROWS, "a = Sin(x) b = Cos(a) s = Shape(b) y = ConstantOfShape(s)", "Shape ConstantOfShape"
+    ),
+    "keys that are transposed without their heads": Case(
+        "transposes",
+        "(float[N,2,3,4] x) => (float[?,?,?,?] y)",
+        f"{ints(m=[-1, 3, 4], s=[-1, 2, 4, 3])} a = Reshape(x, m) b = Transpose<perm = [0,2,1]>(a) y = Reshape(b, s)",
+        "Transpose",
+    ),
+    "an axis that is split after a Transpose": Case(
+        "transposes",
+        "(float[N,24] x) => (float[?,?,?,?] y)",
+        f"{ints(m=[0, 6, 4], s=[0, 4, 2, 3])} a = Reshape(x, m) b = Transpose<perm = [0,2,1]>(a) y = Reshape(b, s)",
+        "Reshape Transpose",
+    ),
+    "members of a split sequence": Case(
+        "slices",
+        ROWS,
+        f"{ints(n=[1, 3], first=0, last=-1)} s = SplitToSequence<axis = 1>(x, n) a = SequenceAt(s, first)"
+        " b = SequenceAt(s, last) y = Add(a, b)",
+        "Split Add",
+    ),
+    "a member without its axis": Case(
+        "slices",
+        CUBE.replace("?,?,?", "?,?"),
+        f"{ints(last=-1)} s = SplitToSequence<axis = 1, keepdims = 0>(x) y = SequenceAt(s, last)",
+        "Gather",
+    ),
     "other attributes": Case(None, ROWS, "a = Elu(x) b = Elu<alpha = 2.0>(x) y = Add(a, b)", "Elu Elu Add"),
     "several outputs": Case(
         "duplicates",
@@ -138,7 +167,7 @@ CASES = {
         "(float[N,M] x) => (int64[2] y)",
         f"{ints(i=1, k=[0], c=[3], two=2)} s = Shape(x) m = Gather(s, i) d = Mul(m, two) u = Unsqueeze(d, k)"
         " y = Concat<axis = 0>(u, c)",
-        "Shape Mul Concat",
+        "Shape Gather Mul Concat",
     ),
     "one symbol for two sizes": Case(
         None, "(float[N] x, float[N] z) => (int64[1] y)", "s = Shape(x) t = Shape(z) y = Sub(s, t)", "Shape Shape Sub"

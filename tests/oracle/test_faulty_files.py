@@ -77,7 +77,7 @@ def test_canonicalize_keeps_a_fault_that_the_fingerprint_covers(onnxdet, note):
 
 def test_only_constants_may_share_a_node_name_in_a_file_that_passes(onnxdet):
     model = parse("[n] t = Relu (x)  [n] u = Neg (t)  [n] y = Abs (u)")
-    assert "error: node 'n' (Neg): another node has this name" in onnxdet(["check"], model, status=1)[1]
+    assert "error: node 'n' (Neg) and 1 more: another node has this name" in onnxdet(["check"], model, status=1)[1]
     result, said = onnxdet(["infer"], model)
     assert "and made 1 more such repair" in said
     assert [node.name for node in result.graph.node] == ["n", "n_0", "n_1"]

@@ -7,6 +7,7 @@ import llama_reference
 import numpy as np
 import onnx
 import pytest
+from fusion_cases import CASES as FUSION_CASES
 from messy_graphs import MessyGraph
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
@@ -78,7 +79,7 @@ def test_case(cases, name):
 def test_every_rewrite_has_a_case_and_a_row_in_the_manual(bin_dir):
     usage = " ".join(run(bin_dir / "onnxdet", "simplify", "--help").stdout.split())
     names = re.search(r"Leave out these rewrites: ((?:[a-z-]+, )+[a-z-]+)", usage)[1].split(", ")
-    assert set(names) == {case.rewrite for case in CASES.values()} - {None}
+    assert set(names) - {"output-sizes"} == {case.rewrite for case in (CASES | FUSION_CASES).values()} - {None}
     assert re.findall(r"^\| `([a-z][a-z-]+)` \|", (ROOT / "docs/simplify.md").read_text(), re.MULTILINE) == names
 
 
@@ -136,6 +137,50 @@ def test_language_model_with_an_empty_and_a_filled_cache(bin_dir, tmp_path, opse
         }
 
     assert compare_runs(source, result, [feed(2, 0, 5), feed(1, 0, 1), feed(2, 5, 1), feed(3, 2, 3)]) == 4
+
+
+def test_made_up_sizes_of_outputs_give_way(bin_dir, tmp_path):
+    outputs = "float[Concaty_dim_0,unk__7] y, int64[2,NonZeroz_dim_1] z, float[rows,4] r"
+    source = parse(f"(float[N,4] x) => ({outputs})", "y = Concat<axis = 0>(x, x) z = NonZero(x) r = Neg(x)")
+    result, skipped = simplify_all(bin_dir, tmp_path, [source] * 2, [{}, {"skip": ["output-sizes"]}])
+    shapes = [
+        [dim.dim_param or dim.dim_value for dim in out.type.tensor_type.shape.dim] for out in result.model.graph.output
+    ]
+    assert shapes == [["2*N", 4], [2, "NonZeroz_dim_1"], ["rows", 4]]
+    assert skipped.model.graph.output == source.graph.output
+
+
+def test_allowzero_goes_where_it_makes_no_difference_or_nothing_is_empty(bin_dir, tmp_path):
+    def reshaped(parts):
+        sizes = "a = Shape<end = 1>(x) b = Shape<start = 1, end = 2>(x) m = Constant<value_ints = [-1]>()"
+        four = "f = Constant<value_ints = [4]>()"
+        nodes = f"{sizes} {four} t = Concat<axis = 0>({parts}) y = Reshape<allowzero = 1>(x, t)"
+        return parse("(float[A,B,4] x) => (float[?,?,?] y)", nodes)
+
+    sources = [reshaped("b, a, m"), reshaped("b, a, f"), reshaped("b, a, f")]
+    results = simplify_all(bin_dir, tmp_path, sources, [{}, {}, {"assume_nonempty": True}])
+    assert [len(result.model.graph.node[-1].attribute) for result in results] == [0, 1, 0]
+    assert all(compare_runs(sources[i], results[i].model, feeds(sources[i])) for i in (0, 1))
+
+    source, result = tmp_path / "in.onnx", tmp_path / "out.onnx"
+    onnx.save(sources[1], source)
+    command = [bin_dir / "onnxdet", "convert", "--opset", 11, source, result]
+    assert "--assume-nonempty" in run(*command, status=1).stderr
+    run(*command, "--assume-nonempty")
+    assert compare_runs(sources[1], onnx.load(result), [feed for feed in feeds(sources[1]) if feed["x"].size]) == 9
+
+
+def test_weights_among_the_inputs_are_mentioned_and_can_be_frozen(bin_dir, tmp_path):
+    source, result = tmp_path / "in.onnx", tmp_path / "out.onnx"
+    model = parse(
+        "(float[N,2] x, float[2] w = {1, 2}, float[2] k = {3, 4}) => (float[N,2] y)", "n = Neg(w) y = Sum(x, n, k)"
+    )
+    onnx.save(model, source)
+    assert "2 inputs have a default" in run(bin_dir / "onnxdet", "simplify", source, result).stderr
+    assert not run(bin_dir / "onnxdet", "simplify", "--freeze-weights", "--keep", "k", source, result).stderr
+    frozen = onnx.load(result)
+    assert ([value.name for value in frozen.graph.input], operators(frozen.graph)) == (["x", "k"], ["Sum"])
+    assert compare_runs(model, frozen, [{"x": np.ones((3, 2), np.float32)}])
 
 
 def test_trusted_symbols(bin_dir, tmp_path):

@@ -69,6 +69,26 @@ def test_integers_wrap_around(bin_dir, tmp_path, dtype):
         assert_equal(folded(result), wanted, op)
 
 
+def test_folds_that_have_one_answer(bin_dir, tmp_path):
+    grid = np.float32([[1, 2, 3], [4, 5, 6]])
+    expected = [
+        (lone_node("ReduceMax", grid, np.int64([0]), keepdims=0), grid.max(0)),
+        (lone_node("CumSum", grid, np.array(-1), reverse=1, exclusive=1), np.float32([[5, 3, 0], [11, 6, 0]])),
+        (lone_node("Pow", grid, np.array(3)), grid**3),
+        (lone_node("GatherND", grid, np.int64([[-1], [0]])), grid[::-1]),
+        (lone_node("GatherElements", grid, np.int64([[2], [-3]]), axis=1), np.float32([[3], [4]])),
+        (lone_node("ScatterND", grid, np.int64([[1, -1]]), np.float32([9])), np.float32([[1, 2, 3], [4, 5, 9]])),
+        (
+            lone_node("OneHot", np.int64([-1, 0, 7]), np.array(2), np.int64([3, 8]), axis=0),
+            np.int64([[3, 8, 3], [8, 3, 3]]),
+        ),
+    ]
+    for (_, wanted), result in zip(
+        expected, simplify_all(bin_dir, tmp_path, [model for model, _ in expected]), strict=True
+    ):
+        assert_equal(folded(result), wanted)
+
+
 def test_what_is_undefined_stays_a_node(bin_dir, tmp_path):
     models = [
         lone_node("Div", np.int32([1]), np.int32([0])),
@@ -78,6 +98,10 @@ def test_what_is_undefined_stays_a_node(bin_dir, tmp_path):
         lone_node("Cast", np.float64([0.1]), to=onnx.TensorProto.FLOAT16),
         lone_node("Max", np.float32([np.nan]), np.float32([1])),
         lone_node("Gather", np.float32([1]), np.int64([1])),
+        lone_node("GatherND", np.float32([1]), np.int64([[1]])),
+        lone_node("ScatterND", np.float32([1]), np.int64([[0], [0]]), np.float32([2, 3])),
+        lone_node("Pow", np.float32([0.1]), np.float32([2])),
+        lone_node("CumSum", np.float32([1, 1e-9]), np.array(0)),
     ]
     for source, result in zip(models, simplify_all(bin_dir, tmp_path, models), strict=True):
         assert operators(result.model.graph) == operators(source.graph)

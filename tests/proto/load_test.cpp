@@ -158,7 +158,7 @@ TEST_CASE("typed tensor data becomes raw data") {
 TEST_CASE("a bad tensor is refused by name") {
   for (const std::string fields :
        {"dims: 2 data_type: 1 raw_data: 'abcd'", "dims: 2 data_type: 7 int64_data: 1", "dims: -1 data_type: 1",
-        "data_type: 99", "dims: 2 data_type: 8 string_data: 'a'", "data_type: 1 raw_data: 'abcd' float_data: 1",
+        "data_type: 999", "dims: 2 data_type: 8 string_data: 'a'", "data_type: 1 raw_data: 'abcd' float_data: 1",
         "dims: 0 data_type: 1 int64_data: 1", "dims: [4294967296, 4294967296] data_type: 1",
         "dims: 1000000000000 data_type: 8",
         "data_type: 1 data_location: EXTERNAL external_data { key: 'location' value: 'w.bin' }"}) {

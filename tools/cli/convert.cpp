@@ -17,6 +17,9 @@ class ConvertVerb final : public Verb {
              .help = "The version to convert to",
              .range = {1, limits::newest_opset}},
             target_argument(target_, "Make it fit this runtime, such as onnxruntime-1.20; onnx is any runtime"),
+            {.name = "--assume-nonempty",
+             .target = &options_.assume_nonempty,
+             .help = "Take it that no size is ever 0, so that a Reshape can go below opset 14"},
             {.name = "--domain",
              .target = &options_.domain,
              .help = "A standard domain other than the default one: ai.onnx.ml"}};

@@ -24,7 +24,7 @@ inline Status report(const std::vector<Finding>& findings, std::ostream& out, bo
     if (finding.severity == Severity::Error) status = Status::Found;
     const std::size_t count = groups ? std::exchange(counts[kind_of(finding)], 0) : 1;
     if (count > 1 && !finding.where.empty()) finding.where += " and " + std::to_string(count - 1) + " more";
-    if (count > 0) out << finding << '\n';
+    if (count > 0) out << finding << " [" << finding.id << "]\n";
   }
   return status;
 }

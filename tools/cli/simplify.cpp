@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <iomanip>
 #include <iostream>
-#include <onnxdet/simplify.hpp>
+#include <onnxdet/fuse.hpp>
 #include <string>
 #include <vector>
 
@@ -32,9 +32,15 @@ void print_counts(std::ostream& out, const std::vector<OperatorCount>& operators
   for (const OperatorCount& row : rows) print(row.name, row.before, row.after);
 }
 
+std::vector<RewriteInfo> all_rewrites() {
+  std::vector<RewriteInfo> all(simplify_rewrites().begin(), simplify_rewrites().end());
+  all.insert(all.end(), fusion_rewrites().begin(), fusion_rewrites().end());
+  return all;
+}
+
 std::string skip_help() {
   std::string help = "Leave out these rewrites:";
-  for (const RewriteInfo& rewrite : simplify_rewrites()) {
+  for (const RewriteInfo& rewrite : all_rewrites()) {
     help += help.back() == ':' ? " " : ", ";
     help += rewrite.name;
   }
@@ -44,22 +50,31 @@ std::string skip_help() {
 class SimplifyVerb final : public Verb {
  public:
   Arguments arguments() override {
-    return {input_argument(input_),
-            output_argument(output_),
-            {.name = "--skip", .target = &options_.skip, .help = skip_help_.c_str(), .comma_separated = true},
-            {.name = "--keep", .target = &options_.keep, .help = "A value of the main graph that must stay"},
-            {.name = "--trust-symbols",
-             .target = &options_.trust_symbols,
-             .help = "Take axes of the inputs that have one symbol to have one size"},
-            target_argument(target_,
-                            "Keep the model running on this runtime, such as onnxruntime-1.26; onnx is any runtime")};
+    return {
+        input_argument(input_),
+        output_argument(output_),
+        {.name = "--fuse", .target = &fuses_, .help = "Also merge nodes where that changes how numbers round"},
+        {.name = "--skip", .target = &options_.skip, .help = skip_help_.c_str(), .comma_separated = true},
+        {.name = "--keep", .target = &options_.keep, .help = "A value of the main graph that must stay"},
+        {.name = "--trust-symbols",
+         .target = &options_.trust_symbols,
+         .help = "Take axes of the inputs that have one symbol to have one size"},
+        {.name = "--assume-nonempty", .target = &options_.assume_nonempty, .help = "Take it that no size is ever 0"},
+        {.name = "--freeze-weights",
+         .target = &options_.freeze_weights,
+         .help = "Make a constant of each input that has a default"},
+        target_argument(target_,
+                        "Keep the model running on this runtime, such as onnxruntime-1.26; onnx is any runtime")};
   }
 
   Status run() override {
-    const auto rewrites = simplify_rewrites();
+    if (fuses_) options_.fuse = fusions();
     for (const std::string& name : options_.skip) {
-      if (std::none_of(rewrites.begin(), rewrites.end(), [&](const RewriteInfo& known) { return known.name == name; }))
+      const auto is_named = [&](const RewriteInfo& known) { return known.name == name; };
+      if (std::ranges::none_of(all_rewrites(), is_named))
         throw Unusable("--skip: there is no rewrite named " + in_quotes(name) + "; --help lists them");
+      if (!fuses_ && std::ranges::any_of(fusion_rewrites(), is_named))
+        throw Unusable("--skip: " + in_quotes(name) + " is a fusion, and applies only with --fuse");
     }
     options_.target = chosen_target(target_);
     options_.operators = onnxruntime_operators();
@@ -76,6 +91,7 @@ class SimplifyVerb final : public Verb {
   std::string output_;
   std::string target_;
   std::string skip_help_ = skip_help();
+  bool fuses_ = false;
   SimplifyOptions options_;
 };
 

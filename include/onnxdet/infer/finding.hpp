@@ -58,7 +58,6 @@ inline std::string located_message(const Finding& finding) {
 /// "error: node 'mul_3' (Mul): ... [type-mismatch]"
 inline void append_text(std::string& out, const Finding& finding) {
   out += (finding.severity == Severity::Error ? "error: " : "warning: ") + detail::located_message(finding);
-  out += " [" + finding.id + "]";
 }
 
 }  // namespace onnxdet::inline v1

@@ -13,6 +13,14 @@ namespace onnxdet::inline v1::detail {
 
 using Integers = std::vector<std::int64_t>;
 
+/// The `perm` of the Transpose that undoes one with this.
+inline Integers inverse_of(const Integers& permutation) {
+  Integers inverse(permutation.size());
+  for (std::size_t i = 0; i < permutation.size(); ++i)
+    inverse[static_cast<std::size_t>(permutation[i])] = static_cast<std::int64_t>(i);
+  return inverse;
+}
+
 /// It is a copy, so it stays valid while the model is edited.
 struct Call {
   std::string_view name;

@@ -17,9 +17,6 @@ ONNXDET_API Integers from_front(const Rewrite& node, Integers axes, ValueId valu
 /// The same for an int or a list of ints, if the node has that attribute. Before opset 11 no axis is negative.
 ONNXDET_API void count_from_front(Rewrite& node, std::string_view attribute, ValueId value, std::size_t added = 0);
 
-/// The `perm` of the Transpose that undoes one with this.
-ONNXDET_API Integers inverse_of(const Integers& permutation);
-
 /// A vector of `size` elements that has those of `given` at `places`, and those of `rest` elsewhere.
 ONNXDET_API ValueId spread(Rewrite& node, ValueId given, std::span<const std::size_t> places, ValueId rest,
                            std::size_t size);

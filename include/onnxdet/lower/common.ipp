@@ -35,13 +35,6 @@ ONNXDET_API void count_from_front(Rewrite& node, std::string_view attribute, Val
   }
 }
 
-ONNXDET_API Integers inverse_of(const Integers& permutation) {
-  Integers inverse(permutation.size());
-  for (std::size_t i = 0; i < permutation.size(); ++i)
-    inverse[static_cast<std::size_t>(permutation[i])] = static_cast<std::int64_t>(i);
-  return inverse;
-}
-
 ONNXDET_API ValueId spread(Rewrite& node, ValueId given, std::span<const std::size_t> places, ValueId rest,
                            std::size_t size) {
   Integers sources(size);

@@ -11,7 +11,7 @@
 #include "onnxdet/builder/graph_builder.hpp"
 #include "onnxdet/builder/record/recorder.hpp"
 #include "onnxdet/core/expression.hpp"
-#include "onnxdet/lower/common.hpp"
+#include "onnxdet/lower/call.hpp"
 #include "onnxdet/ops/generated/functions.hpp"
 #include "onnxdet/ops/index_coordinates.hpp"
 #include "onnxdet/ops/index_slices.hpp"

@@ -13,12 +13,7 @@ namespace onnxdet::inline v1::detail {
 namespace constant_values {
 
 inline Evaluator evaluator_for(const NodeView& node) {
-  for (const std::span<const EvaluatorRow> table : {moving_evaluators(), computing_evaluators()}) {
-    for (const EvaluatorRow& row : table) {
-      if (node.is(row.op, "")) return row.evaluate;
-    }
-  }
-  return nullptr;
+  return node.domain().empty() ? evaluator_of(node.op()) : nullptr;
 }
 
 }  // namespace constant_values

@@ -64,6 +64,7 @@ class Match {
 
   // The rest is not part of the stable interface.
 
+  Inference& inference() const { return round_.inference; }
   bool is_replaced() const { return replaced_count_ > 0; }
   const std::string& reason() const { return reason_; }
   /// The values of the model that the node, or else its replacement, may read.

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,14 @@ struct RewriteResult {
 /// applies. Rules that undo each other, or that never stop, are an error that names them.
 ONNXDET_API RewriteResult rewrite(const Model& model, const ListView<RewriteRule>& rules,
                                   const RewriteOptions& options = {});
+
+namespace detail {
+
+/// The same for a transform that repairs the source and mends the result itself.
+ONNXDET_API RewriteResult apply_rules(const Model& model, std::span<const RewriteRule> rules,
+                                      const RewriteOptions& options);
+
+}  // namespace detail
 
 }  // namespace onnxdet::inline v1
 

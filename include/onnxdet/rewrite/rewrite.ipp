@@ -123,12 +123,20 @@ class Driver {
 
 }  // namespace detail::rewriting
 
+ONNXDET_API RewriteResult detail::apply_rules(const Model& model, std::span<const RewriteRule> rules,
+                                              const RewriteOptions& options) {
+  RewriteResult result{model};
+  result.model = rewriting::Driver(rules, options, result).run(model);
+  return result;
+}
+
 ONNXDET_API RewriteResult rewrite(const Model& model, const ListView<RewriteRule>& rules,
                                   const RewriteOptions& options) {
   using namespace detail;
   RewriteResult result{model};
-  rewriting::Driver driver(rules, options, result);
-  const auto apply = [&](const TransformStep& step) { return driver.run(step.source); };
+  const auto apply = [&](const TransformStep& step) {
+    return (result = apply_rules(step.source, rules, options)).model;
+  };
   Transformed rewritten = run_transform(model, {options.operators, options.target}, apply);
   result.model = rewritten.model;
   result.notes = std::move(rewritten.notes);

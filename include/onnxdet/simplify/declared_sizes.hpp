@@ -10,7 +10,7 @@ namespace onnxdet::inline v1::detail {
 ONNXDET_API void correct_bodies(ModelEditor& editor, const Knowledge& knowledge, Tally& tally);
 
 /// A false declaration may have passed only because shape code hid the truth from the checker and the runtime.
-ONNXDET_API void correct_declarations(ModelEditor& editor, const Knowledge& knowledge);
+ONNXDET_API void correct_declarations(ModelEditor& editor, const Knowledge& knowledge, const ModelData& source);
 
 }  // namespace onnxdet::inline v1::detail
 

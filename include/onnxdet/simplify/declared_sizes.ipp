@@ -103,13 +103,16 @@ ONNXDET_API void correct_bodies(ModelEditor& editor, const Knowledge& knowledge,
   }
 }
 
-ONNXDET_API void correct_declarations(ModelEditor& editor, const Knowledge& knowledge) {
+ONNXDET_API void correct_declarations(ModelEditor& editor, const Knowledge& knowledge, const ModelData& source) {
   using namespace declared_sizes;
   const ModelData& model = editor.model();
   const bool drops_negative = computes_with_negative_sizes(model, knowledge);
   for (const GraphId graph : plain_graphs(model)) {
     std::vector<ValueId> described = model.graphs[graph].described;
     erase_where(described, [&](ValueId value) {
+      // onnxruntime's quantizer changes the shape of a weight, and then trips over its old description.
+      if (model.values[value].kind == ValueKind::Initializer && index_of(value) < source.values.size())
+        return source.values[value].kind == ValueKind::NodeOutput;
       return model.values[value].kind == ValueKind::NodeOutput && !editor.is_output(value) &&
              (knowledge.judge_claim(value) >= ShapeClaim::Narrow || declares_negative_size(model, value));
     });

@@ -88,6 +88,7 @@ ONNXDET_API std::optional<ValueId> Duplicates::find_or_enter(ValueId value, cons
 ONNXDET_API bool Duplicates::merge_constant(ValueId value) {
   const std::optional<Tensor> tensor = constant_of(rewriter_.model, value);
   if (!tensor || rewriter_.editor.is_output(value) || tensor->byte_count() > most_read_bytes) return false;
+  if (tensor->shape().rank() == 2 && rewriter_.needs_own_weight(value)) return false;
   const bool is_small = tensor->element_count() <= duplicates::head_elements;
   const std::optional<ValueId> earlier =
       find_or_enter(value, *tensor, is_small ? duplicates::Whole : duplicates::TypeOnly);

@@ -7,11 +7,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/core/tensor.hpp"
 #include "onnxdet/simplify/operation.hpp"
 
@@ -56,6 +58,33 @@ struct EvaluatorRow {
 
 ONNXDET_API std::span<const EvaluatorRow> moving_evaluators();
 ONNXDET_API std::span<const EvaluatorRow> computing_evaluators();
+ONNXDET_API std::span<const EvaluatorRow> indexing_evaluators();
+
+/// Null for an operator that is not folded.
+inline Evaluator evaluator_of(std::string_view op) {
+  for (const auto table : {moving_evaluators, computing_evaluators, indexing_evaluators}) {
+    for (const EvaluatorRow& row : table()) {
+      if (row.op == op) return row.evaluate;
+    }
+  }
+  return nullptr;
+}
+
+/// Whether the result and all inputs are small enough to be held at once.
+inline bool is_eager(const Evaluation& e) {
+  const auto fits = [](const std::optional<Tensor>& input) {
+    return !input || input->element_count() <= most_eager_elements;
+  };
+  return e.count() <= most_eager_elements && all_of(e.inputs, fits);
+}
+
+/// Element `i` of the result is element `position(i)` of `source`.
+ONNXDET_API std::vector<Tensor> picked(const Evaluation& e, const Tensor& source,
+                                       const std::function<std::size_t(std::uint64_t)>& position);
+
+/// The product of floats, rounded once to the type of `tensor`, and lazy if that is large. `factors` broadcasts to it,
+/// and has either as many elements or at most `most_eager_elements`.
+ONNXDET_API Tensor scaled(const Tensor& tensor, const Tensor& factors);
 
 /// Lazy if the tensor is large, and then read in bounded memory.
 ONNXDET_API Tensor transposed(const Tensor& tensor, const Integers& axes);
@@ -70,5 +99,6 @@ ONNXDET_API Tensor lazy_if_large(const Tensor& tensor);
 
 #if ONNXDET_WITH_BODIES
 #include "onnxdet/simplify/evaluate_arithmetic.ipp"
+#include "onnxdet/simplify/evaluate_indexing.ipp"
 #include "onnxdet/simplify/evaluate_movement.ipp"
 #endif

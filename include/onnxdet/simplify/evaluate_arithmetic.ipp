@@ -67,6 +67,22 @@ inline Result square_root(Operands x, DataType to) { return rounded(square_root_
 inline Result reciprocal(Operands x, DataType to) {
   return rounded(quotient_of({.significand = 1}, x[0].number()), to);
 }
+/// Only where nothing is rounded, since runtimes compute a power in floats, that of integers too.
+inline Result exact_power(Operands x, DataType to) {
+  constexpr std::uint64_t largest_exponent = 64;
+  const Encoded exponent = encode(x[1].number(), DataType::UInt64);
+  if (exponent.fit != Fit::Exact || exponent.bits > largest_exponent) return std::nullopt;
+  if (x[0].number().kind != Number::Kind::Finite || encode(x[0].number(), DataType::Double).fit != Fit::Exact)
+    return std::nullopt;
+  Number power{.significand = 1};
+  for (std::uint64_t i = 0; i < exponent.bits; ++i) {
+    const Encoded next = encode(product_of(power, x[0].number()), is_floating(to) ? DataType::Double : DataType::Float);
+    if (next.fit != Fit::Exact) return std::nullopt;
+    power = decode(is_floating(to) ? DataType::Double : DataType::Float, next.bits);
+  }
+  const Encoded result = encode(power, to);
+  return result.fit == Fit::Exact ? Result(result.bits) : std::nullopt;
+}
 template <Rounding Mode>
 Result whole(Operands x, DataType to) {
   return rounded(whole_number(x[0].number(), Mode), to);
@@ -161,24 +177,30 @@ class Mapper {
   std::vector<std::vector<Bits>> bits_;
 };
 
-inline std::vector<Tensor> mapped(const Evaluation& e, Function function, bool is_total) {
-  std::vector<Tensor> operands;
+inline std::vector<Tensor> mapped(const std::vector<Tensor>& operands, const Type& type, Function function,
+                                  bool is_total) {
+  const auto count = static_cast<std::uint64_t>(type.shape().element_count().size());
   SourceFiles files;
-  for (std::size_t i = 0; i < e.inputs.size(); ++i) {
-    if (!e.has_input(i) || !is_plain_number(e.input(i).dtype()) || e.input(i).shape().rank() > e.shape().rank())
-      return {};
-    const std::uint64_t count = e.input(i).element_count();
-    if (count > most_eager_elements && count != e.count()) return {};
-    operands.push_back(e.input(i));
-    files.insert(files.end(), source_files_of(e.input(i)).begin(), source_files_of(e.input(i)).end());
+  for (const Tensor& operand : operands) {
+    if (!is_plain_number(operand.dtype()) || operand.shape().rank() > type.shape().rank()) return {};
+    if (operand.element_count() > most_eager_elements && operand.element_count() != count) return {};
+    files.insert(files.end(), source_files_of(operand).begin(), source_files_of(operand).end());
   }
-  const Type& type = e.results.front();
-  if (e.count() > most_eager_elements) {
+  if (count > most_eager_elements) {
     if (!is_total) return {};
     return {TensorData::lazy(type, [=] { return Mapper(operands, type, function); }, std::move(files))};
   }
-  const std::optional<Tensor> flat = Mapper(operands, type, function).range(0, static_cast<std::size_t>(e.count()));
-  return flat ? std::vector{flat->reshape(e.shape())} : std::vector<Tensor>();
+  const std::optional<Tensor> flat = Mapper(operands, type, function).range(0, static_cast<std::size_t>(count));
+  return flat ? std::vector{flat->reshape(type.shape())} : std::vector<Tensor>();
+}
+
+inline std::vector<Tensor> mapped(const Evaluation& e, Function function, bool is_total) {
+  std::vector<Tensor> operands;
+  for (const std::optional<Tensor>& input : e.inputs) {
+    if (!input) return {};
+    operands.push_back(*input);
+  }
+  return mapped(operands, e.results.front(), function, is_total);
 }
 
 /// For a function that has a result for all operands, and so can wait until the model is saved.
@@ -225,12 +247,41 @@ inline std::vector<Tensor> range(const Evaluation& e) {
   return {tensor_from_bits(e.dtype(), e.shape(), results)};
 }
 
-/// Of integers, where the order does not matter. Runtimes differ on an empty input and on large sums.
+/// Floats only if no sum is rounded.
+inline std::vector<Tensor> running_sum(const Evaluation& e) {
+  if (!is_eager(e) || !is_plain_number(e.dtype()) || e.count() == 0 || e.input(1).element_count() != 1) return {};
+  const std::size_t axis = axis_from_front(integers_of(e.input(1)).front(), e.shape().rank());
+  const auto size = static_cast<std::size_t>(e.shape()[axis].size());
+  const auto inner =
+      static_cast<std::size_t>(Shape(std::span(e.shape().dims()).subspan(axis + 1)).element_count().size());
+  const bool is_reversed = e.node.int_attribute("reverse") != 0;
+  const bool is_exclusive = e.node.int_attribute("exclusive") != 0;
+  std::vector<Bits> elements = element_bits(e.input());
+  for (std::size_t line = 0; line < elements.size() / size; ++line) {
+    Element sum{e.dtype(), 0};
+    for (std::size_t i = 0; i < size; ++i) {
+      Bits& element = elements[(line / inner * size + (is_reversed ? size - 1 - i : i)) * inner + line % inner];
+      const Element x[] = {sum, {e.dtype(), element}};
+      const bool is_negative_zero = is_zero(x[1].number()) && x[1].number().negative;
+      if (is_floating(e.dtype()) &&
+          (is_negative_zero || encode(sum_of(x[0].number(), x[1].number()), e.dtype()).fit != Fit::Exact))
+        return {};
+      sum.bits = add(x, e.dtype()).value();
+      element = is_exclusive ? x[0].bits : sum.bits;
+    }
+  }
+  return {tensor_from_bits(e.dtype(), e.shape(), elements)};
+}
+
+/// Only where the order does not matter. Runtimes differ on an empty input, and on large integers.
 template <Function Apply>
 std::vector<Tensor> reduce(const Evaluation& e) {
   const Shape& from = e.input().shape();
   const std::uint64_t count = e.input().element_count();
-  if (!is_integer(e.dtype()) || !is_plain_number(e.dtype()) || count == 0 || count > most_eager_elements) return {};
+  const bool has_floats = is_floating(e.dtype());
+  if (e.dtype() == DataType::Bool || !is_plain_number(e.dtype()) || (has_floats && e.node.traits->accumulates))
+    return {};
+  if (count == 0 || count > most_eager_elements) return {};
   Integers axes = e.list("axes", 1);
   if (axes.empty() && e.node.int_attribute("noop_with_empty_axes") == 0) axes = first_integers(from.rank());
   std::vector<Dim> kept = from.dims();
@@ -242,7 +293,10 @@ std::vector<Tensor> reduce(const Evaluation& e) {
   for (std::size_t i = 0; i < elements.size(); ++i) {
     Result& so_far = partial_results[repeated_position(groups, from, i)];
     const Element x[] = {{e.dtype(), elements[i]}, {e.dtype(), so_far.value_or(0)}};
-    if (x[0].number().significand > INT16_MAX || x[1].number().significand > INT16_MAX) return {};
+    const Number next = x[0].number();
+    if (has_floats ? next.kind != Number::Kind::Finite || (is_zero(next) && next.negative)
+                   : next.significand > INT16_MAX || x[1].number().significand > INT16_MAX)
+      return {};
     so_far = so_far ? Apply(Operands(x), e.dtype()) : elements[i];
   }
   std::vector<Bits> results;
@@ -261,6 +315,7 @@ inline constexpr EvaluatorRow rows[] = {
     {"Cast", cast},
     {"Ceil", total<whole<Rounding::Up>>},
     {"Clip", clip},
+    {"CumSum", running_sum},
     {"Div", div},
     {"Equal", total<equal>},
     {"Floor", total<whole<Rounding::Down>>},
@@ -276,6 +331,7 @@ inline constexpr EvaluatorRow rows[] = {
     {"Neg", total<negate>},
     {"Not", total<invert>},
     {"Or", total<either>},
+    {"Pow", partial<exact_power>},
     {"Range", range},
     {"Reciprocal", total<reciprocal>},
     {"ReduceMax", reduce<extreme<true>>},
@@ -294,5 +350,9 @@ inline constexpr EvaluatorRow rows[] = {
 }  // namespace computing
 
 ONNXDET_API std::span<const EvaluatorRow> computing_evaluators() { return computing::rows; }
+
+ONNXDET_API Tensor scaled(const Tensor& tensor, const Tensor& factors) {
+  return computing::mapped({tensor, factors}, tensor.type(), computing::multiply, true).at(0);
+}
 
 }  // namespace onnxdet::inline v1::detail

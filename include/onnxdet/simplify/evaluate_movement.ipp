@@ -19,23 +19,6 @@ inline constexpr std::uint64_t stripe_bytes = std::uint64_t{24} << 20U;
 /// A Gather of more separate runs than this stays a node.
 inline constexpr std::size_t most_runs = 1024;
 
-inline bool is_eager(const Evaluation& e) {
-  return e.count() <= most_eager_elements && e.input().element_count() <= most_eager_elements;
-}
-
-/// Element `i` of the result is element `position(i)` of `source`.
-inline std::vector<Tensor> picked(const Evaluation& e, const Tensor& source,
-                                  const std::function<std::size_t(std::uint64_t)>& position) {
-  const auto pick = [&](auto elements) {
-    std::vector<typename decltype(elements)::value_type> result;
-    for (std::uint64_t i = 0, count = e.count(); i < count; ++i) result.push_back(elements[position(i)]);
-    return result;
-  };
-  if (source.dtype() == DataType::String) return {Tensor::of(pick(source.strings()), e.shape())};
-  if (source.dtype() == DataType::Complex128) return {};
-  return {tensor_from_bits(source.dtype(), e.shape(), pick(element_bits(source)))};
-}
-
 inline std::vector<Tensor> reshape(const Evaluation& e) {
   if (e.input().element_count() != e.count()) return {};
   return {e.input().reshape(e.shape())};
@@ -175,6 +158,18 @@ inline constexpr EvaluatorRow rows[] = {
 }  // namespace moving
 
 ONNXDET_API std::span<const EvaluatorRow> moving_evaluators() { return moving::rows; }
+
+ONNXDET_API std::vector<Tensor> picked(const Evaluation& e, const Tensor& source,
+                                       const std::function<std::size_t(std::uint64_t)>& position) {
+  const auto pick = [&](auto elements) {
+    std::vector<typename decltype(elements)::value_type> result;
+    for (std::uint64_t i = 0, count = e.count(); i < count; ++i) result.push_back(elements[position(i)]);
+    return result;
+  };
+  if (source.dtype() == DataType::String) return {Tensor::of(pick(source.strings()), e.shape())};
+  if (source.dtype() == DataType::Complex128) return {};
+  return {tensor_from_bits(source.dtype(), e.shape(), pick(element_bits(source)))};
+}
 
 ONNXDET_API Tensor lazy_if_large(const Tensor& tensor) {
   if (tensor.element_count() <= most_eager_elements || resident_bytes(tensor) == nullptr) return tensor;

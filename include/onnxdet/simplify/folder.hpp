@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string_view>
 
 #include "onnxdet/simplify/evaluate.hpp"
 #include "onnxdet/simplify/rewriter.hpp"
@@ -17,7 +16,7 @@ inline constexpr std::uint64_t most_added_bytes = 1024;
 
 class Folder {
  public:
-  ONNXDET_API explicit Folder(Rewriter& rewriter);
+  explicit Folder(Rewriter& rewriter) : rewriter_(rewriter) {}
 
   /// A Constant node becomes an initializer.
   ONNXDET_API bool make_initializer(const Operation& node);
@@ -34,7 +33,6 @@ class Folder {
   ONNXDET_API bool substitute(const Operation& node, std::span<const Tensor> results);
 
   Rewriter& rewriter_;
-  HashMap<std::string_view, Evaluator> evaluators_;
   HashMap<ValueId, std::size_t> steps_;  ///< How many folds it takes to read a folded value.
 };
 

@@ -69,12 +69,6 @@ inline Loss loss_of(Evaluator evaluate, const Evaluation& e) {
 
 }  // namespace folding
 
-ONNXDET_API Folder::Folder(Rewriter& rewriter) : rewriter_(rewriter) {
-  for (const std::span<const EvaluatorRow> table : {moving_evaluators(), computing_evaluators()}) {
-    for (const EvaluatorRow& row : table) evaluators_.insert(row.op, row.evaluate);
-  }
-}
-
 ONNXDET_API bool Folder::substitute(const Operation& node, std::span<const Tensor> results) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (!rewriter_.can_hold(results[i].dtype(), node.output(i))) return false;
@@ -164,8 +158,9 @@ ONNXDET_API bool Folder::may_amplify_rounding(ValueId value) const {
 }
 
 ONNXDET_API bool Folder::fold(const Operation& node) {
-  const Evaluator* evaluate = evaluators_.find(node.name);
+  const Evaluator evaluate = evaluator_of(node.name);
   if (evaluate == nullptr) return false;
+  if (rewriter_.editor.use_count(node.output()) > 1 && rewriter_.needs_own_weight(node.output())) return false;
   std::vector<std::optional<Tensor>> inputs;
   std::size_t steps = 1;
   for (const ValueId input : node.inputs) {
@@ -185,7 +180,7 @@ ONNXDET_API bool Folder::fold(const Operation& node) {
   const Evaluation evaluation{node, inputs, types, steps > 1};
   if (folding::may_repeat_long_strings(evaluation, room)) return false;
   // A runtime may compute a stretch of float16 nodes in float, and models have come to rely on that.
-  const folding::Loss loss = folding::loss_of(*evaluate, evaluation);
+  const folding::Loss loss = folding::loss_of(evaluate, evaluation);
   const auto is_read = [&] {
     return any_of(rewriter_.editor.uses_of(node.output()),
                   [&](Use use) { return rewriter_.known.checked(use.node).definition != nullptr; });
@@ -193,7 +188,7 @@ ONNXDET_API bool Folder::fold(const Operation& node) {
   if ((loss == folding::Loss::Range && is_read()) ||
       (loss == folding::Loss::Rounding && may_amplify_rounding(node.output())))
     return false;
-  std::vector<Tensor> results = (*evaluate)(evaluation);
+  std::vector<Tensor> results = evaluate(evaluation);
   if (results.empty()) return false;
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (results[i].type() != types[i] || results[i].byte_count() > room) return false;

@@ -63,6 +63,7 @@ class Knowledge final : private Reviewer {
 
   /// Whether the size is at least 1 in every run that succeeds.
   bool is_positive(const Dim& size) const { return symbols_.is_positive(size); }
+  bool assumes_nonempty() const { return symbols_.is_nonempty(); }
   /// Whether some node can tell -0 from +0 in the value. It may be so for any value that a rewrite has made.
   bool has_signed_zeros(ValueId value) const {
     return index_of(value) >= first_new_value_ || signed_zeros_.contains(value);

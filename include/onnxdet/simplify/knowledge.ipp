@@ -26,6 +26,7 @@ ONNXDET_API Knowledge::Knowledge(ModelEditor& editor, const SimplifyOptions& opt
     : editor_(editor),
       model_(editor.model()),
       trusts_symbols_(options.trust_symbols),
+      symbols_(options.assume_nonempty),
       value_count_(model_.values.size()),
       inference_(model_,
                  {.operators = options.target ? options.operators + options.target.operators() : options.operators,

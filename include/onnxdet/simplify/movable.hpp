@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <optional>
 
-#include "onnxdet/lower/common.hpp"
 #include "onnxdet/simplify/rewriter.hpp"
 
 namespace onnxdet::inline v1::detail {

@@ -102,6 +102,16 @@ inline bool all_indices_in_order(Rewriter& rewriter, const Operation& node) {
   return indices && *indices == first_integers(indices->size()) && identity(rewriter, node);
 }
 
+/// A runtime recognizes a linear layer by its bias, and a normalization by its scale and bias. So those stay even
+/// where they still hold the zeros and ones that training starts from.
+inline bool ends_layer(const Rewriter& rewriter, const Operation& node, std::size_t weight) {
+  const Shape* shape = rewriter.known.shape(node.input(weight));
+  if (shape == nullptr || shape->rank() != 1 || shape->element_count() == 1) return false;
+  const std::string_view before = producer_in(rewriter.model, node.input(1 - weight)).name;
+  return is_floating(rewriter.known.dtype(node.output()).value_or(DataType::Bool)) &&
+         (node.name == "Add" ? is_among(before, "MatMul Mul") : node.name == "Mul" && is_among(before, "Cast Div Mul"));
+}
+
 template <std::uint64_t Neutral, std::size_t Position>
 bool neutral_at(Rewriter& rewriter, const Operation& node) {
   const auto is_exact = [&] {  // x - 0 and x + -0 are x.
@@ -109,6 +119,7 @@ bool neutral_at(Rewriter& rewriter, const Operation& node) {
     return all_of(bits, [&](std::uint64_t zero) { return (zero == 0) == (node.name == "Sub"); });
   };
   return keeps_shape_of(rewriter, node, 1 - Position) && is_filled_with(rewriter, node.input(Position), Neutral) &&
+         !ends_layer(rewriter, node, Position) &&
          (Neutral != 0 || !changes_signed_zero(rewriter, node) || is_exact()) &&
          rewriter.bypass(node, node.input(1 - Position));
 }
@@ -172,6 +183,21 @@ inline bool implicit_broadcast(Rewriter& rewriter, const Operation& node) {
   return false;
 }
 
+/// A value that is computed only for its shape can go if one of its node's inputs has that shape too.
+inline bool shape_of_operand(Rewriter& rewriter, const Operation& node) {
+  const std::optional<Operation> inner =
+      rewriter.is_read_once(node.input()) ? rewriter.producer_of(node.input()) : std::nullopt;
+  for (const ValueId operand : inner && inner->outputs.size() == 1 ? inner->inputs : std::vector<ValueId>()) {
+    if (!have_one_shape(rewriter, operand, node.input()) ||
+        !rewriter.can_add(node.name, rewriter.known.type(operand)) ||
+        rewriter.known.judge_claim(operand) != ShapeClaim::Confirmed)
+      continue;
+    rewriter.become(node.id, {node.name, {operand}, node.attributes});
+    return true;
+  }
+  return false;
+}
+
 using enum RewriteKind;
 
 inline constexpr RewriteRow rows[] = {
@@ -208,6 +234,9 @@ inline constexpr RewriteRow rows[] = {
     {"Transpose", NoOps, axes_in_order},
     {"Where", NoOps, known_choice},
     {"Xor", NoOps, neutral<0>},
+
+    {"Shape", Sizes, shape_of_operand},
+    {"Size", Sizes, shape_of_operand},
 
     {"Add", Broadcasts, implicit_broadcast},
     {"And", Broadcasts, implicit_broadcast},

@@ -161,6 +161,71 @@ inline bool merge_reshapes(Rewriter& rewriter, const Operation& node) {
          (reshape_by_constants(rewriter, node, inner->input()) || keep_target(rewriter, node, inner->input()));
 }
 
+/// `allowzero` counts only where the target may hold a 0 at an axis at which the input has another size. It cannot hold
+/// one beside a -1.
+inline bool drop_allowzero(Rewriter& rewriter, const Operation& node) {
+  if (node.int_attribute("allowzero") == 0) return false;
+  const std::optional<Elements> target = rewriter.known.elements(node.input(1));
+  const Shape* from = rewriter.known.shape(node.input());
+  if (!target && !rewriter.known.assumes_nonempty()) return false;
+  for (std::size_t axis = 0; target && !solved_axis(rewriter, node) && axis < target->size(); ++axis) {
+    const Dim& size = (*target)[axis];
+    const bool is_kept = from != nullptr && axis < from->rank() && (*from)[axis] == size;
+    if (!is_kept && !rewriter.known.is_positive(size)) return false;
+  }
+  rewriter.become(node.id, {node.name, node.inputs});
+  return true;
+}
+
+/// For each axis of `whole`, the run of sizes in `parts` whose product it is. Nothing unless `parts` only splits axes.
+inline std::optional<std::vector<Integers>> split_axes(const Shape& whole, const Shape& parts) {
+  std::vector<Integers> runs;
+  std::int64_t next = 0;
+  for (const Dim& size : whole) {
+    Integers& run = runs.emplace_back();
+    for (Dim product = 1; product != size; product = product * parts[next++]) {
+      if (next == std::ssize(parts.dims())) return std::nullopt;
+      run.push_back(next);
+    }
+  }
+  return next == std::ssize(parts.dims()) ? std::optional(runs) : std::nullopt;
+}
+
+/// PyTorch merges the batch and the heads to transpose the keys, and then splits them again. The first Reshape can do
+/// that splitting too, and then often has nothing left to do.
+inline bool split_before_transposing(Rewriter& rewriter, const Operation& node) {
+  const auto only_producer = [&](ValueId value, std::string_view name) {
+    return rewriter.is_read_once(value) ? rewriter.producer_of(value, name) : std::nullopt;
+  };
+  const std::optional<Operation> transpose = only_producer(node.input(), "Transpose");
+  const std::optional<Operation> first = transpose ? only_producer(transpose->input(), "Reshape") : std::nullopt;
+  if (!transpose || !first) return false;
+  const Shape* source = rewriter.known.shape(first->input());
+  const Shape* from = rewriter.known.shape(node.input());
+  const Shape* to = rewriter.known.shape(node.output());
+  const std::optional<Integers> axes = rewriter.permutation(*transpose);
+  if (source == nullptr || from == nullptr || to == nullptr || !axes) return false;
+  const std::optional<std::vector<Integers>> runs = split_axes(*from, *to);
+  if (!runs) return false;
+  Integers order;
+  std::vector<Dim> sizes;
+  for (const std::int64_t moved : inverse_of(*axes)) {
+    for (const std::int64_t axis : (*runs)[static_cast<std::size_t>(moved)]) {
+      order.push_back(axis);
+      sizes.push_back((*to)[axis]);
+    }
+  }
+  ValueId input = first->input();
+  if (sizes != source->dims()) {
+    const std::optional<Integers> target = constant_target(rewriter.known, source, sizes, std::nullopt);
+    if (!target) return false;
+    input = rewriter.add_value(node.output(), "split");
+    rewriter.add_node({"Reshape", {first->input(), rewriter.add_list(*target, input, "shape")}}, {input});
+  }
+  rewriter.become(node.id, {"Transpose", {input}, {{"perm", inverse_of(order)}}});
+  return true;
+}
+
 /// This needs no shapes, so it also works behind an unknown operator.
 inline bool squeeze_what_was_added(Rewriter& rewriter, const Operation& node) {
   const std::optional<Operation> inner = rewriter.producer_of(node.input(), "Unsqueeze");
@@ -193,7 +258,8 @@ using enum RewriteKind;
 inline constexpr RewriteRow rows[] = {
     {"Expand", Reshapes, merge_reshapes},          {"Expand", ConstantSizes, constant_expand},
     {"Flatten", Reshapes, merge_reshapes},         {"Reshape", Reshapes, merge_reshapes},
-    {"Reshape", Reshapes, set_keepdims},           {"Reshape", ConstantSizes, constant_reshape},
+    {"Reshape", Reshapes, set_keepdims},           {"Reshape", Transposes, split_before_transposing},
+    {"Reshape", ConstantSizes, constant_reshape},  {"Reshape", Reshapes, drop_allowzero},
     {"Squeeze", Reshapes, squeeze_what_was_added}, {"Squeeze", Reshapes, merge_reshapes},
     {"Squeeze", Reshapes, set_keepdims},           {"Transpose", Reshapes, merge_reshapes},
     {"Unsqueeze", Reshapes, merge_reshapes},       {"Unsqueeze", Reshapes, set_keepdims},

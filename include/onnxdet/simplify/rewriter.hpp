@@ -39,12 +39,16 @@ class Rewriter final : public InPlaceEmitter {
 
   // Reading
 
-  /// Nothing for a node that is unknown or faulty, calls a function, or refers to a function's attribute.
+  /// Nothing for a node that is unknown or faulty, calls a function, refers to a function's attribute, or stands
+  /// between a DequantizeLinear and a QuantizeLinear.
   ONNXDET_API std::optional<Operation> operation(NodeId node) const;
   /// The node that computes `value`, if it is an operation and, where a name is given, of that operator.
   ONNXDET_API std::optional<Operation> producer_of(ValueId value, std::string_view name = {}) const;
   /// Whether exactly one input of one node reads the value, so that it goes when that changes.
   bool is_read_once(ValueId value) const { return editor.use_count(value) == 1 && !editor.is_output(value); }
+  /// Whether a Gemm transposes the value. onnxruntime's `quantize_dynamic` would do so in place if it were a weight,
+  /// and so spoil it for any other reader.
+  ONNXDET_API bool needs_own_weight(ValueId value) const;
   /// A list that is an attribute in old opsets and an input in new ones. Empty if the node has neither, and nothing if
   /// it is not constant.
   ONNXDET_API std::optional<Integers> list(const Operation& node, std::string_view attribute, std::size_t input) const;
@@ -106,6 +110,7 @@ class Rewriter final : public InPlaceEmitter {
 
  private:
   InputFacts facts_of(ValueId value) override { return known.facts(value); }
+  ONNXDET_API bool is_in_quantized_group(NodeId node) const;
 
   GraphId root_;
   Target target_;

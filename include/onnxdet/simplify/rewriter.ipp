@@ -27,7 +27,29 @@ ONNXDET_API std::optional<Operation> Rewriter::operation(NodeId node) const {
   const auto checked = known.checked(node);
   const auto is_reference = [](const Attribute& attribute) { return attribute.is_reference(); };
   if (checked.definition == nullptr || any_of(model.attributes_of(node), is_reference)) return std::nullopt;
+  if (is_in_quantized_group(node)) return std::nullopt;
   return Operation(model, node, *checked.definition, *checked.signature);
+}
+
+/// A runtime makes one integer kernel of the node, the DequantizeLinear before it and the QuantizeLinear after it.
+ONNXDET_API bool Rewriter::is_in_quantized_group(NodeId node) const {
+  const auto is_dequantized = [&](ValueId input) {
+    return input != ValueId::none && producer_in(model, input).name == "DequantizeLinear";
+  };
+  const auto quantizes = [&](Use use) { return is_operator(model.operator_of(use.node), "", "QuantizeLinear"); };
+  const auto is_quantized = [&](ValueId output) {
+    return output != ValueId::none && any_of(editor.uses_of(output), quantizes);
+  };
+  return any_of(model.inputs_of(node), is_dequantized) && !is_operator(model.operator_of(node), "", "Identity") &&
+         any_of(model.outputs_of(node), is_quantized);
+}
+
+ONNXDET_API bool Rewriter::needs_own_weight(ValueId value) const {
+  return any_of(editor.uses_of(value), [&](Use use) {
+    if (use.index != 1 || !is_operator(model.operator_of(use.node), "", "Gemm")) return false;
+    const Attribute* flag = find_attribute(model.attributes_of(use.node), "transB");
+    return flag != nullptr && flag->kind() == AttributeKind::Int && flag->as_int() != 0;
+  });
 }
 
 ONNXDET_API std::optional<Operation> Rewriter::producer_of(ValueId value, std::string_view name) const {

@@ -38,8 +38,8 @@ inline std::vector<std::string_view> annotated_names(const ModelData& model) {
 inline void pin_named(ModelEditor& editor, const SimplifyOptions& options) {
   const ModelData& model = editor.model();
   HashMap<std::string_view, bool> is_found;
-  for (const std::string& name : options.keep) is_found[name] = false;
-  for (const std::string_view name : annotated_names(model)) is_found[name] = false;
+  const std::vector<std::string> kept = kept_names(model, options);
+  for (const std::string& name : kept) is_found[name] = false;
   if (is_found.empty()) return;
   for (const ValueId value : values_of(model, model.main)) {
     bool* found = is_found.find(model.values[value].name.view());
@@ -85,6 +85,12 @@ inline void erase_dead_code(ModelEditor& editor, Tally& tally) {
 
 }  // namespace rounds
 
+ONNXDET_API std::vector<std::string> kept_names(const ModelData& model, const SimplifyOptions& options) {
+  std::vector<std::string> names = options.keep;
+  for (const std::string_view name : rounds::annotated_names(model)) names.emplace_back(name);
+  return names;
+}
+
 ONNXDET_API std::optional<Model> simplify_once(const Model& source, const SimplifyOptions& options, Tally& tally) {
   const std::size_t rewrites_before = tally.total();
   const Model ordered = in_canonical_order(source);
@@ -110,7 +116,7 @@ ONNXDET_API std::optional<Model> simplify_once(const Model& source, const Simpli
   editor.sort();
   if (tally.allows(RewriteKind::Sizes)) correct_bodies(editor, knowledge, tally);
   if (tally.total() == rewrites_before) return std::nullopt;
-  correct_declarations(editor, knowledge);
+  correct_declarations(editor, knowledge, ordered.data());
   return Model(std::move(editor).commit());
 }
 

@@ -39,6 +39,7 @@ class ShapeCode {
   using Sizes = std::span<const Dim>;
 
   ONNXDET_API std::optional<Elements> sizes_in(ValueId value) const;
+  ONNXDET_API bool may_gain_reader(ValueId value) const;
   ONNXDET_API void enter(Places& places, std::string_view key, ValueId value) const;
   ONNXDET_API std::optional<ValueId> find(const Places& places, std::string_view key) const;
 

@@ -62,6 +62,16 @@ ONNXDET_API std::optional<ValueId> ShapeCode::find(const Places& places, std::st
   return entry != nullptr && rewriter_.is_visible(*entry) ? std::optional(*entry) : std::nullopt;
 }
 
+/// A runtime fuses nodes only if the values between them have one reader, so a Shape must not come between two.
+ONNXDET_API bool ShapeCode::may_gain_reader(ValueId value) const {
+  const ModelData& model = rewriter_.model;
+  const std::optional<DataType> dtype = rewriter_.known.dtype(value);
+  if (model.values[value].kind != ValueKind::NodeOutput || dtype == DataType::Int64 || dtype == DataType::Bool)
+    return true;
+  return any_of(rewriter_.editor.uses_of(value),
+                [&](Use use) { return standard_traits(model.operator_of(use.node)).reads_only_shape; });
+}
+
 ONNXDET_API void ShapeCode::note(ValueId value) {
   const Shape* shape = rewriter_.known.shape(value);
   if (shape == nullptr) return;
@@ -73,6 +83,7 @@ ONNXDET_API void ShapeCode::note(ValueId value) {
     return;
   }
   if (rewriter_.known.judge_claim(value) != ShapeClaim::Confirmed) return;  // A runtime would believe the declaration.
+  if (!may_gain_reader(value)) return;
   for (const Dim& size : *shape) {
     if (size.is_symbolic()) enter(axes_, size.expression(), value);
   }
@@ -103,13 +114,8 @@ ONNXDET_API std::optional<ShapeCode::Recipe> ShapeCode::read_off_tensor(Sizes si
         shape != nullptr ? shape_code::positions_of(sizes, shape->dims()) : std::nullopt;
     if (!axes) continue;
     Recipe whole{.op = "Shape", .inputs = {{.value = *place}}};
-    const bool is_run = std::adjacent_find(axes->begin(), axes->end(),
-                                           [](std::int64_t a, std::int64_t b) { return b != a + 1; }) == axes->end();
-    if (!is_scalar && is_run && axes->size() == shape->rank()) return whole;
-    if (!is_scalar && is_run && rewriter_.has_attribute("Shape", "start")) {
-      whole.attributes = {{"end", axes->back() + 1}, {"start", axes->front()}};
-      return whole;
-    }
+    if (!is_scalar && *axes == first_integers(shape->rank())) return whole;
+    // Shape's own `start` and `end` would save a node, but onnxruntime's quantization tools misread them.
     if (!rewriter_.can_add_on_sizes("Gather")) return std::nullopt;
     return Recipe{.op = "Gather", .inputs = {std::move(whole), {.constant = shape_code::tensor_of(*axes, is_scalar)}}};
   }

@@ -8,6 +8,8 @@
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/io/training_info.hpp"
 #include "onnxdet/ir/walk.hpp"
+#include "onnxdet/simplify/fuser.hpp"
+#include "onnxdet/simplify/interface.hpp"
 #include "onnxdet/simplify/node_order.hpp"
 #include "onnxdet/simplify/round.hpp"
 #include "onnxdet/simplify/simplify.hpp"
@@ -78,21 +80,38 @@ inline std::vector<std::string> notes_on_outputs(const Model& source, const Mode
   return notes;
 }
 
-inline Model simplified(const TransformStep& step, const SimplifyOptions& options, Tally& tally) {
+inline Model simplified(const TransformStep& step, const SimplifyOptions& options, Tally& tally, FusionReport& fused) {
   throw_first_error(find_name_errors(step.source.data(), SecondDeclarations::Ignore));
   if (std::optional<std::string> reason = why_left_alone(step.source.data())) {
     step.notes.push_back(std::move(*reason));
     return step.source;
   }
-  Model model = step.source;
+  const std::vector<std::string> kept = kept_names(step.source.data(), options);
+  Model model = options.freeze_weights ? with_frozen_weights(step.source, kept) : step.source;
+  if (const std::size_t listed = weights_among_inputs(model.data(), kept).size(); listed > 0) {
+    step.notes.push_back(
+        text({listed, listed == 1 ? " input has a default, and so is" : " inputs have a default, and so are",
+              " not folded or fused; if they are weights, --freeze-weights makes them constants"}));
+  }
+  // A fusion replaces weights, and training would go on changing the old ones.
+  const Fuser* fuser = training_nodes(model.data()).empty() ? options.fuse.fuser : nullptr;
+  if (fuser != options.fuse.fuser) step.notes.emplace_back("nothing is fused, because the model has training_info");
   for (int round = 0; round < most_rounds; ++round) {
     std::optional<Model> next = (options.target ? simplify_once_for_target : simplify_once)(model, options, tally);
+    if (!next && fuser != nullptr) next = fuser->fuse(model, options, kept, fused);
     if (!next) next = mend_for_optimizer(model, options.target, step.operators, step.notes);
     if (!next) break;
     model = *next;
   }
   for (std::string& note : notes_on_outputs(step.source, model)) step.notes.push_back(std::move(note));
-  return tally.total() > 0 ? in_order_of(step.source, model) : model;
+  step.notes.insert(step.notes.end(), fused.notes.begin(), fused.notes.end());
+  if (tally.total() > 0 || !fused.counts.empty()) model = in_order_of(step.source, model);
+  tally.attempt(RewriteKind::OutputSizes, [&] {
+    const std::optional<Model> sharper = with_inferred_output_sizes(model, step.operators);
+    model = sharper.value_or(model);
+    return sharper.has_value();
+  });
+  return model;
 }
 
 }  // namespace simplifying
@@ -104,11 +123,17 @@ ONNXDET_API std::span<const RewriteInfo> simplify_rewrites() { return detail::re
 
 ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& options) {
   using namespace detail;
-  Tally tally(options.skip);
+  const Fuser* fuser = options.fuse.fuser;
+  Tally tally(options.skip, fuser != nullptr ? fuser->rewrites() : std::span<const RewriteInfo>());
+  FusionReport fused;
   const TransformSettings settings{.operators = options.operators, .target = options.target, .leaves_no_bugs = true};
   Transformed result = run_transform(
-      model, settings, [&](const TransformStep& step) { return simplifying::simplified(step, options, tally); });
-  return {result.model, simplifying::count_operators(model.data(), result.model.data()), tally.counts(),
+      model, settings, [&](const TransformStep& step) { return simplifying::simplified(step, options, tally, fused); });
+  std::vector<RewriteCount> counts = tally.counts();
+  for (const RewriteCount& count : fused.counts) {
+    if (count.times > 0) counts.push_back(count);
+  }
+  return {result.model, simplifying::count_operators(model.data(), result.model.data()), std::move(counts),
           std::move(result.notes)};
 }
 

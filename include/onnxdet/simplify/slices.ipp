@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "onnxdet/base/ranges.hpp"
 #include "onnxdet/simplify/rewrites.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -176,9 +178,38 @@ inline bool slices_to_split(Rewriter& rewriter, const Operation& node) {
   return true;
 }
 
+/// A member of a tensor that was split into a sequence is a Slice or a Gather of that tensor.
+inline bool member_of_split(Rewriter& rewriter, const Operation& node) {
+  const std::optional<Operation> split = rewriter.producer_of(node.input(), "SplitToSequence");
+  const std::optional<Integers> position = rewriter.known.integers(node.input(1));
+  if (!split || !position || position->size() != 1) return false;
+  const std::int64_t axis = split->int_attribute("axis");
+  std::int64_t index = position->front();
+  const bool drops_axis = !split->has_input(1) && split->int_attribute("keepdims") == 0;
+  if (!rewriter.can_add(drops_axis ? "Gather" : "Slice", rewriter.known.type(split->input()))) return false;
+  if (drops_axis) {
+    const ValueId indices = rewriter.add_constant(Tensor::scalar(index), node.output(), "index");
+    rewriter.become(node.id, {"Gather", {split->input(), indices}, {{"axis", axis}}});
+    return true;
+  }
+  const std::optional<Integers> sizes = split->has_input(1) ? rewriter.known.integers(split->input(1)) : Integers{1};
+  if (!sizes || any_of(*sizes, [](std::int64_t size) { return size < 0 || size > largest_bound; })) return false;
+  const bool is_list = split->has_input(1) && rewriter.known.shape(split->input(1))->rank() == 1;
+  if (is_list && index < 0) index += std::ssize(*sizes);
+  if (index < 0 || index >= (is_list ? std::ssize(*sizes) : largest_bound)) return false;
+  const std::int64_t start =
+      is_list ? std::accumulate(sizes->begin(), sizes->begin() + index, std::int64_t{0}) : index * sizes->front();
+  const std::int64_t end = start + (*sizes)[is_list ? static_cast<std::size_t>(index) : 0];
+  const Call slice{"Slice",
+                   {split->input(), rewriter.integers({start}), rewriter.integers({end}), rewriter.integers({axis})}};
+  rewriter.become(node.id, rewriter.lower(slice, node.output()));
+  return true;
+}
+
 using enum RewriteKind;
 
 inline constexpr RewriteRow rows[] = {
+    {"SequenceAt", Slices, member_of_split},
     {"Slice", ConstantSizes, constant_ends},
     {"Slice", Slices, merge_slices},
     {"Slice", Slices, slices_to_split},

@@ -17,6 +17,10 @@ namespace onnxdet::inline v1::detail {
 
 class SizeSymbols {
  public:
+  /// With `is_nonempty`, every size that is not plainly 0 counts as positive.
+  explicit SizeSymbols(bool is_nonempty) : is_nonempty_(is_nonempty) {}
+
+  bool is_nonempty() const { return is_nonempty_; }
   ONNXDET_API Dim fresh();
   /// What the sizes broadcast to. Unknown if one of them is.
   ONNXDET_API Dim broadcast(std::span<const Dim> sizes);
@@ -37,6 +41,7 @@ class SizeSymbols {
   ONNXDET_API bool vanishes_with(const Dim& other, const Dim& size) const;
   ONNXDET_API Dim symbol_for(const std::string& key, Meaning meaning);
 
+  bool is_nonempty_;
   std::size_t count_ = 0;
   HashMap<std::string, Dim> symbols_;
   HashMap<std::string, Meaning> meanings_;

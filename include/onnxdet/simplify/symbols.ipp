@@ -95,6 +95,7 @@ ONNXDET_API void SizeSymbols::note_positive(const Dim& size) {
 }
 
 ONNXDET_API bool SizeSymbols::is_positive(const Dim& size) const {
+  if (is_nonempty_ && !size.is_static()) return true;
   if (size.is_unknown()) return false;
   if (bounds_of(size).low >= 1 || positive_.contains(size.expression())) return true;
   if (!size.is_symbolic() || positive_.empty()) return false;

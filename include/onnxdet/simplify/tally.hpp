@@ -33,6 +33,7 @@ enum class RewriteKind : std::uint8_t {
   Concats,
   Layout,
   LayoutSums,
+  OutputSizes,
 };
 
 inline constexpr RewriteInfo rewrite_infos[] = {
@@ -47,22 +48,27 @@ inline constexpr RewriteInfo rewrite_infos[] = {
     {"branches", "An If whose condition is known becomes its branch"},
     {"broadcasts", "An Expand or ConstantOfShape goes where its reader broadcasts anyway"},
     {"reshapes", "A chain of Reshape, Flatten, Squeeze and Unsqueeze becomes one node, or the keepdims of a reduction"},
-    {"transposes", "Two Transposes become one"},
-    {"slices", "Two Slices become one, and Slices that cover an axis become a Split"},
+    {"transposes", "Two Transposes become one, and so does one between two Reshapes"},
+    {"slices", "Two Slices become one, and Slices that cover an axis become a Split, as does a sequence of parts"},
     {"casts", "A Cast that loses nothing is skipped by the next, and CastLike becomes Cast"},
     {"concats", "Nested Concats become one, without empty parts"},
     {"layout", "Nodes between Transposes work in the layout that needs the fewest"},
     {"layout-sums", "So do sums of floats, which a runtime may then add up in another order"},
+    {"output-sizes", "An output's size gets what inference knows in place of a name that the exporter made up"},
 };
 
 class Tally {
  public:
-  explicit Tally(std::span<const std::string> skipped) {
+  /// `others` are names that may be skipped too.
+  Tally(std::span<const std::string> skipped, std::span<const RewriteInfo> others) {
     for (const std::string& name : skipped) {
-      const auto* found = std::find_if(std::begin(rewrite_infos), std::end(rewrite_infos),
-                                       [&](const RewriteInfo& info) { return info.name == name; });
-      if (found == std::end(rewrite_infos)) refuse(name);
-      is_skipped_[static_cast<std::size_t>(found - std::begin(rewrite_infos))] = true;
+      const auto is_named = [&](const RewriteInfo& info) { return info.name == name; };
+      const auto* found = std::find_if(std::begin(rewrite_infos), std::end(rewrite_infos), is_named);
+      if (found != std::end(rewrite_infos)) {
+        is_skipped_[static_cast<std::size_t>(found - std::begin(rewrite_infos))] = true;
+      } else if (std::none_of(others.begin(), others.end(), is_named)) {
+        refuse(name, others);
+      }
     }
   }
 
@@ -94,9 +100,10 @@ class Tally {
   }
 
  private:
-  [[noreturn]] static void refuse(const std::string& name) {
+  [[noreturn]] static void refuse(const std::string& name, std::span<const RewriteInfo> others) {
     std::string names;
     for (const RewriteInfo& info : rewrite_infos) names += text({names.empty() ? "" : ", ", info.name});
+    for (const RewriteInfo& info : others) names += text({", ", info.name});
     fail(ErrorCode::InvalidArgument, {"there is no rewrite named ", quote(name), "; there are ", names});
   }
 

@@ -21,6 +21,8 @@ struct ConvertOptions {
   OperatorLibrary operators{};
   /// The result passes `check` for this runtime: the nodes that it does not take are replaced, or else refused.
   Target target{};
+  /// Your word that no tensor is ever empty. A Reshape can then do without `allowzero`, which needs opset 14.
+  bool assume_nonempty = false;
 };
 
 /// The converted model, with remarks on it.

@@ -6,6 +6,7 @@
 
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/io/training_info.hpp"
+#include "onnxdet/ir/constants.hpp"
 #include "onnxdet/ir/editor.hpp"
 #include "onnxdet/ir/ir_version.hpp"
 #include "onnxdet/ir/walk.hpp"
@@ -260,6 +261,21 @@ inline void keep_runtime_right(const Model& source, ConvertResult& result, const
   }
 }
 
+/// A constant target keeps the attribute, since it shows whether it holds a 0.
+inline Model without_allowzero(const Model& source) {
+  ModelEditor editor(source.data());
+  const ModelData& model = editor.model();
+  for (std::uint32_t i = 0; i < model.nodes.size(); ++i) {
+    const std::span<const ValueId> inputs = model.inputs_of(NodeId{i});
+    if (!is_operator(model.operator_of(NodeId{i}), "", "Reshape") || inputs.size() != 2 || inputs[1] == ValueId::none)
+      continue;
+    Call reshape = call_of(model, NodeId{i});
+    if (!constant_of(model, inputs[1]) && reshape.take("allowzero"))
+      editor.set_attributes(NodeId{i}, reshape.attributes);
+  }
+  return Model(std::move(editor).commit());
+}
+
 /// `convert` for no runtime.
 inline ConvertResult to_opset(const Model& model, const ConvertOptions& options) {
   if (options.opset == 0 && !options.target.is_default()) return {model, {}};
@@ -286,8 +302,9 @@ ONNXDET_API ConvertResult convert(const Model& model, const ConvertOptions& opti
   const TransformSettings settings{.operators = options.operators, .target = options.target, .leaves_no_bugs = true};
   Transformed result =
       run_transform(raised ? Model(std::move(*raised)) : model, settings, [&](const TransformStep& step) {
-        const ConvertResult converted = options.target ? options.target.rules().convert(step.source, options)
-                                                       : converting::to_opset(step.source, options);
+        const Model source = options.assume_nonempty ? converting::without_allowzero(step.source) : step.source;
+        const ConvertResult converted =
+            options.target ? options.target.rules().convert(source, options) : converting::to_opset(source, options);
         step.notes.insert(step.notes.end(), converted.notes.begin(), converted.notes.end());
         return converted.model;
       });

@@ -101,6 +101,8 @@ inline void require_no_zero(Rewrite& node) {
   if (const Tensor* target = node.known(1)) {
     const Integers sizes = integers_of(*target);
     may_hold_zero = has_item(sizes, 0);
+  } else if (may_hold_zero) {
+    node.refuse({"with 'allowzero' on data that may be empty (if it never is, convert with --assume-nonempty)"});
   }
   if (!may_hold_zero) node.drop("allowzero");
 }
