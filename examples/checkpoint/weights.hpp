@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <onnxdet/onnxdet.hpp>
 #include <stdexcept>
@@ -15,13 +14,6 @@
 namespace example {
 
 using Checkpoint = std::map<std::string, onnxdet::Tensor>;
-
-/// Multiplies a value by an `[inputs, outputs]` matrix, which it adds to the graph in a form of its choice.
-using Multiply = std::function<onnxdet::Value(onnxdet::Value x, const onnxdet::Tensor& matrix)>;
-
-inline onnxdet::Value multiply_in_floats(onnxdet::Value x, const onnxdet::Tensor& matrix) {
-  return onnxdet::op::MatMul(x, x.builder().add_initializer("weight", matrix.cast(x.dtype())));
-}
 
 /// Compares a few rows at a time, since an embedding can take gigabytes.
 inline bool are_equal_matrices(const onnxdet::Tensor& a, const onnxdet::Tensor& b) {
@@ -41,7 +33,6 @@ struct Weights {
   onnxdet::GraphBuilder& g;
   Checkpoint unused;
   onnxdet::DataType dtype = onnxdet::DataType::Float;  ///< The parameters are cast to it.
-  Multiply multiply = multiply_in_floats;
 
   /// Makes two matrices one, under the name `kept`, as transformers does: the checkpoint may hold either or both.
   /// Returns false, and changes nothing, if it holds both and they differ.
@@ -92,7 +83,8 @@ class Module {
   /// Applies the module as a `torch.nn.Linear`.
   onnxdet::Value linear(onnxdet::Value x, const onnxdet::Dim& outputs, bool has_bias) const {
     const onnxdet::Tensor weight = weights_.take(path_ + ".weight", {outputs, x.shape()[-1]});
-    const onnxdet::Value product = weights_.multiply(x, weight.transpose());
+    const onnxdet::Value product =
+        onnxdet::op::MatMul(x, weights_.g.add_initializer("weight", weight.transpose().cast(x.dtype())));
     return has_bias ? product + parameter("bias", {outputs}) : product;
   }
 

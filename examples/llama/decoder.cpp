@@ -8,8 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "quantize.hpp"
-
 namespace llama {
 namespace {
 
@@ -34,23 +32,6 @@ struct Stream {
   bool is_fused;
   std::optional<Value> update{};
 };
-
-Value multiply_in_int4(const Storage& storage, Value x, const Tensor& matrix) {
-  GraphBuilder& g = x.builder();
-  const std::int64_t block = *storage.int4_block;
-  const auto [levels, scales] = quantized(matrix, block);
-  if (storage.fused) {
-    const Value bytes = g.add_initializer("levels", packed_by_output(levels, block));
-    const Value steps = g.add_initializer("scales", scales.transpose().cast(x.dtype()));
-    const std::optional<int> accuracy = storage.int8_activations ? std::optional(4) : std::nullopt;
-    return contrib::MatMulNBits(x, bytes, steps, matrix.shape()[0], matrix.shape()[1], block,
-                                {.accuracy_level = accuracy, .bits = 4});
-  }
-  // onnxruntime fuses these two, and never builds the float matrix.
-  return op::MatMul(
-      x, op::DequantizeLinear(g.add_initializer("levels", levels), g.add_initializer("scales", scales.cast(x.dtype())),
-                              {.axis = 0, .block_size = block}));
-}
 
 Value norm(const Config& config, const Module& module, Stream& stream) {
   const Value weight = module.parameter("weight", {config.hidden});
@@ -187,7 +168,6 @@ Model build_decoder(const Config& config, example::Checkpoint checkpoint, const 
   // Older checkpoints store this table, which the config determines.
   std::erase_if(checkpoint, [](const auto& entry) { return entry.first.ends_with("rotary_emb.inv_freq"); });
   example::Weights weights{g, std::move(checkpoint), storage.dtype};
-  if (storage.int4_block) weights.multiply = std::bind_front(multiply_in_int4, storage);
   const bool is_tied = config.tied_head && weights.tie("model.embed_tokens.weight", "lm_head.weight");
 
   const Dim batch = "batch";

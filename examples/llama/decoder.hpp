@@ -7,9 +7,7 @@
 //   -> present.N.key|value        [batch, key_value_heads, past+sequence, head_size]
 #pragma once
 
-#include <cstdint>
 #include <onnxdet/onnxdet.hpp>
-#include <optional>
 
 #include "../checkpoint/weights.hpp"
 #include "config.hpp"
@@ -18,9 +16,7 @@ namespace llama {
 
 struct Storage {
   onnxdet::DataType dtype = onnxdet::DataType::Float;  ///< Of the weights, the activations and the cache.
-  std::optional<std::int64_t> int4_block;              ///< Quantizes the matrices, in blocks of this size.
-  bool fused = false;             ///< Writes onnxruntime's own operators, and packs 4-bit matrices for them.
-  bool int8_activations = false;  ///< Lets those round what they multiply to 8 bits.
+  bool fused = false;                                  ///< Writes onnxruntime's own operators.
 };
 
 onnxdet::Model build_decoder(const Config& config, example::Checkpoint checkpoint, const Storage& storage,

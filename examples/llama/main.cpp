@@ -4,10 +4,33 @@
 #include <exception>
 #include <filesystem>
 #include <iostream>
+#include <onnxdet/edit.hpp>
 #include <onnxdet/onnxruntime.hpp>
+#include <onnxdet/precision.hpp>
 #include <onnxdet/safetensors.hpp>
 
 #include "decoder.hpp"
+
+namespace {
+
+/// Only for an onnxruntime `target` do the products become its MatMulNBits.
+onnxdet::Model in_int4(const onnxdet::Model& model, std::int64_t block, const onnxdet::Target& target) {
+  onnxdet::WeightQuantizationOptions options{.dtype = onnxdet::DataType::Int4, .block = block, .target = target};
+  // A runtime would dequantize the whole embedding for each token.
+  for (const onnxdet::NodeView& lookup : model.nodes("Gather")) options.keep.push_back(lookup.output(0).name());
+  const onnxdet::PrecisionResult result = quantize_weights(model, options);
+  for (const std::string& note : result.notes) std::cerr << "note: " << note << '\n';
+  return result.model;
+}
+
+onnxdet::Model with_int8_activations(const onnxdet::Model& model) {
+  onnxdet::Editor edit(model, {.operators = onnxdet::onnxruntime_operators()});
+  for (const onnxdet::NodeView& product : model.nodes("MatMulNBits", "com.microsoft"))
+    edit.set_attribute(product, {"accuracy_level", 4});
+  return edit.finish();
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   std::filesystem::path folder;
@@ -26,7 +49,7 @@ int main(int argc, char** argv) {
       ->required()
       ->check(CLI::ExistingDirectory);
   app.add_option("output", output, "The model to write; its weights go to <output>.data")->required();
-  app.add_option("--opset", opset, "21 or later for --int4 without --fused")
+  app.add_option("--opset", opset, "--int4 without --fused raises it to 21")
       ->check(CLI::Range(11, 27))
       ->capture_default_str();
   app.add_option("--target", runtime, "The release that is to run it, such as onnxruntime-1.20");
@@ -47,15 +70,15 @@ int main(int argc, char** argv) {
   }
 
   try {
-    if (int4 && !fused && opset < 21) throw std::runtime_error("--int4 needs --opset 21 or later, or --fused");
-    // onnxruntime loads MatMulNBits with a larger block, and computes NaN.
-    if (fused && block > 256) throw std::runtime_error("--fused takes a --block of at most 256");
-    const llama::Storage storage{float16 ? onnxdet::DataType::Float16 : onnxdet::DataType::Float,
-                                 int4 ? std::optional(block) : std::nullopt, fused, int8_activations};
+    if (fused && (block < 16 || block > 256 || (block & (block - 1)) != 0))
+      throw std::runtime_error("--fused takes a --block that is a power of two, from 16 to at most 256");
+    const llama::Storage storage{float16 ? onnxdet::DataType::Float16 : onnxdet::DataType::Float, fused};
     const llama::Config config = llama::read_config(folder / "config.json");
     const onnxdet::Target target = runtime.empty() ? onnxdet::Target() : onnxdet::target_named(runtime);
-    const onnxdet::Model model =
+    onnxdet::Model model =
         llama::build_decoder(config, onnxdet::load_safetensors(folder), storage, {.opset = opset, .target = target});
+    if (int4) model = in_int4(model, block, !fused ? onnxdet::Target() : target ? target : onnxdet::onnxruntime_cpu());
+    if (int8_activations) model = with_int8_activations(model);
 
     const auto report = [&](std::uint64_t written, std::uint64_t total) {
       if (progress) std::cerr << '\r' << written * 100 / total << (written == total ? "%\n" : "%");

@@ -7,8 +7,12 @@
 #undef min
 #undef max
 
+#include "onnxdet/edit/batch.hpp"
 #include "onnxdet/edit/editor.hpp"
 #include "onnxdet/edit/extract.hpp"
+#include "onnxdet/edit/join.hpp"
+#include "onnxdet/edit/layer_costs.hpp"
+#include "onnxdet/edit/strip.hpp"
 #include "onnxdet/onnxdet.hpp"
 
 #pragma pop_macro("max")

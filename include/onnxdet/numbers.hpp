@@ -11,6 +11,7 @@
 #include "onnxdet/numbers/agreement.hpp"
 #include "onnxdet/numbers/datum.hpp"
 #include "onnxdet/numbers/random_inputs.hpp"
+#include "onnxdet/numbers/value_ranges.hpp"
 #include "onnxdet/onnxdet.hpp"
 
 #pragma pop_macro("max")

@@ -9,6 +9,7 @@
 
 #include "onnxdet/numbers.hpp"
 #include "onnxdet/onnxdet.hpp"
+#include "onnxdet/run/calibrate.hpp"
 #include "onnxdet/run/compare_runs.hpp"
 #include "onnxdet/run/layers.hpp"
 #include "onnxdet/run/runner.hpp"

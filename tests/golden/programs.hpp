@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <cstring>
 #include <iterator>
+#include <onnxdet/fuse.hpp>
 #include <onnxdet/onnxdet.hpp>
-#include <onnxdet/simplify.hpp>
+#include <onnxdet/precision.hpp>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -153,6 +154,26 @@ inline Model wasteful() {
   return g.finish();
 }
 
+/// Its weights are made of bits, so that no float arithmetic is in them.
+inline Model network() {
+  GraphBuilder g("network");
+  std::uint32_t state = 1;
+  const auto weight = [&](Shape shape, std::uint32_t signs = 0x80000000) {
+    std::vector<std::uint64_t> bits(static_cast<std::size_t>(shape.element_count().size()));
+    for (std::uint64_t& one : bits) {
+      state = state * 1664525 + 1013904223;
+      one = (state & signs) | (0x3C000000 + (state >> 3U & 0x3FFFFFFU));
+    }
+    return g.add_initializer("w", detail::tensor_from_bits(DataType::Float, shape, bits));
+  };
+  const Value x = g.add_input("x", {DataType::Float, {"N", 24, 3, 3}});
+  const Value image = op::Conv(x, weight({100, 24, 3, 3}));
+  const Value normal =
+      op::BatchNormalization(image, op::Exp(weight({100})), weight({100}), weight({100}), weight({100}, 0));
+  g.add_output("y", op::MatMul(op::Flatten(normal).pin("rows"), weight({100, 7})) + op::Erf(weight({7})));
+  return g.finish();
+}
+
 struct Program {
   std::string name;
   Model model;
@@ -176,6 +197,11 @@ inline std::vector<Program> run_all() {
   }
   all.push_back({"wasteful_simplified", simplify(wasteful()).model});
   all.push_back({"random_9_simplified", simplify(testing::RandomGraph(9, 0).build()).model});
+  all.push_back({"network_fused", simplify(network(), {.fuse = fusions()}).model});
+  all.push_back({"network_float16", to_float16(network()).model});
+  all.push_back({"network_int8", quantize_weights(network()).model});
+  all.push_back({"network_int4", quantize_weights(to_float16(network()).model, {.dtype = DataType::Int4}).model});
+  all.push_back({"network_static", quantize_activations(network(), {{"rows", {-1.5F, 0.3F}}}).model});
   return all;
 }
 

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from networks import Command
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +14,8 @@ def bin_dir() -> Path:
     if not folder or not Path(folder).is_dir():
         pytest.fail("set ONNXDET_BIN to the bin folder of a build")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def command(bin_dir, tmp_path):
+    return Command(bin_dir, tmp_path)

@@ -1,5 +1,4 @@
 // `onnxdet convert`: a model at another opset, or for a runtime.
-#include <iostream>
 
 #include "files.hpp"
 #include "target.hpp"
@@ -10,19 +9,20 @@ namespace {
 class ConvertVerb final : public Verb {
  public:
   Arguments arguments() override {
-    return {input_argument(input_),
-            output_argument(output_),
-            {.name = "--opset",
-             .target = &options_.opset,
-             .help = "The version to convert to",
-             .range = {1, limits::newest_opset}},
-            target_argument(target_, "Make it fit this runtime, such as onnxruntime-1.20; onnx is any runtime"),
-            {.name = "--assume-nonempty",
-             .target = &options_.assume_nonempty,
-             .help = "Take it that no size is ever 0, so that a Reshape can go below opset 14"},
-            {.name = "--domain",
-             .target = &options_.domain,
-             .help = "A standard domain other than the default one: ai.onnx.ml"}};
+    return output_.with_options(
+        {input_argument(input_),
+         output_.argument(),
+         {.name = "--opset",
+          .target = &options_.opset,
+          .help = "The version to convert to",
+          .range = {1, limits::newest_opset}},
+         target_argument(target_, "Make it fit this runtime, such as onnxruntime-1.20; onnx is any runtime"),
+         {.name = "--assume-nonempty",
+          .target = &options_.assume_nonempty,
+          .help = "Take it that no size is ever 0, so that a Reshape can go below opset 14"},
+         {.name = "--domain",
+          .target = &options_.domain,
+          .help = "A standard domain other than the default one: ai.onnx.ml"}});
   }
 
   Status run() override {
@@ -31,13 +31,13 @@ class ConvertVerb final : public Verb {
     const Input input(input_);
     const ConvertResult result = convert(input.model, options_);
     write_model(result.model, input, output_);
-    for (const std::string& note : result.notes) std::cerr << "warning: " << note << '\n';
+    print_notes(result.notes);
     return Status::Fine;
   }
 
  private:
   std::string input_;
-  std::string output_;
+  Output output_;
   std::string target_;
   ConvertOptions options_{.operators = onnxruntime_operators()};
 };

@@ -10,7 +10,7 @@ namespace onnxdet::cli {
 namespace {
 
 /// "N,3,?", or nothing for a scalar. As elsewhere in ONNX's tools, -1 is an unknown size too.
-Shape shape_in(const Assignment& given, const std::string& sizes) {
+Shape shape_in(const std::string& option, const std::string& sizes) {
   std::vector<Dim> dims;
   std::istringstream items(sizes.empty() ? "" : sizes + ",");
   for (std::string item; std::getline(items >> std::ws, item, ',');) {
@@ -18,7 +18,7 @@ Shape shape_in(const Assignment& given, const std::string& sizes) {
     const std::optional<std::int64_t> size = integer_in(item);
     const bool is_unknown = item == "?" || size == -1;
     if (!is_unknown && (size ? *size < 0 : item.empty() || item.find_first_of("[]-.0123456789") == 0))
-      throw Unusable(given.written + ": " + in_quotes(item) + " is neither a size, a symbol nor ?");
+      throw Unusable(option + ": " + in_quotes(item) + " is neither a size, a symbol nor ?");
     dims.push_back(is_unknown ? Dim::unknown() : size ? Dim(*size) : Dim(item));
   }
   return dims;
@@ -32,7 +32,7 @@ Type type_in(const Assignment& given) {
   const std::string word = given.value.substr(0, open);
   for (int code = 1; const std::optional<DataType> dtype = data_type_from_code(code); ++code) {
     if (to_string(*dtype) == word)
-      return {*dtype, shape_in(given, given.value.substr(open + 1, given.value.size() - open - 2))};
+      return {*dtype, shape_in(given.written, given.value.substr(open + 1, given.value.size() - open - 2))};
   }
   throw Unusable(given.written + ": " + in_quotes(word) + " is no element type");
 }
@@ -40,19 +40,29 @@ Type type_in(const Assignment& given) {
 class EditVerb final : public Verb {
  public:
   Arguments arguments() override {
-    return {input_argument(input_),
-            output_argument(output_),
-            {.name = "--expose", .target = &exposed_, .help = "VALUE: make it a further output"},
-            {.name = "--rename", .target = &renamed_, .help = "OLD=NEW: give a value another name"},
-            {.name = "--dim", .target = &dims_, .help = "N=8: fix a symbol"},
-            {.name = "--shape", .target = &shapes_, .help = "x=N,3,H,W: give an input another shape; ? is unknown"},
-            {.name = "--type", .target = &types_, .help = "t=float[N,?]: state a type that cannot be inferred"},
-            {.name = "--metadata", .target = &metadata_, .help = "KEY=VALUE: set an entry of the model's metadata"}};
+    return output_.with_options(
+        {input_argument(input_),
+         output_.argument(),
+         {.name = "--expose", .target = &exposed_, .help = "VALUE: make it a further output"},
+         {.name = "--rename", .target = &renamed_, .help = "OLD=NEW: give a value another name"},
+         {.name = "--dim", .target = &dims_, .help = "N=8: fix a symbol"},
+         {.name = "--shape", .target = &shapes_, .help = "x=N,3,H,W: give an input another shape; ? is unknown"},
+         {.name = "--batch", .target = &batch_, .help = "N: a symbol or a number in place of a built-in batch size"},
+         {.name = "--strip", .target = &strips_, .help = "Drop doc strings, and the metadata of nodes and values"},
+         {.name = "--type", .target = &types_, .help = "t=float[N,?]: state a type that cannot be inferred"},
+         {.name = "--metadata", .target = &metadata_, .help = "KEY=VALUE: set an entry of the model's metadata"}});
   }
 
   Status run() override {
     const Input input(input_);
-    const Model& model = input.model;
+    Model model = strips_ ? strip(input.model) : input.model;
+    if (given.contains("--batch")) {
+      const Shape size = shape_in("--batch", batch_);
+      if (size.rank() != 1) throw Unusable("--batch: expected one symbol or number");
+      const BatchResult freed = set_batch(model, size[0], {.operators = onnxruntime_operators()});
+      print_notes(freed.notes);
+      model = freed.model;
+    }
     Editor edit(model, {.operators = onnxruntime_operators()});
     for (const std::string& name : exposed_) edit.expose(model.value(name), place("--expose " + in_quotes(name)));
     for (const std::string& text : renamed_) {
@@ -65,7 +75,7 @@ class EditVerb final : public Verb {
     }
     for (const std::string& text : shapes_) {
       const Assignment given("--shape", text, "x=N,3,H,W");
-      edit.set_shape(model.value(given.name), shape_in(given, given.value), place(given.written));
+      edit.set_shape(model.value(given.name), shape_in(given.written, given.value), place(given.written));
     }
     for (const std::string& text : types_) {
       const Assignment given("--type", text, "t=float[N,?]");
@@ -86,17 +96,19 @@ class EditVerb final : public Verb {
   SourceLocation place(std::string option) { return {places_.emplace_back(std::move(option)).c_str(), 0}; }
 
   std::string input_;
-  std::string output_;
+  Output output_;
   std::vector<std::string> exposed_;
   std::vector<std::string> renamed_;
   std::vector<std::string> dims_;
   std::vector<std::string> shapes_;
   std::vector<std::string> types_;
   std::vector<std::string> metadata_;
+  std::string batch_;
+  bool strips_ = false;
   std::deque<std::string> places_;
 };
 
-const Listed<EditVerb> edit_listing("edit", "Expose or rename values, change sizes, and set metadata");
+const Listed<EditVerb> edit_listing("edit", "Expose or rename values, change sizes, and set or strip metadata");
 
 }  // namespace
 }  // namespace onnxdet::cli

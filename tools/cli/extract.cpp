@@ -15,16 +15,16 @@ std::vector<std::string> given_or(const std::vector<std::string>& given, const s
 class ExtractVerb final : public Verb {
  public:
   Arguments arguments() override {
-    return {input_argument(input_),
-            output_argument(output_),
-            {.name = "--inputs",
-             .target = &inputs_,
-             .help = "Where the part starts; by default, at the model's inputs",
-             .comma_separated = true},
-            {.name = "--outputs",
-             .target = &outputs_,
-             .help = "Where it ends; by default, at the model's outputs",
-             .comma_separated = true}};
+    return output_.with_options({input_argument(input_),
+                                 output_.argument(),
+                                 {.name = "--inputs",
+                                  .target = &inputs_,
+                                  .help = "Where the part starts; by default, at the model's inputs",
+                                  .comma_separated = true},
+                                 {.name = "--outputs",
+                                  .target = &outputs_,
+                                  .help = "Where it ends; by default, at the model's outputs",
+                                  .comma_separated = true}});
   }
 
   Status run() override {
@@ -38,7 +38,7 @@ class ExtractVerb final : public Verb {
 
  private:
   std::string input_;
-  std::string output_;
+  Output output_;
   std::vector<std::string> inputs_;
   std::vector<std::string> outputs_;
 };

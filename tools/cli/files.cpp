@@ -76,17 +76,34 @@ class Saver {
         input_(is_standard_stream(input.path) ? "" : resolved(input.path)),
         input_data_(data_files_of(input.model)) {}
 
-  void save(const Model& model, Weights weights) const {
+  void save(const Model& model, const Output& output, Weights weights) const {
     if (is_needed_by_input(path_)) {
       throw Unusable("cannot write " + in_quotes(path_.string()) + ": it holds the weights of the input");
     }
-    const bool is_inline = (weights == Weights::Inline || input_data_.empty()) && try_save(model, {});
+    if (!output.external_data.empty()) return save_with_named_data(model, output.external_data);
+    const bool is_inline =
+        (output.is_inline || weights == Weights::Inline || input_data_.empty()) && try_save(model, {});
+    if (output.is_inline && !is_inline)
+      throw Unusable("--inline-data: the model is too large for one file, which holds 2 GiB");
     const fs::path data = is_inline ? fs::path() : free_data_path();
     if (!is_inline) try_save(model, data);
     report_data_files(data);
   }
 
  private:
+  void save_with_named_data(const Model& model, const fs::path& name) const {
+    if (name != name.filename())
+      throw Unusable("--external-data: " + in_quotes(name.string()) +
+                     " is a path; give only a name, and the file goes beside OUT");
+    const fs::path data = path_.parent_path() / name;
+    if (const std::optional<std::string> reader = other_reader(data))
+      throw Unusable("--external-data: " + *reader + " still needs " + in_quotes(data.string()));
+    if (fs::exists(fs::symlink_status(data)) && !detail::reads_data_file(entry_of(path_), entry_of(data)))
+      throw Unusable("--external-data: " + in_quotes(data.string()) +
+                     " exists, and does not hold the weights of OUT; remove it first");
+    try_save(model, data);
+  }
+
   bool replaces_input() const { return !input_.empty() && resolved(path_) == input_; }
 
   bool is_needed_by_input(const fs::path& file) const {
@@ -181,9 +198,15 @@ Model read_model(const std::string& path, ProgressLine& line) {
   return load_or_refuse(path, {.progress = show});
 }
 
-void write_model(const Model& result, const Input& input, const std::string& path, Weights weights) {
-  if (is_standard_stream(path)) return write_to_standard_output(result);
-  Saver(input, path).save(result, weights);
+void write_model(const Model& result, const Input& input, const Output& output, Weights weights) {
+  if (!output.external_data.empty() && (output.is_inline || is_standard_stream(output.path)))
+    throw Unusable("--external-data cannot go with --inline-data or with standard output");
+  if (is_standard_stream(output.path)) return write_to_standard_output(result);
+  Saver(input, output.path).save(result, output, weights);
+}
+
+void print_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) std::cerr << "warning: " << note << '\n';
 }
 
 }  // namespace onnxdet::cli

@@ -4,6 +4,7 @@
 #include <istream>
 #include <onnxdet/onnxruntime.hpp>
 #include <string>
+#include <vector>
 
 #include "terminal.hpp"
 #include "verb.hpp"
@@ -32,9 +33,11 @@ enum class Weights {
   Inline,
 };
 
-/// A model that is too large for one file always gets a data file. Data files that are named unexpectedly or are no
-/// longer used are mentioned on standard error.
-void write_model(const Model& result, const Input& input, const std::string& path,
-                 Weights weights = Weights::LikeInput);
+/// `weights` is the verb's default. Under that, a model that is too large for one file always gets a data file. Data
+/// files that are named unexpectedly or are no longer used are mentioned on standard error.
+void write_model(const Model& result, const Input& input, const Output& output, Weights weights = Weights::LikeInput);
+
+/// Prints each as a warning.
+void print_notes(const std::vector<std::string>& notes);
 
 }  // namespace onnxdet::cli

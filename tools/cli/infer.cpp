@@ -10,11 +10,11 @@ namespace {
 class InferVerb final : public Verb {
  public:
   Arguments arguments() override {
-    return {input_argument(input_),
-            output_argument(output_),
-            {.name = "--fresh",
-             .target = &options_.fresh,
-             .help = "Ignore the types that the file declares, wherever they can be inferred"}};
+    return output_.with_options({input_argument(input_),
+                                 output_.argument(),
+                                 {.name = "--fresh",
+                                  .target = &options_.fresh,
+                                  .help = "Ignore the types that the file declares, wherever they can be inferred"}});
   }
 
   Status run() override {
@@ -30,7 +30,7 @@ class InferVerb final : public Verb {
 
  private:
   std::string input_;
-  std::string output_;
+  Output output_;
   InferOptions options_;
 };
 

@@ -1,7 +1,9 @@
 // `onnxdet info`: one screen about a model. It reads no large weight.
 #include <algorithm>
+#include <iomanip>
 #include <iostream>
 #include <map>
+#include <onnxdet/edit.hpp>
 
 #include "files.hpp"
 
@@ -117,14 +119,41 @@ std::string oldest_runtime(const Model& model) {
   return "no known release of onnxruntime takes it; check --target says why";
 }
 
+void print_layers(const Model& model) {
+  std::vector<LayerCost> layers = layer_costs(model, {onnxruntime_operators()});
+  LayerCost total{"all layers", ""};
+  std::size_t width = total.name.size();
+  for (LayerCost& layer : layers) {
+    total.parameters += layer.parameters;
+    total.multiply_adds = total.multiply_adds + layer.multiply_adds;
+    layer.name = plain(layer.name);
+    width = std::max(width, layer.name.size());
+  }
+  layers.push_back(total);
+  const auto print = [&](const std::string& name, const std::string& op, const auto& parameters,
+                         const std::string& work) {
+    std::cout << std::left << std::setw(static_cast<int>(width + 2)) << name << std::setw(22) << op << std::right
+              << std::setw(12) << parameters << "  " << work << '\n';
+  };
+  print("layer", "operator", "parameters", "multiply-adds");
+  for (const LayerCost& layer : layers)
+    print(layer.name, escape_text(layer.op), layer.parameters, escape_text(to_string(layer.multiply_adds)));
+}
+
 class InfoVerb final : public Verb {
  public:
   Arguments arguments() override {
-    return {{.name = "FILE", .target = &file_, .help = "The model; - is standard input", .required = true}};
+    return {
+        {.name = "FILE", .target = &file_, .help = "The model; - is standard input", .required = true},
+        {.name = "--layers", .target = &lists_layers_, .help = "List parameters and multiply-adds by layer instead"}};
   }
 
   Status run() override {
     const Model model = read_model(file_);
+    if (lists_layers_) {
+      print_layers(model);
+      return Status::Fine;
+    }
     const std::vector<NodeView> nodes = model.nodes();
     section("graph", {plain(model.name())});
     if (!model.producer_name().empty()) {
@@ -141,12 +170,16 @@ class InfoVerb final : public Verb {
                                             count_of(functions, "function"))});
     section("operators", operator_counts(nodes), true);
     section("weights", weight_sizes(model, nodes));
+    if (const std::size_t bytes = strippable_bytes(model); bytes > 0)
+      section("notes",
+              {size_text(bytes) + " of doc strings and metadata, which may hold local paths; edit --strip drops them"});
     section("runtime", {oldest_runtime(model)});
     return Status::Fine;
   }
 
  private:
   std::string file_;
+  bool lists_layers_ = false;
 };
 
 const Listed<InfoVerb> info_listing("info", "Summarize a model: interface, opsets, operators and weights");

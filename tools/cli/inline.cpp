@@ -9,17 +9,18 @@ namespace {
 class InlineVerb final : public Verb {
  public:
   Arguments arguments() override {
-    return {input_argument(input_),
-            output_argument(output_),
-            {.name = "--only",
-             .target = &only_,
-             .help = "Inline just these functions: Name or domain.Name",
-             .comma_separated = true},
-            {.name = "--except", .target = &options_.except, .help = "Keep these functions", .comma_separated = true},
-            {.name = "--node-limit",
-             .target = &options_.node_limit,
-             .help = "Refuse a result with more nodes",
-             .shows_default = true}};
+    return output_.with_options(
+        {input_argument(input_),
+         output_.argument(),
+         {.name = "--only",
+          .target = &only_,
+          .help = "Inline just these functions: Name or domain.Name",
+          .comma_separated = true},
+         {.name = "--except", .target = &options_.except, .help = "Keep these functions", .comma_separated = true},
+         {.name = "--node-limit",
+          .target = &options_.node_limit,
+          .help = "Refuse a result with more nodes",
+          .shows_default = true}});
   }
 
   Status run() override {
@@ -35,7 +36,7 @@ class InlineVerb final : public Verb {
 
  private:
   std::string input_;
-  std::string output_;
+  Output output_;
   std::vector<std::string> only_;
   InlineOptions options_{.operators = onnxruntime_operators()};
 };

@@ -135,6 +135,19 @@ FileComparison run_both(const std::string& first, const std::string& second, con
   }
 }
 
+ValueRanges measure_ranges(const Model& model, const std::vector<std::string>& paths) {
+  std::vector<NamedData> samples;
+  try {
+    for (const std::string& path : paths) {
+      samples.emplace_back(load_test_data(model, path).inputs);
+      if (samples.back().empty()) throw Unusable(in_quotes(path) + " has no input_0.pb; name the folder that holds it");
+    }
+    return calibrate(model, samples, {.threads = 0}, onnxruntime_operators());
+  } catch (const Error& error) {
+    throw Unusable(error.what());
+  }
+}
+
 #else
 
 [[noreturn]] void refuse_to_run() {
@@ -149,6 +162,8 @@ FileComparison run_both(const std::string& /*first*/, const std::string& /*secon
                         bool /*with_layers*/) {
   refuse_to_run();
 }
+
+ValueRanges measure_ranges(const Model& /*model*/, const std::vector<std::string>& /*paths*/) { refuse_to_run(); }
 
 #endif
 
@@ -188,6 +203,10 @@ const Listed<RunVerb> run_listing("run", "Run a model on onnxruntime");
 FileComparison compare_runs_of_files(const std::string& first, const std::string& second, const RunArguments& arguments,
                                      bool with_layers) {
   return run_both(first, second, arguments, with_layers);
+}
+
+ValueRanges calibrate_on_files(const Model& model, const std::vector<std::string>& samples) {
+  return measure_ranges(model, samples);
 }
 
 }  // namespace onnxdet::cli

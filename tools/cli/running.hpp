@@ -61,4 +61,7 @@ struct FileComparison {
 FileComparison compare_runs_of_files(const std::string& first, const std::string& second, const RunArguments& arguments,
                                      bool with_layers);
 
+/// Each sample is a folder of test data.
+ValueRanges calibrate_on_files(const Model& model, const std::vector<std::string>& samples);
+
 }  // namespace onnxdet::cli

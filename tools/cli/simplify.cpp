@@ -50,21 +50,21 @@ std::string skip_help() {
 class SimplifyVerb final : public Verb {
  public:
   Arguments arguments() override {
-    return {
-        input_argument(input_),
-        output_argument(output_),
-        {.name = "--fuse", .target = &fuses_, .help = "Also merge nodes where that changes how numbers round"},
-        {.name = "--skip", .target = &options_.skip, .help = skip_help_.c_str(), .comma_separated = true},
-        {.name = "--keep", .target = &options_.keep, .help = "A value of the main graph that must stay"},
-        {.name = "--trust-symbols",
-         .target = &options_.trust_symbols,
-         .help = "Take axes of the inputs that have one symbol to have one size"},
-        {.name = "--assume-nonempty", .target = &options_.assume_nonempty, .help = "Take it that no size is ever 0"},
-        {.name = "--freeze-weights",
-         .target = &options_.freeze_weights,
-         .help = "Make a constant of each input that has a default"},
-        target_argument(target_,
-                        "Keep the model running on this runtime, such as onnxruntime-1.26; onnx is any runtime")};
+    return output_.with_options(
+        {input_argument(input_),
+         output_.argument(),
+         {.name = "--fuse", .target = &fuses_, .help = "Also merge nodes where that changes how numbers round"},
+         {.name = "--skip", .target = &options_.skip, .help = skip_help_.c_str(), .comma_separated = true},
+         {.name = "--keep", .target = &options_.keep, .help = "A value of the main graph that must stay"},
+         {.name = "--trust-symbols",
+          .target = &options_.trust_symbols,
+          .help = "Take axes of the inputs that have one symbol to have one size"},
+         {.name = "--assume-nonempty", .target = &options_.assume_nonempty, .help = "Take it that no size is ever 0"},
+         {.name = "--freeze-weights",
+          .target = &options_.freeze_weights,
+          .help = "Make a constant of each input that has a default"},
+         target_argument(target_,
+                         "Keep the model running on this runtime, such as onnxruntime-1.26; onnx is any runtime")});
   }
 
   Status run() override {
@@ -81,14 +81,14 @@ class SimplifyVerb final : public Verb {
     const Input input(input_);
     const SimplifyResult result = simplify(input.model, options_);
     write_model(result.model, input, output_);
-    print_counts(is_standard_stream(output_) ? std::cerr : std::cout, result.operator_counts);
-    for (const std::string& note : result.notes) std::cerr << "warning: " << note << '\n';
+    print_counts(is_standard_stream(output_.path) ? std::cerr : std::cout, result.operator_counts);
+    print_notes(result.notes);
     return Status::Fine;
   }
 
  private:
   std::string input_;
-  std::string output_;
+  Output output_;
   std::string target_;
   std::string skip_help_ = skip_help();
   bool fuses_ = false;

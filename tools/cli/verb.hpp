@@ -45,12 +45,26 @@ inline Argument input_argument(std::string& path) {
   return {.name = "IN", .target = &path, .help = "The model to read; - is standard input", .required = true};
 }
 
-inline Argument output_argument(std::string& path) {
-  return {.name = "OUT",
-          .target = &path,
-          .help = "Where to write the result; it may be IN, and - is standard output",
-          .required = true};
-}
+/// Where and how a verb writes its model.
+struct Output {
+  std::string path;
+  std::string external_data;
+  bool is_inline = false;
+
+  Argument argument() {
+    return {.name = "OUT",
+            .target = &path,
+            .help = "Where to write the result; it may be IN, and - is standard output",
+            .required = true};
+  }
+  /// The verb's own arguments, and then the options of every verb that writes a model.
+  Arguments with_options(Arguments all) {
+    all.push_back(
+        {.name = "--external-data", .target = &external_data, .help = "NAME: put the weights in this file beside OUT"});
+    all.push_back({.name = "--inline-data", .target = &is_inline, .help = "Put the weights in OUT itself"});
+    return all;
+  }
+};
 
 class Verb {
  public:

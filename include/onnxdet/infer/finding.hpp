@@ -55,7 +55,7 @@ inline std::string located_message(const Finding& finding) {
 
 }  // namespace detail
 
-/// "error: node 'mul_3' (Mul): ... [type-mismatch]"
+/// "error: node 'mul_3' (Mul): ..."
 inline void append_text(std::string& out, const Finding& finding) {
   out += (finding.severity == Severity::Error ? "error: " : "warning: ") + detail::located_message(finding);
 }
