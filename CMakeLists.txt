@@ -32,6 +32,7 @@ cmake_dependent_option(ONNXDET_BUILD_TESTS "Build the tests" ON "PROJECT_IS_TOP_
 cmake_dependent_option(ONNXDET_BUILD_EXAMPLES "Build the examples" "${BUILD_TESTING}" "PROJECT_IS_TOP_LEVEL" OFF)
 cmake_dependent_option(ONNXDET_BUILD_BENCHMARKS "Build the benchmarks" "${BUILD_TESTING}" "PROJECT_IS_TOP_LEVEL" OFF)
 cmake_dependent_option(ONNXDET_BUILD_CLI "Build the onnxdet command" "${BUILD_TESTING}" "PROJECT_IS_TOP_LEVEL" OFF)
+cmake_dependent_option(ONNXDET_BUILD_PYTHON "Build the Python package; pip turns it on" OFF "PROJECT_IS_TOP_LEVEL" OFF)
 
 add_library(onnxdet_core INTERFACE)
 add_library(OnnxDetBuilder::Core ALIAS onnxdet_core)
@@ -70,7 +71,7 @@ endif()
 
 include(cmake/SingleHeader.cmake)
 
-if(ONNXDET_BUILD_TESTS OR ONNXDET_BUILD_EXAMPLES OR ONNXDET_BUILD_BENCHMARKS OR ONNXDET_BUILD_CLI)
+if(ONNXDET_BUILD_TESTS OR ONNXDET_BUILD_EXAMPLES OR ONNXDET_BUILD_BENCHMARKS OR ONNXDET_BUILD_CLI OR ONNXDET_BUILD_PYTHON)
   if(NOT onnx_proto_targets AND (ONNXDET_BUILD_TESTS OR ONNXDET_BUILD_BENCHMARKS))
     message(FATAL_ERROR "${onnx_problem} To install the headers alone, pass -DBUILD_TESTING=OFF.")
   endif()

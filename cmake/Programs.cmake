@@ -1,6 +1,6 @@
-# The examples, the benchmarks and the command line. Sources are found by where they lie, so none is listed here.
+# The examples, the benchmarks, the command line and the Python package. Sources are found by where they lie, so none is listed here.
 
-if(ONNXDET_BUILD_EXAMPLES OR ONNXDET_BUILD_CLI OR ONNXDET_BUILD_TESTS)
+if(ONNXDET_BUILD_EXAMPLES OR ONNXDET_BUILD_CLI OR ONNXDET_BUILD_TESTS OR ONNXDET_BUILD_PYTHON)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json 3.9 REQUIRED)
   add_library(onnxdet_plumbing INTERFACE)
@@ -31,12 +31,23 @@ if(ONNXDET_BUILD_BENCHMARKS)
   endif()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS tools/cli/*.cpp)
-if(ONNXDET_BUILD_CLI AND sources)
-  add_executable(onnxdet_cli ${sources})
+# The program and the Python package share all verbs but `run`, which each compiles for its own onnxruntime.
+if(ONNXDET_BUILD_CLI OR ONNXDET_BUILD_PYTHON)
+  file(GLOB sources CONFIGURE_DEPENDS tools/cli/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/(main|run)\\.cpp$")
+  add_library(onnxdet_verbs OBJECT ${sources})
+  target_compile_definitions(onnxdet_verbs PRIVATE ONNXDET_PROJECT_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(onnxdet_verbs PUBLIC OnnxDetBuilder::CompiledCore onnxdet_plumbing)
+endif()
+
+if(ONNXDET_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+
+if(ONNXDET_BUILD_CLI)
+  add_executable(onnxdet_cli tools/cli/main.cpp tools/cli/run.cpp)
   set_target_properties(onnxdet_cli PROPERTIES OUTPUT_NAME onnxdet)
-  target_compile_definitions(onnxdet_cli PRIVATE ONNXDET_PROJECT_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(onnxdet_cli PRIVATE OnnxDetBuilder::CompiledCore onnxdet_plumbing)
+  target_link_libraries(onnxdet_cli PRIVATE onnxdet_verbs)
   if(TARGET OnnxDetBuilder::Run)
     target_link_libraries(onnxdet_cli PRIVATE OnnxDetBuilder::CompiledRun)
     set_source_files_properties(tools/cli/run.cpp PROPERTIES COMPILE_DEFINITIONS ONNXDET_HAS_ONNXRUNTIME)

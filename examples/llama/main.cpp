@@ -20,7 +20,7 @@ onnxdet::Model in_int4(const onnxdet::Model& model, std::int64_t block, const on
   for (const onnxdet::NodeView& lookup : model.nodes("Gather")) options.keep.push_back(lookup.output(0).name());
   const onnxdet::PrecisionResult result = quantize_weights(model, options);
   for (const std::string& note : result.notes) std::cerr << "note: " << note << '\n';
-  return result.model;
+  return infer(result.model, onnxdet::onnxruntime_operators());
 }
 
 onnxdet::Model with_int8_activations(const onnxdet::Model& model) {
@@ -71,7 +71,7 @@ int main(int argc, char** argv) {
 
   try {
     if (fused && (block < 16 || block > 256 || (block & (block - 1)) != 0))
-      throw std::runtime_error("--fused takes a --block that is a power of two, from 16 to at most 256");
+      throw std::runtime_error("--fused takes a --block that is a power of 2, from 16 to at most 256");
     const llama::Storage storage{float16 ? onnxdet::DataType::Float16 : onnxdet::DataType::Float, fused};
     const llama::Config config = llama::read_config(folder / "config.json");
     const onnxdet::Target target = runtime.empty() ? onnxdet::Target() : onnxdet::target_named(runtime);

@@ -73,7 +73,7 @@ def rounded_to_int4(matrix, block):
     for row in result:
         for start in range(0, len(row), block):
             run = row[start : start + block]
-            scale = run[np.argmax(np.abs(run))] / np.float32(-8)
+            scale = (run.min() if -run.min() >= run.max() else run.max()) / np.float32(-8)
             run[:] = np.clip(np.rint(run / scale), -8, 7) * scale
     return result
 

@@ -60,7 +60,7 @@ def test_each_row_of_a_freed_batch_is_computed_as_before(command, name):
 @pytest.mark.parametrize("op", REFUSED)
 def test_a_node_that_mixes_rows_is_named(command, op):
     command("edit", REFUSED[op], "--batch", "N", status=1)
-    assert f"({op})" in command.said
+    assert f"the {op} that" in command.said
 
 
 def test_a_batch_of_two_becomes_another_number(command):

@@ -99,4 +99,7 @@ struct Listed : Listing {
       : Listing(verb_name, verb_summary, []() -> std::unique_ptr<Verb> { return std::make_unique<V>(); }) {}
 };
 
+/// The whole command. It returns the exit status.
+int run_command(int argc, char** argv);
+
 }  // namespace onnxdet::cli

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include/onnxdet"
+PACKAGE = INCLUDE.parents[1] / "python/onnxdet"
 
 
 def parser_for(description: str) -> argparse.ArgumentParser:

@@ -11,12 +11,14 @@ build() { cmake --build --preset "$1" --parallel "$jobs" ${2:+--target "${@:2}"}
 
 # Builds preset $1 and runs its tests; the other arguments are ctest's.
 run_suite() {
-  local python=$oracle/bin/python
+  local python=$oracle/bin/python with_python=OFF
   if ! make_oracle; then
     [[ -z ${CI:-} ]] || fail "CI may not skip the oracle's tests: install micromamba or conda"
     python=
   fi
-  configure "$1" -DONNXDET_ORACLE_PYTHON="$python"
+  # An interpreter cannot load a module that was built with the sanitizers.
+  [[ -z $python || $1 == sanitize ]] || with_python=ON
+  configure "$1" -DONNXDET_ORACLE_PYTHON="$python" -DPython_EXECUTABLE="$python" -DONNXDET_BUILD_PYTHON=$with_python --no-warn-unused-cli
   build "$1"
   ctest --preset "$@" --parallel "$jobs"
   if [[ -z $python ]]; then
@@ -104,7 +106,18 @@ command_bench() {
   }
   need_oracle
   [[ ${1:-} != budgets ]] || exec "$oracle/bin/python" benchmarks/budgets.py "${@:2}"
+  if [[ ${1:-} == python ]]; then
+    configure release -B build/release-python -DBUILD_TESTING=OFF -DONNXDET_BUILD_PYTHON=ON -DPython_EXECUTABLE="$oracle/bin/python"
+    cmake --build build/release-python --parallel "$jobs" --target _core
+    PYTHONPATH=build/release-python/python exec "$oracle/bin/python" benchmarks/python_package.py
+  fi
   configure release
+  if [[ ${1:-} == precision ]]; then
+    need_packages time
+    build release onnxdet_cli
+    make_environment "$cache/quantizers" python=3.11 onnx=1.22 'onnxruntime=1.26=*cpu' onnx-ir sympy
+    exec "$cache/quantizers/bin/python" benchmarks/precision.py build/release/bin/onnxdet
+  fi
   if [[ ${1:-} == load ]]; then
     build release benchmark_load onnxdet_cli
     exec "$oracle/bin/python" benchmarks/load.py build/release/bin "${@:2}"

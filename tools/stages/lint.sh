@@ -66,7 +66,7 @@ united_source() {
 }
 
 # Most of clang-tidy's time goes to the headers of other libraries, so it reads the library as one file, the tests as
-# one, and the programs as one. They are written to the folder $1, the slowest first.
+# one, the programs as one and the Python module as one. They are written to the folder $1, the slowest first.
 # shellcheck disable=SC2046  # the project's paths have no spaces
 write_tidy_units() {
   rm -rf "$1"
@@ -80,6 +80,7 @@ write_tidy_units() {
     ':!*/after_windows.cpp' ':!*/consumer/bodies.cpp' ':!*/consumer/tiny.cpp' ':!*/compile/implementation.cpp') \
     >"$1/1_tests.cpp"
   united_source '[a-z]' $(sources 'tools/cli/*.cpp' 'examples/*.cpp') >"$1/2_programs.cpp"
+  printf '#include "%s"\n' $(sources 'python/*.cpp') >"$1/3_python.cpp"
 }
 
 command_tidy() {
@@ -90,5 +91,6 @@ command_tidy() {
   say "clang-tidy"
   printf '%s\n' $units/*.cpp | xargs -P "$jobs" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -I. -Iinclude -Itests \
     -DONNXDET_COMPILED -DONNX_ML -DONNX_NAMESPACE=onnx -DONNXDET_PROJECT_VERSION='"0"' -fno-caret-diagnostics \
-    -DONNXDET_HAS_ONNXRUNTIME -isystem "$runtime/include/onnxruntime/core/session"
+    -DONNXDET_HAS_ONNXRUNTIME -isystem "$runtime/include/onnxruntime/core/session" \
+    -isystem "$("$oracle/bin/python" -m nanobind --include_dir)" -isystem "$oracle"/include/python3.*/
 }

@@ -63,8 +63,9 @@ row_gcc() {
 
 row_clang_single_header() {
   cmake -DOUTPUT="$matrix/single/onnxdet/onnxdet.hpp" -P cmake/SingleHeader.cmake
-  : >"$matrix/single/onnxdet/simplify.hpp"
-  library=(-I"$matrix/single" -DONNXDET_WITH_SIMPLIFY)
+  : >"$matrix/single/onnxdet/fuse.hpp"
+  : >"$matrix/single/onnxdet/precision.hpp"
+  library=(-I"$matrix/single" -DONNXDET_WITH_FUSE -DONNXDET_WITH_PRECISION)
   native clang++-19 -stdlib=libc++ -O0
   run_with_decimal_comma
 }

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 
+#include "onnxdet/base/interruption.hpp"
 #include "onnxdet/core/tensor.hpp"
 #include "onnxdet/core/tensor_data.hpp"
 
@@ -306,8 +307,11 @@ ONNXDET_API std::span<const std::string> Tensor::strings() const {
 ONNXDET_API void Tensor::read(const detail::ByteSink& sink) const {
   detail::tensors::refuse_strings(dtype());
   if (element_count() == 0) return;
-  if (data_->bytes == nullptr) return detail::tensors::stream(*data_, sink);
-  sink({data_->bytes, static_cast<std::size_t>(byte_count())});
+  if (data_->bytes != nullptr) return sink({data_->bytes, static_cast<std::size_t>(byte_count())});
+  detail::tensors::stream(*data_, [&](std::string_view piece) {
+    detail::allow_interruption();
+    sink(piece);
+  });
 }
 
 ONNXDET_API void Tensor::to_native(DataType dtype, void* elements) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/base/interruption.hpp"
 #include "onnxdet/base/limits.hpp"
 #include "onnxdet/base/ranges.hpp"
 #include "onnxdet/infer/declaration.hpp"
@@ -198,6 +199,7 @@ ONNXDET_API void ModelInference::run_graph(GraphId id, std::vector<KnownValue> i
 }
 
 ONNXDET_API void ModelInference::run_node(NodeId node) {
+  allow_interruption();
   if (!budget_.spend_on(node)) {
     give_up({"nested loops and calls would take more than ", limits::inference_passes, " passes to infer"});
     return;

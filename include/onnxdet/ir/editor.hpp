@@ -15,6 +15,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "onnxdet/base/flat_array.hpp"
@@ -133,6 +134,8 @@ class ModelEditor {
   ONNXDET_API void set_functions(std::vector<FunctionData> functions);
   /// Keeps the meaning of what older versions spell differently, and drops the function types that they lack.
   ONNXDET_API void set_ir_version(std::int64_t version);
+  /// The new one has the same type and data.
+  void set_tensor(TensorId id, Tensor tensor) { model_.tensors[id] = std::move(tensor); }
   Notes& model_notes() { return model_.edit_notes(model_.model_notes); }
   Notes& notes(GraphId graph) { return model_.edit_notes(model_.graphs[graph].notes); }
   Notes& notes(NodeId node) { return model_.edit_notes(model_.nodes[node].notes); }

@@ -76,12 +76,15 @@ class Narrower {
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (plan_.gives_float16(node, i)) narrow_values_.insert(outputs[i]);
     }
-    if (typed_.op(node) != "Cast" || !is_float(outputs[0])) return;
+    if (!is_among(typed_.op(node), "Cast CastLike") || !is_float(outputs[0])) return;
     if (is_float(inputs[0])) {
       // onnxruntime cannot load a Cast from float16 to float16 between nodes that it computes in float.
       editor_.set_operator(node, editor_.intern_operator("", "Identity"));
+      const ValueId input = inputs[0];
+      editor_.set_inputs(node, {&input, 1});
       return editor_.set_attributes(node, {});
     }
+    if (typed_.op(node) == "CastLike") return;
     Call cast = call_of(model_, node);
     cast.set({"to", DataType::Float16});
     editor_.set_attributes(node, cast.attributes);

@@ -57,6 +57,7 @@ class Float16Plan {
   ONNXDET_API bool overflows(ValueId value) const;
   ONNXDET_API bool gives_wide(NodeId node) const;
   ONNXDET_API bool needs_digits(NodeId node, std::size_t input) const;
+  ONNXDET_API bool needs_float_kernel(NodeId node) const;
   ONNXDET_API bool is_layer(NodeId node) const;
   ONNXDET_API void spread_forwards(NodeId node);
   ONNXDET_API void spread_backwards(NodeId node);

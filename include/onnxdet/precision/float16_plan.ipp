@@ -222,6 +222,17 @@ ONNXDET_API bool Float16Plan::gives_float16(NodeId node, std::size_t output) con
          float16_limits::admits(parameter_at(typed_.signature(node)->outputs, output));
 }
 
+/// Their signatures admit float16, but onnxruntime or ONNX's own definition of them does not.
+ONNXDET_API bool Float16Plan::needs_float_kernel(NodeId node) const {
+  const std::string_view op = typed_.op(node);
+  const std::size_t outputs = model_.outputs_of(node).size();
+  const Attribute* reduction =
+      op.starts_with("Scatter") ? find_attribute(model_.attributes_of(node), "reduction") : nullptr;
+  return is_among(op, "BitCast DFT MeanVarianceNormalization STFT") ||
+         (reduction != nullptr && reduction->as_string() != "none") || (op == "Attention" && outputs > 3) ||
+         (op == "BatchNormalization" && outputs > 1);
+}
+
 ONNXDET_API std::string_view Float16Plan::why_float(NodeId node) const {
   const std::span<const ValueId> inputs = model_.inputs_of(node);
   const std::span<const ValueId> outputs = model_.outputs_of(node);
@@ -239,8 +250,7 @@ ONNXDET_API std::string_view Float16Plan::why_float(NodeId node) const {
   const Signature* signature = typed_.signature(node);
   const auto is_no_tensor = [&](ValueId value) { return value != ValueId::none && !typed_.dtype(value); };
   if (signature == nullptr || any_value(is_no_tensor) || !subgraphs_of(model_, node).empty() ||
-      signature->attribute("dtype") != nullptr || op.ends_with("uantizeLinear") || op == "BitCast" ||
-      is_among(op, "DFT STFT"))
+      signature->attribute("dtype") != nullptr || op.ends_with("uantizeLinear") || needs_float_kernel(node))
     return "their operators have no float16 form";
   if (any_value([&](ValueId value) { return overflows(value); })) return "their numbers overflow on the samples";
   bool takes_any = op == "Cast" && typed_.dtype(inputs[0]) != DataType::Float16;

@@ -2,7 +2,6 @@
 
 #include "onnxdet/numbers/input_check.hpp"
 #include "onnxdet/numbers/input_drawer.hpp"
-#include "onnxdet/run/ort_values.hpp"
 #include "onnxdet/run/runner.hpp"
 
 namespace onnxdet::inline v1 {
@@ -64,6 +63,6 @@ ONNXDET_API RunResults run(const Model& model, const NamedData& inputs, const Ru
   return Runner(model, options).run(inputs);
 }
 
-ONNXDET_API std::string runtime_version() { return Ort::GetVersionString(); }
+ONNXDET_API std::string runtime_version() { return detail::Session::runtime_version(); }
 
 }  // namespace onnxdet::inline v1

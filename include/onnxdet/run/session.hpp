@@ -1,4 +1,6 @@
 // One model inside onnxruntime. Whatever the runtime refuses becomes an `Error`.
+//
+// This is all that the rest of the folder knows of the runtime, so the Python package has bodies of its own for it.
 #pragma once
 
 #include <memory>
@@ -18,6 +20,8 @@ class Session {
 
   /// The data of the model's outputs of these names. Many threads may call it at once.
   ONNXDET_API std::vector<Datum> run(const NamedData& inputs, std::span<const std::string> outputs) const;
+
+  ONNXDET_API static std::string runtime_version();
 
  private:
   struct State;

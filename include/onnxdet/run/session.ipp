@@ -147,6 +147,8 @@ ONNXDET_API Session::Session(const Model& model, const RuntimeOptions& options) 
   }
 }
 
+ONNXDET_API std::string Session::runtime_version() { return Ort::GetVersionString(); }
+
 ONNXDET_API std::vector<Datum> Session::run(const NamedData& inputs, std::span<const std::string> outputs) const {
   try {
     std::vector<const char*> input_names;
