@@ -8,7 +8,21 @@
 
 namespace {
 
+/// Each library saves in a form of its own by default, and must be asked for JSON.
+void refuse_other_forms(const std::string& path) {
+  std::string start(5, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  if (start.starts_with("{L") || start.starts_with("{i") || start.starts_with("binf"))
+    throw std::runtime_error(
+        "this is XGBoost's binary form, such as .ubj; call save_model with a name that ends in .json");
+  if (start == "tree\n" || start == "tree\r")
+    throw std::runtime_error("this is LightGBM's text form; write json.dump(booster.dump_model(), file) instead");
+  if (start.starts_with("CBM1"))
+    throw std::runtime_error("this is CatBoost's binary form; call save_model with format='json'");
+}
+
 boosting::Booster read(const std::string& path) {
+  refuse_other_forms(path);
   const nlohmann::json json = nlohmann::json::parse(std::ifstream(path, std::ios::binary));
   const example::Field file(json);
   if (file.has("learner")) return boosting::read_xgboost(file);

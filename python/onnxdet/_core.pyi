@@ -693,7 +693,7 @@ class Model:
 
     def __repr__(self) -> str: ...
 
-def load(path: str | os.PathLike, *, leave_weights_on_disk: bool = False) -> Model:
+def load(path: str | os.PathLike, *, leave_weights_on_disk: bool = False, allow_absent_data: bool = False) -> Model:
     """
     The model in a file, as it is. External data is read only when it is needed.
     """
@@ -1275,8 +1275,8 @@ class Editor:
 
     def reorder_outputs(self, names: Sequence[str]) -> None: ...
 
-    def set_dim(self, symbol: str, size: int) -> None:
-        """Fixes a symbol."""
+    def set_dim(self, symbol: str, size: onnxdet._typing.SizeLike) -> None:
+        """Fixes a symbol, or gives it another name."""
 
     def set_shape(self, input: ValueView, shape: onnxdet._typing.ShapeLike) -> None: ...
 

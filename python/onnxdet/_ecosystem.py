@@ -1,11 +1,15 @@
-"""What goes through other packages and programs, none of which the rest needs: onnx, pickle and Graphviz."""
+"""What goes through other packages and programs, none of which the rest needs: onnx, pickle, zip and Graphviz."""
 
 import importlib
 import shutil
 import subprocess
+import zipfile
+import zlib
+from pathlib import Path
 from typing import Any
 
-from ._core import Model, deserialize, to_dot
+from ._core import ErrorCode, Model, deserialize, to_dot
+from ._errors import Error
 
 MOST_DRAWN_NODES = 500  # Graphviz takes minutes for thousands, and a notebook draws whatever a cell ends with.
 
@@ -26,6 +30,14 @@ def bytes_of(proto: Any) -> bytes:
 
 def unpickle(data: bytes) -> Model:
     return deserialize(data)
+
+
+def members_of(path: Path) -> dict[str, bytes]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+    except (OSError, zipfile.BadZipFile, zlib.error) as error:
+        raise Error(f"cannot read {str(path)!r}: it is neither a folder nor a whole .npz file", ErrorCode.IO) from error
 
 
 def drawing_of(model: Model) -> str | None:

@@ -98,8 +98,10 @@ void bind_editor(nb::module_& module) {
           "reorder_outputs", [](Editor& self, const Names& names) { self.reorder_outputs(names, caller()); }, "names"_a)
       .def(
           "set_dim",
-          [](Editor& self, std::string_view symbol, std::int64_t size) { self.set_dim(symbol, size, caller()); },
-          "symbol"_a, "size"_a, "Fixes a symbol.")
+          [](Editor& self, std::string_view symbol, const SizeLike& size) {
+            self.set_dim(symbol, to_dim(size), caller());
+          },
+          "symbol"_a, "size"_a, "Fixes a symbol, or gives it another name.")
       .def(
           "set_shape",
           [](Editor& self, const ValueView& input, const ShapeLike& shape) {

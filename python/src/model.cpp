@@ -171,11 +171,11 @@ void bind_model_class(nb::module_& module) {
 
   module.def(
       "load",
-      [](const Path& path, bool leave_weights_on_disk) {
-        return load(path, {.leave_weights_on_disk = leave_weights_on_disk});
+      [](const Path& path, bool leave_weights_on_disk, bool allow_absent_data) {
+        return load(path, {{}, leave_weights_on_disk, allow_absent_data});
       },
-      "path"_a, nb::kw_only(), "leave_weights_on_disk"_a = false, nb::call_guard<LongCall>(),
-      "The model in a file, as it is. External data is read only when it is needed.");
+      "path"_a, nb::kw_only(), "leave_weights_on_disk"_a = false, "allow_absent_data"_a = false,
+      nb::call_guard<LongCall>(), "The model in a file, as it is. External data is read only when it is needed.");
   module.def("deserialize", deserialized, "data"_a, "folder"_a = nb::none(),
              "The same from bytes. External data is looked for in `folder`.");
   module.def(

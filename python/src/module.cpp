@@ -1,5 +1,5 @@
 // The module's entry, its exception, and the command.
-#include "../../tools/cli/verb.hpp"
+#include "../../tools/cli/samples.hpp"
 #include "calls.hpp"
 
 namespace onnxdet::python {
@@ -50,6 +50,18 @@ void bind_errors(nb::module_& module) {
 }
 
 }  // namespace onnxdet::python
+
+std::map<std::string, std::string> onnxdet::cli::unzip(const std::string& path) {
+  std::map<std::string, std::string> members;
+  try {
+    const nanobind::object found = python::helper("_ecosystem", "members_of")(std::filesystem::path(path));
+    for (const auto& [name, bytes] : nanobind::cast<std::map<std::string, nanobind::bytes>>(found))
+      members[name].assign(bytes.c_str(), bytes.size());
+  } catch (nanobind::python_error& exception) {
+    python::throw_for_library(exception);
+  }
+  return members;
+}
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the macro declares it.
   using namespace onnxdet::python;

@@ -1,11 +1,13 @@
 // Options of the form NAME=VALUE.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "terminal.hpp"
 #include "verb.hpp"
@@ -19,6 +21,16 @@ inline std::optional<std::int64_t> integer_in(std::string_view text) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
+inline std::string trimmed(std::string text, const char* blanks = " ") {
+  text.erase(text.find_last_not_of(blanks) + 1);
+  return text.erase(0, text.find_first_not_of(blanks));
+}
+
+inline std::string in_lower_case(std::string text) {
+  for (char& letter : text) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  return text;
+}
+
 struct Assignment {
   /// `form` is "N=8", say.
   Assignment(const char* option, const std::string& given, const char* form)
@@ -30,9 +42,23 @@ struct Assignment {
   }
 
   std::int64_t size() const {
-    const std::optional<std::int64_t> number = integer_in(value);
+    const std::optional<std::int64_t> number = integer_in(trimmed(value));
     if (!number || *number < 0) throw Unusable(written + ": " + in_quotes(value) + " is not a size");
     return *number;
+  }
+
+  /// Those of an option that may be repeated, and may hold several: "H=64,W=32". A comma before the = is part of a
+  /// name.
+  static std::vector<Assignment> all_in(const char* option, const std::vector<std::string>& given, const char* form) {
+    std::vector<Assignment> all;
+    for (const std::string& text : given) {
+      for (std::size_t start = 0; start < text.size() || start == 0;) {
+        const std::size_t end = std::min(text.find(',', text.find('=', start)), text.size());
+        all.emplace_back(option, trimmed(text.substr(start, end - start)), form);
+        start = end + 1;
+      }
+    }
+    return all;
   }
 
   std::string written;  ///< For messages.

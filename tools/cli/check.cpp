@@ -4,10 +4,27 @@
 
 #include "files.hpp"
 #include "findings.hpp"
+#include "json.hpp"
 #include "target.hpp"
 
 namespace onnxdet::cli {
 namespace {
+
+Status report_as_json(const std::vector<Finding>& findings) {
+  Json list = Json::array();
+  bool passes = true;
+  for (const Finding& finding : findings) {
+    passes = passes && finding.severity != Severity::Error;
+    list.push_back({{"severity", finding.severity == Severity::Error ? "error" : "warning"},
+                    {"code", finding.id},
+                    {"node", finding.node},
+                    {"value", finding.value},
+                    {"where", finding.where},
+                    {"message", finding.message}});
+  }
+  print({{"passes", passes}, {"findings", std::move(list)}});
+  return passes ? Status::Fine : Status::Found;
+}
 
 class CheckVerb final : public Verb {
  public:
@@ -18,14 +35,15 @@ class CheckVerb final : public Verb {
              .target = &ignored_,
              .help = "Leave out the findings of this code, as it stands in brackets: int64-order",
              .comma_separated = true},
-            {.name = "--all", .target = &lists_all_, .help = "List equal findings one by one"}};
+            {.name = "--all", .target = &lists_all_, .help = "List equal findings one by one"},
+            json_argument(json_)};
   }
 
   Status run() override {
     const Target target = chosen_target(target_);
     std::vector<Finding> findings = check(read_model(file_), target, onnxruntime_operators());
     std::erase_if(findings, [&](const Finding& finding) { return std::ranges::count(ignored_, finding.id) > 0; });
-    return report(findings, std::cout, !lists_all_);
+    return json_ ? report_as_json(findings) : report(findings, std::cout, !lists_all_);
   }
 
  private:
@@ -33,6 +51,7 @@ class CheckVerb final : public Verb {
   std::string target_;
   std::vector<std::string> ignored_;
   bool lists_all_ = false;
+  bool json_ = false;
 };
 
 const Listed<CheckVerb> check_listing("check", "List every error of a model");

@@ -13,6 +13,18 @@
 namespace onnxdet::cli {
 namespace {
 
+/// CLI11 would read 017 as an octal number.
+std::string make_decimal(std::string& number) {
+  const std::size_t sign = number.starts_with('-') || number.starts_with('+') ? 1 : 0;
+  if (number.size() == sign || number.find_first_not_of("0123456789", sign) != std::string::npos)
+    return "'" + number + "' is not a whole number";
+  number.erase(sign, std::min(number.find_first_not_of('0', sign), number.size() - 1) - sign);
+  return "";
+}
+
+/// It is mostly a shell variable that was never set.
+std::string refuse_empty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
+
 void add_argument(CLI::App& command, const Argument& argument) {
   const auto add = [&]<class T>(T* target) {
     const std::string help = argument.help;
@@ -24,6 +36,10 @@ void add_argument(CLI::App& command, const Argument& argument) {
   };
   CLI::Option& option = *std::visit(add, argument.target);
   option.required(argument.required);
+  if (std::holds_alternative<int*>(argument.target) || std::holds_alternative<std::uint64_t*>(argument.target))
+    option.transform(CLI::Validator(make_decimal, ""));
+  if (std::holds_alternative<std::string*>(argument.target) && !argument.may_be_empty)
+    option.check(CLI::Validator(refuse_empty, ""));
   // Otherwise a list would swallow the positional arguments that follow it.
   if (!option.get_positional()) option.allow_extra_args(false);
   if (argument.comma_separated) option.delimiter(',');

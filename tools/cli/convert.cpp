@@ -22,7 +22,8 @@ class ConvertVerb final : public Verb {
           .help = "Take it that no size is ever 0, so that a Reshape can go below opset 14"},
          {.name = "--domain",
           .target = &options_.domain,
-          .help = "A standard domain other than the default one: ai.onnx.ml"}});
+          .help = "A standard domain other than the default one: ai.onnx.ml",
+          .may_be_empty = true}});
   }
 
   Status run() override {

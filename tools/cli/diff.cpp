@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <iomanip>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "comparing.hpp"
+#include "json.hpp"
 #include "running.hpp"
 
 namespace onnxdet::cli {
@@ -26,10 +26,6 @@ void print_lines(const std::vector<Difference>& differences) {
     std::cout << (added ? "+ " : removed ? "- " : "~ ") << difference << (colour ? "\x1b[0m\n" : "\n");
   }
 }
-
-using Json = nlohmann::ordered_json;
-
-void print(const Json& report) { std::cout << report.dump(2, ' ', true, Json::error_handler_t::replace) << '\n'; }
 
 void print_json(const std::vector<Difference>& differences) {
   Json list = Json::array();
@@ -98,7 +94,7 @@ class DiffVerb final : public Verb {
     Arguments arguments = with_diff_options(
         {{.name = "A", .target = &first_, .help = "The old model; - is standard input", .required = true},
          {.name = "B", .target = &second_, .help = "The new model", .required = true},
-         {.name = "--json", .target = &json_, .help = "Print JSON"},
+         json_argument(json_),
          {.name = "--run", .target = &runs_, .help = "Run both on onnxruntime, and compare their numbers"},
          {.name = "--layers", .target = &layers_, .help = "With --run: the error after each layer, the worst first"}},
         options_);

@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "assignment.hpp"
+
 #ifdef _WIN32
 #include <fcntl.h>
 #include <io.h>
@@ -193,6 +195,8 @@ std::istream& standard_input() {
 
 Model read_model(const std::string& path) { return load_or_refuse(path, {}); }
 
+Model read_structure(const std::string& path) { return load_or_refuse(path, {.allow_absent_data = true}); }
+
 Model read_model(const std::string& path, ProgressLine& line) {
   const auto show = [&line](std::uint64_t read, std::uint64_t total) { line.show(read % total, total); };
   return load_or_refuse(path, {.progress = show});
@@ -201,6 +205,13 @@ Model read_model(const std::string& path, ProgressLine& line) {
 void write_model(const Model& result, const Input& input, const Output& output, Weights weights) {
   if (!output.external_data.empty() && (output.is_inline || is_standard_stream(output.path)))
     throw Unusable("--external-data cannot go with --inline-data or with standard output");
+  const std::string ending = in_lower_case(fs::path(output.path).extension().string());
+  for (const char* other :
+       {".json", ".onnxjson", ".onnxtext", ".onnxtxt", ".ort", ".pbtxt", ".prototxt", ".textproto", ".txt", ".txtpb"}) {
+    if (ending == other)
+      throw Unusable("cannot write " + in_quotes(output.path) +
+                     ": the result is a binary ONNX model, so end its name in .onnx; print --full gives text");
+  }
   if (is_standard_stream(output.path)) return write_to_standard_output(result);
   Saver(input, output.path).save(result, output, weights);
 }

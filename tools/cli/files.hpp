@@ -17,6 +17,8 @@ inline bool is_standard_stream(const std::string& path) { return path == "-"; }
 std::istream& standard_input();
 
 Model read_model(const std::string& path);
+/// For a verb that can do without the external data, if that is absent.
+Model read_structure(const std::string& path);
 /// For a verb that goes through all the weights. `line` shows how far it has got, and must outlive the model.
 Model read_model(const std::string& path, ProgressLine& line);
 

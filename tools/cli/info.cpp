@@ -3,9 +3,11 @@
 #include <iomanip>
 #include <iostream>
 #include <map>
+#include <onnxdet/core/tensor_data.hpp>
 #include <onnxdet/edit.hpp>
 
 #include "files.hpp"
+#include "json.hpp"
 
 namespace onnxdet::cli {
 namespace {
@@ -64,21 +66,35 @@ std::vector<std::string> versions_of(const Model& model) {
   return items;
 }
 
+std::map<std::string, std::int64_t> count_operators(const std::vector<NodeView>& nodes) {
+  std::map<std::string, std::int64_t> counts;
+  for (const NodeView& node : nodes) ++counts[node.domain().empty() ? node.op() : node.domain() + "." + node.op()];
+  return counts;
+}
+
 /// The most frequent first.
 std::vector<std::string> operator_counts(const std::vector<NodeView>& nodes) {
-  std::map<std::string, std::int64_t> counts;
-  for (const NodeView& node : nodes)
-    ++counts[plain(node.domain().empty() ? node.op() : node.domain() + "." + node.op())];
   std::vector<std::pair<std::int64_t, std::string>> sorted;
-  for (const auto& [op, count] : counts) sorted.emplace_back(-count, op);
+  for (const auto& [op, count] : count_operators(nodes)) sorted.emplace_back(-count, plain(op));
   std::sort(sorted.begin(), sorted.end());
   std::vector<std::string> items;
   for (const auto& [negated, op] : sorted) items.push_back(op + " " + std::to_string(-negated));
   return items;
 }
 
-/// Initializers and the values of Constant nodes, by element type.
-std::vector<std::string> weight_sizes(const Model& model, const std::vector<NodeView>& nodes) {
+struct Total {
+  std::uint64_t tensors = 0;
+  std::uint64_t elements = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct WeightTotals {
+  std::map<DataType, Total> by_type;
+  bool lacks_data = false;
+};
+
+/// Of initializers and the values of Constant nodes.
+WeightTotals weigh(const Model& model, const std::vector<NodeView>& nodes) {
   std::vector<ValueView> values = model.graph().initializers();
   for (const NodeView& node : nodes) {
     if (node.is("Constant") && node.has_output(0)) values.push_back(node.output(0));
@@ -86,37 +102,96 @@ std::vector<std::string> weight_sizes(const Model& model, const std::vector<Node
       for (const ValueView& weight : subgraph.initializers()) values.push_back(weight);
     }
   }
-  struct Total {
-    std::uint64_t tensors = 0;
-    std::uint64_t elements = 0;
-    std::uint64_t bytes = 0;
-  };
-  std::map<DataType, Total> totals;
+  WeightTotals totals;
   for (const ValueView& value : values) {
     const std::optional<Tensor> tensor = value.is_input() ? value.default_value() : value.constant();
     if (!tensor) continue;
-    Total& total = totals[tensor->dtype()];
+    totals.lacks_data = totals.lacks_data || detail::is_absent(*tensor);
+    Total& total = totals.by_type[tensor->dtype()];
     total = {total.tensors + 1, total.elements + tensor->element_count(), total.bytes + tensor->byte_count()};
   }
+  return totals;
+}
+
+std::vector<std::string> weight_sizes(const WeightTotals& totals) {
   std::vector<std::string> lines;
-  for (const auto& [dtype, total] : totals) {
+  for (const auto& [dtype, total] : totals.by_type) {
     lines.push_back(to_string(dtype) + ": " + count_of(total.elements, "element") + " in " +
                     count_of(total.tensors, "tensor") + ", " + size_text(total.bytes));
   }
+  if (totals.lacks_data) lines.emplace_back("their external data is absent");
   return lines.empty() ? std::vector<std::string>{"none"} : lines;
 }
 
 /// A later release may lose a kernel, so this says nothing of those.
-std::string oldest_runtime(const Model& model) {
+std::optional<std::string> oldest_runtime(const Model& model) {
   const auto is_error = [](const Finding& finding) { return finding.severity == Severity::Error; };
   const std::vector<Target> releases = onnxruntime_cpu_releases();
   for (const Target& release : releases) {
     // Spares a large model the inference.
     if (model.ir_version() > release.ir_version() || model.opset() > release.opset()) continue;
-    if (std::ranges::none_of(check(model, release), is_error))
-      return release.name() + " is the oldest known release that takes it";
+    if (std::ranges::none_of(check(model, release), is_error)) return release.name();
   }
-  return "no known release of onnxruntime takes it; check --target says why";
+  return std::nullopt;
+}
+
+Json size_as_json(const Dim& size) {
+  return size.is_static() ? Json(size.size()) : size.is_unknown() ? Json() : Json(size.expression());
+}
+
+Json interface_as_json(const std::vector<ValueView>& values) {
+  Json list = Json::array();
+  for (const ValueView& value : values) {
+    const std::optional<Type> type = value.type();
+    Json entry{{"name", value.name()},
+               {"type", type ? Json(to_string(*type)) : Json()},
+               {"dtype", nullptr},
+               {"shape", nullptr}};
+    if (type && type->is_tensor()) entry["dtype"] = to_string(type->dtype());
+    if (type && type->is_tensor() && type->shape().is_ranked()) {
+      entry["shape"] = Json::array();
+      for (const Dim& size : type->shape()) entry["shape"].push_back(size_as_json(size));
+    }
+    entry["has_default"] = value.default_value().has_value();
+    list.push_back(std::move(entry));
+  }
+  return list;
+}
+
+Json summary_as_json(const Model& model) {
+  const std::vector<NodeView> nodes = model.nodes();
+  const WeightTotals totals = weigh(model, nodes);
+  const std::optional<std::string> runtime = totals.lacks_data ? std::nullopt : oldest_runtime(model);
+  Json opsets = Json::object();
+  for (const OpsetImport& import : model.imports())
+    opsets[import.domain.empty() ? "ai.onnx" : import.domain] = import.version;
+  Json weights = Json::object();
+  for (const auto& [dtype, total] : totals.by_type)
+    weights[to_string(dtype)] = {{"tensors", total.tensors}, {"elements", total.elements}, {"bytes", total.bytes}};
+  return {{"graph", model.name()},
+          {"producer", model.producer_name()},
+          {"producer_version", model.producer_version()},
+          {"opsets", std::move(opsets)},
+          {"ir_version", model.ir_version()},
+          {"inputs", interface_as_json(model.graph().inputs())},
+          {"outputs", interface_as_json(model.graph().outputs())},
+          {"nodes", nodes.size()},
+          {"functions", model.functions().size()},
+          {"operators", count_operators(nodes)},
+          {"weights", std::move(weights)},
+          {"lacks_external_data", totals.lacks_data},
+          {"strippable_bytes", strippable_bytes(model)},
+          {"oldest_runtime", runtime ? Json(*runtime) : Json()}};
+}
+
+Json layers_as_json(const Model& model) {
+  Json list = Json::array();
+  for (const LayerCost& layer : layer_costs(model, {onnxruntime_operators()}))
+    list.push_back({{"name", layer.name},
+                    {"op", layer.op},
+                    {"parameters", layer.parameters},
+                    {"multiply_adds", size_as_json(layer.multiply_adds)}});
+  return {{"layers", std::move(list)}};
 }
 
 void print_layers(const Model& model) {
@@ -130,14 +205,14 @@ void print_layers(const Model& model) {
     width = std::max(width, layer.name.size());
   }
   layers.push_back(total);
-  const auto print = [&](const std::string& name, const std::string& op, const auto& parameters,
-                         const std::string& work) {
+  const auto print_row = [&](const std::string& name, const std::string& op, const auto& parameters,
+                             const std::string& work) {
     std::cout << std::left << std::setw(static_cast<int>(width + 2)) << name << std::setw(22) << op << std::right
               << std::setw(12) << parameters << "  " << work << '\n';
   };
-  print("layer", "operator", "parameters", "multiply-adds");
+  print_row("layer", "operator", "parameters", "multiply-adds");
   for (const LayerCost& layer : layers)
-    print(layer.name, escape_text(layer.op), layer.parameters, escape_text(to_string(layer.multiply_adds)));
+    print_row(layer.name, escape_text(layer.op), layer.parameters, escape_text(to_string(layer.multiply_adds)));
 }
 
 class InfoVerb final : public Verb {
@@ -145,11 +220,16 @@ class InfoVerb final : public Verb {
   Arguments arguments() override {
     return {
         {.name = "FILE", .target = &file_, .help = "The model; - is standard input", .required = true},
-        {.name = "--layers", .target = &lists_layers_, .help = "List parameters and multiply-adds by layer instead"}};
+        {.name = "--layers", .target = &lists_layers_, .help = "List parameters and multiply-adds by layer instead"},
+        json_argument(json_)};
   }
 
   Status run() override {
-    const Model model = read_model(file_);
+    const Model model = read_structure(file_);
+    if (json_) {
+      print(lists_layers_ ? layers_as_json(model) : summary_as_json(model));
+      return Status::Fine;
+    }
     if (lists_layers_) {
       print_layers(model);
       return Status::Fine;
@@ -169,17 +249,22 @@ class InfoVerb final : public Verb {
                                       : ", of which " + std::to_string(nodes.size() - model.node_count()) + " in " +
                                             count_of(functions, "function"))});
     section("operators", operator_counts(nodes), true);
-    section("weights", weight_sizes(model, nodes));
+    const WeightTotals totals = weigh(model, nodes);
+    section("weights", weight_sizes(totals));
     if (const std::size_t bytes = strippable_bytes(model); bytes > 0)
       section("notes",
               {size_text(bytes) + " of doc strings and metadata, which may hold local paths; edit --strip drops them"});
-    section("runtime", {oldest_runtime(model)});
+    if (totals.lacks_data) return Status::Fine;
+    const std::optional<std::string> runtime = oldest_runtime(model);
+    section("runtime", {runtime ? *runtime + " is the oldest known release that takes it"
+                                : "no known release of onnxruntime takes it; check --target says why"});
     return Status::Fine;
   }
 
  private:
   std::string file_;
   bool lists_layers_ = false;
+  bool json_ = false;
 };
 
 const Listed<InfoVerb> info_listing("info", "Summarize a model: interface, opsets, operators and weights");

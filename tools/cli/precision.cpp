@@ -41,7 +41,8 @@ void write_ranges(const ValueRanges& ranges, const std::string& path) {
 Arguments RangeArguments::after(Arguments all) {
   all.push_back({.name = "--inputs",
                  .target = &samples_,
-                 .help = "A folder of input_N.pb with typical data; give it once for each sample"});
+                 .help = "An .npz file or a folder of input_N.pb with typical data; give it once for each sample"});
+  all.push_back(named_input_argument(named_inputs_));
   all.push_back(
       {.name = "--save-ranges", .target = &save_to_, .help = "A JSON file for the ranges that the samples gave"});
   all.push_back(
@@ -50,13 +51,21 @@ Arguments RangeArguments::after(Arguments all) {
 }
 
 ValueRanges RangeArguments::ranges_of(const Model& model) const {
-  if (!samples_.empty() && !file_.empty()) throw Unusable("--ranges cannot go with --inputs");
-  if (samples_.empty() && !save_to_.empty()) throw Unusable("--save-ranges needs --inputs");
-  if (samples_.empty()) return file_.empty() ? ValueRanges() : read_ranges(file_);
+  const bool has_samples = !samples_.empty() || !named_inputs_.empty();
+  if (has_samples && !file_.empty()) throw Unusable("--ranges cannot go with --inputs");
+  if (!has_samples && !save_to_.empty()) throw Unusable("--save-ranges needs --inputs");
+  if (!has_samples) return file_.empty() ? ValueRanges() : read_ranges(file_);
   // So that a slip of the hand does not replace a model.
   if (!save_to_.empty() && !save_to_.ends_with(".json"))
     throw Unusable("--save-ranges: the file's name must end in .json");
-  ValueRanges ranges = calibrate_on_files(model, samples_);
+  std::vector<NamedData> samples;
+  try {
+    for (const std::string& path : samples_.empty() ? std::vector<std::string>(1) : samples_)
+      samples.emplace_back(read_sample(model, path, named_inputs_).inputs);
+  } catch (const Error& error) {
+    throw Unusable(error.what());
+  }
+  ValueRanges ranges = calibrate_on(model, samples);
   if (!save_to_.empty()) write_ranges(ranges, save_to_);
   return ranges;
 }

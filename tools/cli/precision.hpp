@@ -14,12 +14,13 @@ class RangeArguments {
   /// The verb's own arguments, and then these.
   Arguments after(Arguments all);
 
-  bool are_given() const { return !samples_.empty() || !file_.empty(); }
+  bool are_given() const { return !samples_.empty() || !named_inputs_.empty() || !file_.empty(); }
   /// Measures or reads them, and saves them if asked. Empty if there is nothing to take them from.
   ValueRanges ranges_of(const Model& model) const;
 
  private:
   std::vector<std::string> samples_;
+  std::vector<std::string> named_inputs_;
   std::string file_;
   std::string save_to_;
 };

@@ -18,7 +18,7 @@ class PrintVerb final : public Verb {
   }
 
   Status run() override {
-    const Model model = read_model(file_);
+    const Model model = full_ ? read_model(file_) : read_structure(file_);
     const OperatorLibrary& operators = onnxruntime_operators();
     std::cout << to_text(canonical_ ? canonicalize(model, operators).model : model,
                          {.full_tensors = full_, .short_lists = short_lists_}, operators);

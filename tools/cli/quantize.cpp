@@ -1,4 +1,5 @@
 // `onnxdet quantize`: weights as integers, or layers that compute in them.
+#include "assignment.hpp"
 #include "files.hpp"
 #include "precision.hpp"
 #include "target.hpp"
@@ -27,6 +28,8 @@ class QuantizeVerb final : public Verb {
   }
 
   Status run() override {
+    weights_ = in_lower_case(weights_);
+    activations_ = in_lower_case(activations_);
     if (weights_.empty() == activations_.empty())
       throw Unusable("give either --weights or --activations, which covers the weights of its layers");
     if (!weights_.empty() && weights_ != "int8" && weights_ != "int4")

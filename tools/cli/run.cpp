@@ -5,6 +5,7 @@
 
 #include "assignment.hpp"
 #include "files.hpp"
+#include "json.hpp"
 #include "running.hpp"
 
 #ifdef ONNXDET_HAS_ONNXRUNTIME
@@ -19,6 +20,7 @@ struct RunRequest {
   RunArguments run;
   std::vector<std::string> values;
   bool finds_non_finite = false;
+  bool json = false;
 };
 
 #ifdef ONNXDET_HAS_ONNXRUNTIME
@@ -39,18 +41,14 @@ struct RunData {
 
 RunData data_for(const Model& model, const RunArguments& arguments) {
   RunData data{{.default_size = arguments.default_size, .seed = arguments.seed}};
-  for (const std::string& text : arguments.sizes) {
-    const Assignment size("--dim", text, "N=8");
+  for (const Assignment& size : Assignment::all_in("--dim", arguments.sizes, "N=8"))
     data.random.sizes[size.name] = size.size();
-  }
   for (const std::string& text : arguments.ranges) {
     const Assignment range("--range", text, "x=0:256");
     data.random.ranges[range.name] = range_in(range);
   }
-  if (arguments.folder.empty()) return data;
-  TestData files = load_test_data(model, arguments.folder);
-  if (files.inputs.empty() && !model.inputs().empty())
-    throw Unusable(in_quotes(arguments.folder) + " has no input_0.pb; name the folder that holds it");
+  if (arguments.sample.empty() && arguments.named_inputs.empty()) return data;
+  TestData files = read_sample(model, arguments.sample, arguments.named_inputs);
   for (const ValueView& input : model.graph().inputs()) {
     if (!files.inputs.contains(input.name()) && !input.default_value())
       std::cerr << "note: there is no file for " << in_quotes(input.name()) << ", so it is random\n";
@@ -72,6 +70,33 @@ std::string preview(const Datum& datum) {
   return line + " " + start.substr(open, start.size() - open - 1) + ", ...}";
 }
 
+/// A tensor's elements are one flat list.
+Json as_json(const Datum& datum) {
+  if (datum.kind() == Datum::Kind::None) return nullptr;
+  if (datum.kind() == Datum::Kind::Map) return {{"keys", as_json(datum.keys())}, {"values", as_json(datum.values())}};
+  Json list = Json::array();
+  if (!datum.is_tensor()) {
+    for (const Datum& element : datum.elements()) list.push_back(as_json(element));
+    return list;
+  }
+  const Tensor& tensor = datum.tensor();
+  for (const Dim& size : tensor.shape()) list.push_back(size.size());
+  const DataType dtype = tensor.dtype();
+  const Json data = dtype == DataType::String   ? Json(std::vector(tensor.strings().begin(), tensor.strings().end()))
+                    : dtype == DataType::Bool   ? Json(tensor.values<bool>())
+                    : dtype == DataType::UInt64 ? Json(tensor.values<std::uint64_t>())
+                    : is_integer(dtype)         ? Json(tensor.cast(DataType::Int64).values<std::int64_t>())
+                                                : Json(tensor.cast(DataType::Double).values<double>());
+  return {{"dtype", to_string(dtype)}, {"shape", std::move(list)}, {"data", data}};
+}
+
+void print_result(const Model& model, const std::string& name, const Datum& datum) {
+  const bool is_inner = model.value(name).graph() != model.graph();
+  std::cout << escape_text(name) << ": " << (is_inner ? to_string(datum) : preview(datum)) << '\n';
+  for (std::size_t i = 0; is_inner && i < datum.elements().size(); ++i)
+    std::cout << "  [" << i << "]: " << preview(datum.elements()[i]) << '\n';
+}
+
 void save_run(const Model& model, const NamedData& inputs, const RunResults& results, const std::string& folder) {
   TestData data{inputs.tensors()};
   for (const ValueInfo& output : model.outputs()) {
@@ -90,23 +115,22 @@ Status run_file(const RunRequest& request) {
   runtime.optimize = !request.run.never_optimizes;
   NamedData inputs;
   Status status = Status::Fine;
+  Json report{{"results", Json::object()}, {"against_files", Json::object()}, {"culprits", Json::array()}};
   try {
     const auto [random, expected] = data_for(model, request.run);
     const Runner runner(model, {{request.values.begin(), request.values.end()}, runtime});
     inputs = runner.random_inputs(random);
     const RunResults results = runner.run(inputs);
     for (const auto& [name, datum] : results) {
-      std::cout << escape_text(name) << ": ";
-      if (model.value(name).graph() == model.graph()) {
-        std::cout << preview(datum) << '\n';
+      if (request.json) {
+        report["results"][name] = as_json(datum);
       } else {
-        std::cout << datum << '\n';
-        for (std::size_t i = 0; i < datum.elements().size(); ++i)
-          std::cout << "  [" << i << "]: " << preview(datum.elements()[i]) << '\n';
+        print_result(model, name, datum);
       }
       if (!expected.contains(name)) continue;
       const TensorComparison agreement = compare_tensors(datum, expected.at(name), request.run.tolerances);
-      std::cout << "  against its file: " << agreement << '\n';
+      report["against_files"][name] = {{"agrees", agreement.agrees}, {"message", agreement.message}};
+      if (!request.json) std::cout << "  against its file: " << agreement << '\n';
       if (!agreement) status = Status::Found;
     }
     if (!request.run.save_to.empty()) save_run(model, inputs, results, request.run.save_to);
@@ -114,9 +138,13 @@ Status run_file(const RunRequest& request) {
     if (error.code() == ErrorCode::RunFailed) throw;
     throw Unusable(error.what());
   }
-  if (!request.finds_non_finite) return status;
-  const std::vector<Culprit> culprits = find_non_finite(model, inputs, runtime);
-  for (const Culprit& culprit : culprits) std::cout << culprit << '\n';
+  const std::vector<Culprit> culprits =
+      request.finds_non_finite ? find_non_finite(model, inputs, runtime) : std::vector<Culprit>();
+  for (const Culprit& culprit : culprits) {
+    report["culprits"].push_back({{"value", culprit.value}, {"node", culprit.node}, {"message", culprit.message}});
+    if (!request.json) std::cout << culprit << '\n';
+  }
+  if (request.json) print(report);
   return culprits.empty() ? status : Status::Found;
 }
 
@@ -135,13 +163,8 @@ FileComparison run_both(const std::string& first, const std::string& second, con
   }
 }
 
-ValueRanges measure_ranges(const Model& model, const std::vector<std::string>& paths) {
-  std::vector<NamedData> samples;
+ValueRanges measure_ranges(const Model& model, const std::vector<NamedData>& samples) {
   try {
-    for (const std::string& path : paths) {
-      samples.emplace_back(load_test_data(model, path).inputs);
-      if (samples.back().empty()) throw Unusable(in_quotes(path) + " has no input_0.pb; name the folder that holds it");
-    }
     return calibrate(model, samples, {.threads = 0}, onnxruntime_operators());
   } catch (const Error& error) {
     throw Unusable(error.what());
@@ -163,7 +186,7 @@ FileComparison run_both(const std::string& /*first*/, const std::string& /*secon
   refuse_to_run();
 }
 
-ValueRanges measure_ranges(const Model& /*model*/, const std::vector<std::string>& /*paths*/) { refuse_to_run(); }
+ValueRanges measure_ranges(const Model& /*model*/, const std::vector<NamedData>& /*samples*/) { refuse_to_run(); }
 
 #endif
 
@@ -175,6 +198,7 @@ class RunVerb final : public Verb {
         all.end(),
         {{.name = "FILE", .target = &request_.path, .help = "The model; - is standard input", .required = true},
          {.name = "--value", .target = &request_.values, .help = "An inner value to show too"},
+         json_argument(request_.json),
          {.name = "--find-nan",
           .target = &request_.finds_non_finite,
           .help = "Tell which nodes make a NaN or an infinity"},
@@ -205,7 +229,7 @@ FileComparison compare_runs_of_files(const std::string& first, const std::string
   return run_both(first, second, arguments, with_layers);
 }
 
-ValueRanges calibrate_on_files(const Model& model, const std::vector<std::string>& samples) {
+ValueRanges calibrate_on(const Model& model, const std::vector<NamedData>& samples) {
   return measure_ranges(model, samples);
 }
 

@@ -9,12 +9,13 @@
 #include <string>
 #include <vector>
 
-#include "verb.hpp"
+#include "samples.hpp"
 
 namespace onnxdet::cli {
 
 struct RunArguments {
-  std::string folder;
+  std::string sample;
+  std::vector<std::string> named_inputs;
   std::vector<std::string> sizes;
   std::vector<std::string> ranges;
   std::string save_to;
@@ -27,11 +28,11 @@ struct RunArguments {
 
   Arguments arguments() {
     return {
-        {.name = "--inputs", .target = &folder, .help = "A folder of input_N.pb; without it, inputs are random"},
-        {.name = "--dim",
-         .target = &sizes,
-         .help = "The size of a symbol in random inputs: N=8",
-         .comma_separated = true},
+        {.name = "--inputs",
+         .target = &sample,
+         .help = "An .npz file or a folder of input_N.pb; without it, inputs are random"},
+        named_input_argument(named_inputs),
+        {.name = "--dim", .target = &sizes, .help = "The sizes of symbols in random inputs: H=64,W=32"},
         {.name = "--default-dim",
          .target = &stated_size,
          .help = "That of every other symbol and unknown size; without it, they differ where they may"},
@@ -61,7 +62,6 @@ struct FileComparison {
 FileComparison compare_runs_of_files(const std::string& first, const std::string& second, const RunArguments& arguments,
                                      bool with_layers);
 
-/// Each sample is a folder of test data.
-ValueRanges calibrate_on_files(const Model& model, const std::vector<std::string>& samples);
+ValueRanges calibrate_on(const Model& model, const std::vector<NamedData>& samples);
 
 }  // namespace onnxdet::cli

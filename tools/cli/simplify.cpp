@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "files.hpp"
+#include "json.hpp"
 #include "target.hpp"
 
 namespace onnxdet::cli {
@@ -25,11 +26,20 @@ void print_counts(std::ostream& out, const std::vector<OperatorCount>& operators
   rows.push_back(total);
   std::size_t width = 0;
   for (const OperatorCount& row : rows) width = std::max(width, row.name.size());
-  const auto print = [&](const std::string& name, const auto& before, const auto& after) {
+  const auto print_row = [&](const std::string& name, const auto& before, const auto& after) {
     out << name << std::string(width - name.size(), ' ') << std::setw(9) << before << std::setw(9) << after << '\n';
   };
-  print("operator", "before", "after");
-  for (const OperatorCount& row : rows) print(row.name, row.before, row.after);
+  print_row("operator", "before", "after");
+  for (const OperatorCount& row : rows) print_row(row.name, row.before, row.after);
+}
+
+Json as_json(const SimplifyResult& result) {
+  Json operators = Json::object();
+  for (const OperatorCount& count : result.operator_counts)
+    operators[count.name] = {{"before", count.before}, {"after", count.after}};
+  Json rewrites = Json::object();
+  for (const RewriteCount& count : result.rewrite_counts) rewrites[count.name] = count.times;
+  return {{"operators", std::move(operators)}, {"rewrites", std::move(rewrites)}, {"notes", result.notes}};
 }
 
 std::vector<RewriteInfo> all_rewrites() {
@@ -63,6 +73,7 @@ class SimplifyVerb final : public Verb {
          {.name = "--freeze-weights",
           .target = &options_.freeze_weights,
           .help = "Make a constant of each input that has a default"},
+         json_argument(json_),
          target_argument(target_,
                          "Keep the model running on this runtime, such as onnxruntime-1.26; onnx is any runtime")});
   }
@@ -81,7 +92,12 @@ class SimplifyVerb final : public Verb {
     const Input input(input_);
     const SimplifyResult result = simplify(input.model, options_);
     write_model(result.model, input, output_);
-    print_counts(is_standard_stream(output_.path) ? std::cerr : std::cout, result.operator_counts);
+    std::ostream& out = is_standard_stream(output_.path) ? std::cerr : std::cout;
+    if (json_) {
+      print(as_json(result), out);
+      return Status::Fine;
+    }
+    print_counts(out, result.operator_counts);
     print_notes(result.notes);
     return Status::Fine;
   }
@@ -92,6 +108,7 @@ class SimplifyVerb final : public Verb {
   std::string target_;
   std::string skip_help_ = skip_help();
   bool fuses_ = false;
+  bool json_ = false;
   SimplifyOptions options_;
 };
 

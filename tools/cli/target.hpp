@@ -13,7 +13,7 @@ inline Argument target_argument(std::string& name, const char* help) {
   return {.name = "--target", .target = &name, .help = help};
 }
 
-/// No target for an empty name.
+/// No target if none was given.
 inline Target chosen_target(std::string_view name) {
   try {
     return name.empty() ? Target() : target_named(name);

@@ -38,8 +38,13 @@ struct Argument {
   bool comma_separated = false;
   bool shows_default = false;
   std::pair<int, int> range{};  ///< Of an int, unless both are 0.
+  bool may_be_empty = false;    ///< Of a string.
 };
 using Arguments = std::vector<Argument>;
+
+inline Argument json_argument(bool& wants_json) {
+  return {.name = "--json", .target = &wants_json, .help = "Print JSON"};
+}
 
 inline Argument input_argument(std::string& path) {
   return {.name = "IN", .target = &path, .help = "The model to read; - is standard input", .required = true};
@@ -52,7 +57,7 @@ struct Output {
   bool is_inline = false;
 
   Argument argument() {
-    return {.name = "OUT",
+    return {.name = "OUT,-o",
             .target = &path,
             .help = "Where to write the result; it may be IN, and - is standard output",
             .required = true};

@@ -91,6 +91,6 @@ command_tidy() {
   say "clang-tidy"
   printf '%s\n' $units/*.cpp | xargs -P "$jobs" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -I. -Iinclude -Itests \
     -DONNXDET_COMPILED -DONNX_ML -DONNX_NAMESPACE=onnx -DONNXDET_PROJECT_VERSION='"0"' -fno-caret-diagnostics \
-    -DONNXDET_HAS_ONNXRUNTIME -isystem "$runtime/include/onnxruntime/core/session" \
+    -DONNXDET_HAS_ONNXRUNTIME -DONNXDET_HAS_LIBZIP -isystem "$runtime/include/onnxruntime/core/session" \
     -isystem "$("$oracle/bin/python" -m nanobind --include_dir)" -isystem "$oracle"/include/python3.*/
 }

@@ -43,7 +43,7 @@ need_build_packages() {
 }
 
 need_test_packages() {
-  need_build_packages catch2 libbenchmark-dev protobuf-compiler git graphviz mold python3-clang-19 "$@"
+  need_build_packages catch2 libbenchmark-dev protobuf-compiler git graphviz mold libzip-dev python3-clang-19 "$@"
 }
 
 # Whether the environment in folder $1 holds every NAME=VERSION[=BUILD] that follows.

@@ -52,6 +52,7 @@ struct TensorExtras {
   bool is_external_data = false;
   std::string unmodelled_fields{};
   std::optional<OpaqueData> opaque{};
+  bool is_absent = false;  ///< Its data file is not there, so `open` fails.
 };
 
 struct TensorData {
@@ -73,6 +74,11 @@ struct TensorData {
   /// The data of `tensor` under `type`.
   ONNXDET_API static Tensor alias(const Tensor& tensor, Type type, std::string unmodelled_fields);
 };
+
+inline bool is_absent(const Tensor& tensor) {
+  const TensorData& data = TensorData::of(tensor);
+  return data.extras != nullptr && data.extras->is_absent;
+}
 
 inline bool holds_varints(const Tensor& tensor) {
   const TensorData& data = TensorData::of(tensor);

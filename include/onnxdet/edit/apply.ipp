@@ -179,14 +179,14 @@ class Application {
   }
 
   void fix_symbols(Reinference& reinference) {
-    HashMap<std::string_view, Edit<std::int64_t>> sizes;
+    HashMap<std::string_view, Edit<Dim>> sizes;
     for (const auto& [symbol, size] : edits_.dims) sizes.insert(std::string_view(symbol), size);
-    const Edit<std::int64_t>* used = nullptr;
+    const Edit<Dim>* used = nullptr;
     const std::function<Dim(std::string_view)> fixed = [&](std::string_view symbol) {
-      const Edit<std::int64_t>* size = sizes.find(symbol);
+      const Edit<Dim>* size = sizes.find(symbol);
       if (size == nullptr) return Expression::symbol(symbol);
       used = size;
-      return Dim(used->change);
+      return used->change;
     };
     Table<ValueId, TypeId> old_types;
     for (const ValueData& value : model_.values) old_types.add(value.type);

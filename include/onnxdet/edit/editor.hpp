@@ -88,8 +88,8 @@ class Editor {
 
   // Types
 
-  /// Fixes a symbol, wherever the model declares it.
-  ONNXDET_API void set_dim(std::string_view symbol, std::int64_t size, Location location = Location::current());
+  /// Fixes a symbol to a number or gives it another name, wherever the model declares it.
+  ONNXDET_API void set_dim(std::string_view symbol, const Dim& size, Location location = Location::current());
   /// Gives an input of the model any other shape, be it narrower or wider. `finish()` refuses a model that has the old
   /// sizes built in, such as a batch of 1 in a Reshape to `[1,-1]`.
   ONNXDET_API void set_shape(const ValueView& input, const Shape& shape, Location location = Location::current());

@@ -259,7 +259,7 @@ ONNXDET_API void Editor::reorder_outputs(const ListView<std::string_view>& names
   detail::collecting::reorder(edits().output_order, names, location);
 }
 
-ONNXDET_API void Editor::set_dim(std::string_view symbol, std::int64_t size, Location location) {
+ONNXDET_API void Editor::set_dim(std::string_view symbol, const Dim& size, Location location) {
   using namespace detail;
   detail::at(location, [&] {
     const HashSet<std::string>& symbols = edits().types.symbols();
@@ -268,7 +268,7 @@ ONNXDET_API void Editor::set_dim(std::string_view symbol, std::int64_t size, Loc
       for (const auto& known : symbols) nearest.consider(known.key);
       fail(ErrorCode::InvalidName, {"the model has no symbol ", quote(symbol), nearest.suggestion()});
     }
-    collecting::record_once(edits_->dims, std::string(symbol), Dim(size).size(), location, {"symbol ", quote(symbol)});
+    collecting::record_once(edits_->dims, std::string(symbol), Shape{size}[0], location, {"symbol ", quote(symbol)});
   });
 }
 

@@ -66,7 +66,7 @@ struct Edits {
   std::map<ValueId, Edit<std::string>> value_names;
   std::map<NodeId, Edit<std::string>> node_names;
   std::map<ValueId, Edit<Type>> value_types;
-  std::map<std::string, Edit<std::int64_t>, std::less<>> dims;
+  std::map<std::string, Edit<Dim>, std::less<>> dims;
   std::map<NoteKey, Edit<std::optional<std::string>>> notes;
   std::vector<Edit<Exposure>> exposures;
   std::map<ValueId, SourceLocation> removed_inputs;

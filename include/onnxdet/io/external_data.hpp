@@ -37,6 +37,9 @@ class ExternalData {
   ONNXDET_API explicit ExternalData(std::filesystem::path folder, const std::filesystem::path& model = {},
                                     std::function<void(std::uint64_t, std::uint64_t)> progress = {});
 
+  /// As in `LoadOptions`.
+  bool allows_absent_data = false;
+
   bool is_used() const { return !files_.empty(); }
   std::shared_ptr<const LoadedFiles> loaded() const { return loaded_; }
 

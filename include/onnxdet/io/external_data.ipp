@@ -142,6 +142,14 @@ ONNXDET_API Tensor ExternalData::tensor(std::string_view name, DataType dtype, S
         fail(ErrorCode::InvalidModel, {"its key ", quote(entry.key), " is unknown"});
       }
     }
+    std::error_code ignored;
+    if (allows_absent_data && location_problem(location) == nullptr &&
+        !std::filesystem::exists(folder_ / path_from_text(location), ignored)) {
+      const auto refuse = [location]() -> ElementReader {
+        fail(ErrorCode::Io, {"the data file ", quote(location), " was absent when the model was loaded"});
+      };
+      return TensorData::with_extras({dtype, std::move(shape)}, nullptr, {.open = refuse, .is_absent = true});
+    }
     loaded_->total_bytes += size;
     return tensor_in_file(dtype, std::move(shape), open(location), offset);
   } catch (const Error& error) {

@@ -19,6 +19,9 @@ struct LoadOptions {
   /// Leaves the larger inline weights in the model's file until they are needed, as external data is. The model then
   /// keeps that file open. A save may replace the file, but any other change to it makes reading a weight an error.
   bool leave_weights_on_disk = false;
+  /// Loads a model whose external data files are not there, to look at its structure. Reading such a weight is an
+  /// error.
+  bool allow_absent_data = false;
 };
 
 /// The model in a file, as it is: `check` finds its errors. By default it does not depend on that file afterwards.

@@ -52,13 +52,25 @@ inline const char* other_content(std::string_view start) {
   if (start.starts_with("version https://git-lfs")) return "a Git LFS pointer; `git lfs pull` fetches the model";
   if (start.starts_with("PK\x03\x04")) return "a zip archive, such as a PyTorch checkpoint, and not an ONNX model";
   if (start.starts_with("\x1F\x8B")) return "compressed with gzip; unpack it first";
+  if (start.size() >= 8 && start.substr(4, 4) == "ORTM")
+    return "in onnxruntime's own .ort form, which cannot be turned back; use the .onnx file that it was made from";
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
+    return "text in UTF-16, and not a binary ONNX model";
   const auto is_text = [](char c) {
     return static_cast<unsigned char>(c) >= ' ' || c == '\t' || c == '\n' || c == '\r';
   };
   if (!all_of(start, is_text)) return nullptr;
-  return start.find("<html") != std::string_view::npos || start.find("<!") != std::string_view::npos
-             ? "a web page, saved in place of the model"
-             : "text, and not a binary ONNX model";
+  const auto has = [&](std::string_view word) { return start.find(word) != std::string_view::npos; };
+  if (has("<html") || has("<!")) return "a web page, saved in place of the model";
+  if (has("\"ir_version\"") || has("\"irVersion\""))
+    return "a model in JSON; in Python, onnx.save(onnx.load(path, format='json'), 'model.onnx') makes it binary";
+  if (has("ir_version") && has("<"))
+    return "a model in ONNX's text form; in Python, onnx.save(onnx.load(path, format='onnxtxt'), 'model.onnx') makes "
+           "it binary";
+  if (has("ir_version"))
+    return "a model in protobuf's text form; in Python, onnx.save(onnx.load(path, format='textproto'), 'model.onnx') "
+           "makes it binary";
+  return "text, and not a binary ONNX model";
 }
 
 /// Whether the bytes begin as a model does, and end inside one of its fields or before its graph.
@@ -123,6 +135,7 @@ inline Model from_path(const std::filesystem::path& path, const LoadOptions& opt
   const auto opened = std::filesystem::is_regular_file(path, ignored) ? share<HeldFile>(File::open(path)) : nullptr;
   const FileStamp before = opened ? opened->file.stamp() : FileStamp{};
   ExternalData files(path.parent_path(), path, options.progress);
+  files.allows_absent_data = options.allow_absent_data;
   if (before.size == 0) return from_memory(read_stream(path), std::move(files));
 
   check_size(before.size);

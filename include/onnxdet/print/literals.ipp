@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxdet/core/tensor_data.hpp"
 #include "onnxdet/print/literals.hpp"
 
 namespace onnxdet::inline v1::detail {
@@ -125,6 +126,10 @@ ONNXDET_API void append_integer(std::string& out, DataType dtype, std::uint64_t 
 }
 
 ONNXDET_API void append_data(std::string& out, const Tensor& tensor, const LiteralStyle& style) {
+  if (is_absent(tensor)) {
+    out += R"(["data": "absent"])";
+    return;
+  }
   if (literals::is_shown_as_hash(tensor, style)) {
     out += text({R"(["xxh128": ")", data_digest(tensor), R"("])"});
     return;
