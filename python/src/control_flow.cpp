@@ -49,8 +49,8 @@ Steps loop(const Builder& g, const nb::typed<nb::sequence, AnyObject>& initial, 
 Steps scan(const nb::typed<nb::sequence, OperandLike>& carried, const ValueList& inputs, const Body& body,
            const Integers& input_axes, const Integers& input_directions, const Integers& output_axes,
            const Integers& output_directions) {
-  const std::optional<Builder> held =
-      inputs.empty() ? std::nullopt : std::optional(Builder::of(inputs.front().builder()));
+  // The body may drop the last reference to the builder.
+  const auto held = inputs.empty() ? nullptr : std::make_unique<Builder>(Builder::of(inputs.front().builder()));
   const op::ScanResult result = op::Scan(
       to_operands(carried), inputs,
       [&](const Values& values, const Values& slices) {
