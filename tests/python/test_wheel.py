@@ -60,5 +60,7 @@ def test_the_wheel_needs_only_numpy(tmp_path):
         run(sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", "--no-index", "--no-deps", wheel)
         first_snippet = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
         digest = run(folder / "bin/python", "-c", first_snippet).strip()
+        assert f"# {digest}\n" in first_snippet
+        assert run(BUILD / "bin/docs_README").strip() == digest
         assert run(folder / "bin/onnxdet", "fingerprint", "--bytes", "classifier.onnx").split()[0] == digest
         assert "protobuf" not in run("ldd", *packages.glob("onnxdet/_core*.so"))
