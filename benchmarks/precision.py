@@ -20,11 +20,13 @@ SAVE = "onnx.save(model, out, save_as_external_data=True)"
 JOBS = {
     "float16": (
         ["float16"],
-        f"from onnxruntime.transformers.float16 import convert_float_to_float16 as f; model = f(onnx.load(path), keep_io_types=True); {SAVE}",
+        "from onnxruntime.transformers.float16 import convert_float_to_float16 as f;"
+        f" model = f(onnx.load(path), keep_io_types=True); {SAVE}",
     ),
     "int8 weights": (
         ["quantize", "--weights", "int8"],
-        "from onnxruntime.quantization import quantize_dynamic as f; f(path, out, per_channel=True, use_external_data_format=True)",
+        "from onnxruntime.quantization import quantize_dynamic as f;"
+        " f(path, out, per_channel=True, use_external_data_format=True)",
     ),
     "int4 weights": (
         ["quantize", "--weights", "int4"],
@@ -97,7 +99,8 @@ def main() -> None:
                 [sys.executable, "-c", f"import onnx, sys; path, out = sys.argv[1:]; {script}", small], folder
             )
             print(
-                f"| {job} | {ours:.1f} | {memory:.0f} | {most:.0f} | {theirs:.1f} | {their_memory:,.0f} | {theirs / ours:.1f} |",
+                f"| {job} | {ours:.1f} | {memory:.0f} | {most:.0f} |",
+                f"{theirs:.1f} | {their_memory:,.0f} | {theirs / ours:.1f} |",
                 flush=True,
             )
 

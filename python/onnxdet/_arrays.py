@@ -17,10 +17,11 @@ from ._errors import Error
 from ._typing import Array, DType
 
 # In the order of ONNX's numbers, from 1.
-NAMES = (
-    "float32 uint8 int8 uint16 int16 int32 int64 string bool float16 float64 uint32 uint64 complex64 complex128 bfloat16"
-    " float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz uint4 int4 float4_e2m1fn float8_e8m0fnu uint2 int2"
-).split()  # noqa: SIM905
+NAMES = (  # noqa: SIM905
+    "float32 uint8 int8 uint16 int16 int32 int64 string bool float16 float64 uint32 uint64 complex64 complex128"
+    " bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz uint4 int4 float4_e2m1fn float8_e8m0fnu"
+    " uint2 int2"
+).split()
 CODES = {name: code for code, name in enumerate(NAMES, 1)}
 STRING = CODES["string"]
 PACKED_BITS = {
@@ -53,9 +54,10 @@ def dtype_of(code: int) -> DType:
     if code < CODES["bfloat16"]:
         return np.dtype(object if code == STRING else name)
     try:
-        return np.dtype(getattr(importlib.import_module("ml_dtypes"), name))
+        scalar: type[np.generic] = getattr(importlib.import_module("ml_dtypes"), name)
     except (ImportError, AttributeError) as error:
         raise ImportError(f"numpy has no {name}: pip install --upgrade ml_dtypes") from error
+    return np.dtype(scalar)
 
 
 def shifts_of(code: int) -> Array:

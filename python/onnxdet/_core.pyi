@@ -191,13 +191,13 @@ class Tensor:
         """Copies an array."""
 
     @staticmethod
-    def from_file(dtype: onnxdet._typing.DTypeLike, shape: onnxdet._typing.ShapeLike, file: str | os.PathLike, offset: int = 0) -> Tensor:
+    def from_file(dtype: onnxdet._typing.DTypeLike, shape: onnxdet._typing.ShapeLike, file: str | os.PathLike[str], offset: int = 0) -> Tensor:
         """
         A lazy tensor of little-endian data in a file, which must not change until it is read.
         """
 
     @staticmethod
-    def from_npy(file: str | os.PathLike) -> Tensor:
+    def from_npy(file: str | os.PathLike[str]) -> Tensor:
         """The same for a file that `numpy.save` wrote."""
 
     @staticmethod
@@ -251,7 +251,7 @@ class SparseTensor:
 
     def to_dense(self) -> Tensor: ...
 
-def load_safetensors(path: str | os.PathLike) -> dict[str, Tensor]:
+def load_safetensors(path: str | os.PathLike[str]) -> dict[str, Tensor]:
     """
     The lazy tensors of a checkpoint: a file, a folder or an index of shards.
     """
@@ -625,7 +625,7 @@ class Model:
     def serialize(self) -> bytes:
         """The bytes of the .onnx file, with all data inline."""
 
-    def save(self, path: str | os.PathLike, *, external_data: str = '', progress: Callable[[int, int], None] | None = None) -> None:
+    def save(self, path: str | os.PathLike[str], *, external_data: str = '', progress: Callable[[int, int], None] | None = None) -> None:
         """
         Writes it so that `path` never holds half a model. `external_data` names a file beside it for the weights.
         """
@@ -693,15 +693,15 @@ class Model:
 
     def __repr__(self) -> str: ...
 
-def load(path: str | os.PathLike, *, leave_weights_on_disk: bool = False, allow_absent_data: bool = False) -> Model:
+def load(path: str | os.PathLike[str], *, leave_weights_on_disk: bool = False, allow_absent_data: bool = False) -> Model:
     """
     The model in a file, as it is. External data is read only when it is needed.
     """
 
-def deserialize(data: bytes, folder: str | os.PathLike | None = None) -> Model:
+def deserialize(data: bytes, folder: str | os.PathLike[str] | None = None) -> Model:
     """The same from bytes. External data is looked for in `folder`."""
 
-def from_proto(proto: Any, folder: str | os.PathLike | None = None) -> Model:
+def from_proto(proto: Any, folder: str | os.PathLike[str] | None = None) -> Model:
     """The same from an `onnx.ModelProto`."""
 
 class Difference:
@@ -1638,7 +1638,7 @@ def random_inputs(model: Model, *, sizes: Mapping[str, int] = {}, default_size: 
     Seeded inputs that are the same on every machine. `sizes` fixes symbols, and `ranges` bounds inputs.
     """
 
-def load_test_data(model: Model, folder: str | os.PathLike) -> tuple[dict[str, Any], dict[str, Any]]:
+def load_test_data(model: Model, folder: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, Any]]:
     """
     The inputs and the expected outputs in a folder of input_N.pb and output_N.pb.
     """
@@ -1673,3 +1673,5 @@ def find_non_finite(model: Model, inputs: Mapping[str, Any]) -> list[Culprit]:
     """The nodes at which a NaN or an infinity starts."""
 
 def _run_command(arg: Sequence[bytes], /) -> int: ...
+
+__version__: str

@@ -14,7 +14,7 @@ FATAL_ONLY = 4
 
 
 def runtime() -> Any:
-    # From release 1.30, onnxruntime uploads telemetry unless this variable forbids it. A value that the user has set stays.
+    # From release 1.30, onnxruntime uploads telemetry unless this variable forbids it. The user's own value stays.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
         return importlib.import_module("onnxruntime")

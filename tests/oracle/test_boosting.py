@@ -80,4 +80,4 @@ def test_a_message_shows_no_bidirectional_control(convert, text):
 
 def test_another_file_is_refused(convert):
     assert "not from XGBoost" in convert(b'[{"nodeid": 0}]', status=2).stderr
-    assert "parse error at line 1" in convert(b"tree\nversion=v4\n", status=2).stderr
+    assert "parse error at line 1" in convert(b"booster[0]:\n0:leaf=1\n", status=2).stderr

@@ -13,20 +13,25 @@ def on_one_row(nodes, result, **weights):
 
 FREED = {
     "a network": residual_network(batch=1),
-    "a flattened row": model_of("(float[1,4,8] x) => (float[1,3] y)", "f = Reshape(x, s) y = MatMul(f, w)", s=[1, -1], w=(32, 3)),
+    "a flattened row": model_of(
+        "(float[1,4,8] x) => (float[1,3] y)", "f = Reshape(x, s) y = MatMul(f, w)", s=[1, -1], w=(32, 3)
+    ),
     "heads that share an axis with the batch": on_one_row(
         "a = Reshape(x, split) b = Transpose<perm = [0,2,1,3]>(a) c = Squeeze(b, first) d = MatMul(c, w)"
         " e = Unsqueeze(d, first) y = Add(e, b)",
         "1,2,S,4", split=[1, -1, 2, 4], first=[0], w=(2, 4, 4),
     ),
     "keys that are transposed without the batch": on_one_row(
-        "a = Reshape(x, flat) b = Transpose(a) c = Unsqueeze(b, first) y = MatMul(x, c)", "1,S,S", flat=[-1, 8], first=[0]
+        "a = Reshape(x, flat) b = Transpose(a) c = Unsqueeze(b, first) y = MatMul(x, c)",
+        "1,S,S", flat=[-1, 8], first=[0]
     ),
     "a class token": on_one_row("c = Concat<axis = 1>(token, x) y = Softmax<axis = 1>(c)", "1,?,8", token=(1, 1, 8)),
     "a count of elements": on_one_row(
         "s = Shape(x) n = ReduceProd(s) f = Cast<to = 1>(n) d = Div(x, f) y = Reshape(d, s)", "1,S,8"
     ),
-    "a lookup in the flattened row": on_one_row("f = Reshape(x, flat) y = Gather(f, at)", "1,3", flat=[-1], at=[[0, 5, -1]]),
+    "a lookup in the flattened row": on_one_row(
+        "f = Reshape(x, flat) y = Gather(f, at)", "1,3", flat=[-1], at=[[0, 5, -1]]
+    ),
     "an image of fixed sizes": model_of(
         "(float[1,2,3,3] x) => (float[1,2,6,6] y)", "y = Resize(x, , , sizes)", sizes=[1, 2, 6, 6]
     ),

@@ -120,7 +120,7 @@ def test_a_mistake_names_its_option(verb):
         ["--dim", "B"],
         ["--dim", "B=-1"],
         ["--dim", "B=2.5"],
-        ["--shape", "x=[1,2]"],
+        ["--shape", "x=[1,2"],
         ["--shape", "x=1,,2"],
     ):
         assert option[0] in verb("edit", attention(), *option, status=2)

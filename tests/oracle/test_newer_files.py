@@ -71,8 +71,10 @@ def test_the_window_of_attention_is_lowered(bin_dir, tmp_path, past, keys):
     jobs = []
     for i, (left, right, is_causal, opset) in enumerate(settings):
         text = f"""<ir_version: 13, opset_import: ["": 25]>
-            g (float[1,2,4,4] q, float[1,2,K,4] k, float[1,2,K,4] v, float[1,2,P,4] a, float[1,2,P,4] b) => (float[1,2,4,4] y) {{
-              y, c, d = Attention <is_causal = {is_causal}, left_window_size = {left}, right_window_size = {right}> (q, k, v, , a, b) }}"""
+            g (float[1,2,4,4] q, float[1,2,K,4] k, float[1,2,K,4] v, float[1,2,P,4] a, float[1,2,P,4] b)
+              => (float[1,2,4,4] y) {{
+              y, c, d = Attention <is_causal = {is_causal}, left_window_size = {left}, right_window_size = {right}>
+                (q, k, v, , a, b) }}"""
         onnx.save(onnx.parser.parse_model(text), tmp_path / f"{i}")
         jobs.append({"in": f"{tmp_path}/{i}", "opset": opset, "converted": f"{tmp_path}/{i}.out"})
     answers = json.loads(run(bin_dir / "oracle_targets", input=json.dumps(jobs)).stdout)
@@ -100,9 +102,11 @@ def test_equal_findings_are_grouped_and_can_be_silenced(onnxdet, tmp_path):
 def test_positions_and_their_buckets_draw_no_finding(onnxdet, tmp_path):
     saved(
         tmp_path,
-        """(float[B,S] x) => (int64[?] y, float[B,1] first) <int64 zero = {0}, int64 one = {1}, int64 top = {31}, float eight = {8},
+        """(float[B,S] x) => (int64[?] y, float[B,1] first)
+           <int64 zero = {0}, int64 one = {1}, int64 top = {31}, float eight = {8},
             int64[1] start = {0}, int64[1] end = {1}> {
-          sizes = Shape (x) length = Gather (sizes, one) places = Range (zero, length, one) real = Cast <to = 1> (places)
+          sizes = Shape (x) length = Gather (sizes, one) places = Range (zero, length, one)
+          real = Cast <to = 1> (places)
           part = Div (real, eight) logs = Log (part) scaled = Mul (logs, eight) buckets = Cast <to = 7> (scaled)
           near = Less (places, top) chosen = Where (near, places, buckets) y = Clip (chosen, zero, top)
           first = Slice (x, start, end, end) }""",

@@ -177,7 +177,8 @@ def test_it_imports_beside_others_with_global_symbols(order):
 import os, sys
 sys.setdlopenflags(os.RTLD_NOW | os.RTLD_GLOBAL)
 import {order}
-model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["": 17]> g (float[2] x) => (float[2] y) {{ y = Neg(x) }}')
+text = '<ir_version: 8, opset_import: ["": 17]> g (float[2] x) => (float[2] y) {{ y = Neg(x) }}'
+model = onnx.parser.parse_model(text)
 ours = onnxdet.from_proto(model)
 onnx.checker.check_model(ours.to_proto(), full_check=True)
 assert onnxdet.compare_random_runs(ours, ours)

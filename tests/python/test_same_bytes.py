@@ -1,4 +1,4 @@
-"""The same random programs in Python and in C++. tests/oracle/programs/steps.cpp has the same steps, in the same order."""
+"""The same random programs in Python and in C++. tests/oracle/programs/steps.cpp has the same steps."""
 
 import json
 import os

@@ -53,7 +53,9 @@ Status parse_and_run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   // The parser's messages repeat the arguments, which a script may have taken from a model or a folder.
   app.failure_message([](const CLI::App* /*command*/, const CLI::Error& error) {
-    return escape_text(error.what()) + "\nRun with --help for more information.\n";
+    // The parser calls an argument by its option if it has one, but most people give OUT by position.
+    const std::string cause = error.what() == std::string_view("-o is required") ? "OUT is required" : error.what();
+    return escape_text(cause) + "\nRun with --help for more information.\n";
   });
 
   std::map<std::string, const Listing*> listings;  // By name, so that the order of linking does not reach --help.

@@ -94,7 +94,7 @@ def united(forms: list[Schema]) -> Schema:
     newest = forms[-1]
 
     def side(sides: list[list[Formal]]) -> list[Formal]:
-        types = defaultdict(set)
+        types: dict[str, set[str]] = defaultdict(set)
         for formals in sides:
             for formal, latest in zip(formals, sides[-1], strict=False):
                 types[latest.type_str] |= set(formal.types)
@@ -116,7 +116,7 @@ def as_onnx_schema(schema: Schema, since: int | None = None) -> OpSchema:
             OpSchema.FormalParameter(
                 formal.name,
                 formal.type_str,
-                param_option=OpSchema.FormalParameterOption(formal.option),
+                param_option=OpSchema.FormalParameterOption(formal.option),  # type: ignore[call-arg]
                 is_homogeneous=formal.is_homogeneous,
                 min_arity=max(least - position, 0),
             )
@@ -126,7 +126,8 @@ def as_onnx_schema(schema: Schema, since: int | None = None) -> OpSchema:
     def attribute(spec: Attribute) -> OpSchema.Attribute:
         if spec.default is not None:
             return OpSchema.Attribute(spec.name, helper.make_attribute(spec.name, spec.default))
-        return OpSchema.Attribute(spec.name, OpSchema.AttrType(spec.kind), required=spec.required)
+        kind = OpSchema.AttrType(spec.kind)  # type: ignore[call-arg]
+        return OpSchema.Attribute(spec.name, kind, required=spec.required)
 
     variables = {f.type_str: f.types for f in schema.inputs + schema.outputs if "(" not in f.type_str}
     return OpSchema(

@@ -79,7 +79,8 @@ def function(operator: Operator, summary: str) -> list[str]:
     several = len(operator.outputs) > 1
     count = len(operator.outputs) if several else None
     builder = "builder" if True in forms else "None"
-    call = f'_call("{operator.domain}", "{operator.name}", ({operands}), ({settings}), {count}, {builder}, {bool(operator.library)})'
+    named = f'"{operator.domain}", "{operator.name}"'
+    call = f"_call({named}, ({operands}), ({settings}), {count}, {builder}, {bool(operator.library)})"
     result = "list[Value]" if operator.result == "Values" else operator.result
     return [
         *(result_class(operator) if several else []),

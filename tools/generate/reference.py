@@ -181,12 +181,10 @@ def operator_facts() -> dict[str, str]:
             f"{opsets}[Definition](https://github.com/onnx/onnx/blob/main/docs/{page}.md#{name})"
         )
     recorded = onnxruntime_operators.decode(onnxruntime_operators.RECORD.read_text())
-    for schema, *_ in recorded[onnxruntime_operators.TYPED_AS_OF].values():
-        link = (
-            f"https://github.com/microsoft/onnxruntime/blob/main/docs/ContribOperators.md#{schema.domain}.{schema.name}"
-        )
-        where = f"In {code(schema.domain)}. [Definition]({link})" if schema.domain else "In the default domain."
-        facts[f"contrib::{schema.name}"] = where
+    for own, *_ in recorded[onnxruntime_operators.TYPED_AS_OF].values():
+        link = f"https://github.com/microsoft/onnxruntime/blob/main/docs/ContribOperators.md#{own.domain}.{own.name}"
+        where = f"In {code(own.domain)}. [Definition]({link})" if own.domain else "In the default domain."
+        facts[f"contrib::{own.name}"] = where
     return facts
 
 

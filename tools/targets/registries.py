@@ -84,9 +84,10 @@ def of_package(state: Any) -> tuple[list[Schema], list[Kernel]]:
         for s in state.get_all_operator_schema()
     ]
     kernels = [
-        Kernel(k.domain, k.op_name, *k.version_range, {name: sorted(ts) for name, ts in k.type_constraints.items()})
+        Kernel(k.domain, k.op_name, first, last, {name: sorted(ts) for name, ts in k.type_constraints.items()})
         for k in state.get_all_opkernel_def()
         if k.provider == PROVIDER
+        for first, last in [k.version_range]
     ]
     return schemas, kernels
 
@@ -213,7 +214,8 @@ class HeapReader:
             heap.string(entry): [class_of(heap.word(item)) for item in heap.vector(entry + Heap.STRING, 8)]
             for entry in heap.entries(at + 3 * Heap.STRING + 8, hashed=True)
         }
-        return Kernel(heap.string(at + Heap.STRING + 8), heap.string(at), *heap.read("ii", at + Heap.STRING), types)
+        first, last = heap.read("ii", at + Heap.STRING)
+        return Kernel(heap.string(at + Heap.STRING + 8), heap.string(at), first, last, types)
 
 
 def class_of(instance: int) -> str:

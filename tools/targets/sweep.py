@@ -152,9 +152,9 @@ def sweep_own_operators(program: Path, runtime: Runtime, chosen: list[Case]) -> 
 
 def sweep_registries(runtime: Runtime) -> Iterator[tuple[str, str]]:
     package = Runtime()
-    for listed, read in zip(package.registered, runtime.registered, strict=True):
-        yield from (("equal", "") if entry in read else ("not read", str(entry)) for entry in listed)
-        yield from (("not listed", str(entry)) for entry in read if entry not in listed)
+    listed, read = ([*schemas, *kernels] for schemas, kernels in (package.registered, runtime.registered))
+    yield from (("equal", "") if entry in read else ("not read", str(entry)) for entry in listed)
+    yield from (("not listed", str(entry)) for entry in read if entry not in listed)
     package.close()
 
 

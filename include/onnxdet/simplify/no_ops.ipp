@@ -108,6 +108,10 @@ inline bool ends_layer(const Rewriter& rewriter, const Operation& node, std::siz
   const Shape* shape = rewriter.known.shape(node.input(weight));
   if (shape == nullptr || shape->rank() != 1 || shape->element_count() == 1) return false;
   const std::string_view before = producer_in(rewriter.model, node.input(1 - weight)).name;
+  // Of two matrices it makes a Gemm, which is no faster than the MatMul unless a sole reader can be fused with it.
+  const Shape* result = rewriter.known.shape(node.output());
+  if (before == "MatMul" && result != nullptr && result->rank() == 2 && !rewriter.is_read_once(node.output()))
+    return false;
   return is_floating(rewriter.known.dtype(node.output()).value_or(DataType::Bool)) &&
          (node.name == "Add" ? is_among(before, "MatMul Mul") : node.name == "Mul" && is_among(before, "Cast Div Mul"));
 }
