@@ -59,7 +59,7 @@ bool holds_only(const nb::list& items) {
 }
 
 Attribute to_list_attribute(std::string_view name, const nb::list& items) {
-  if (items.size() == 0) return {name, std::initializer_list<Attribute::ListedNumber>{}};
+  if (items.empty()) return {name, std::initializer_list<Attribute::ListedNumber>{}};
   if (holds_only<Tensor>(items)) return {name, nb::cast<std::vector<Tensor>>(items)};
   if (holds_only<Type>(items)) return {name, nb::cast<std::vector<Type>>(items)};
   if (holds_only<Subgraph>(items)) return {name, nb::cast<std::vector<Subgraph>>(items)};

@@ -38,10 +38,11 @@ Builder::Builder(GraphBuilder& builder, std::shared_ptr<GraphBuilder> owned)
     : anchor_(detail::Handles::value(builder.recorder(), detail::ValueId::none)), owned_(std::move(owned)) {}
 
 Builder::Builder(GraphBuilder&& made) : Builder(made, nullptr) {
-  owned_.reset(new GraphBuilder(std::move(made)), [](const GraphBuilder* ended) {
+  const auto destroy = [](const GraphBuilder* ended) {
     owners().erase(ended);
     delete ended;
-  });
+  };
+  owned_ = std::shared_ptr<GraphBuilder>(new GraphBuilder(std::move(made)), destroy);
   owners()[owned_.get()] = owned_;
 }
 

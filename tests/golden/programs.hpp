@@ -158,7 +158,7 @@ inline Model wasteful() {
 inline Model network() {
   GraphBuilder g("network");
   std::uint32_t state = 1;
-  const auto weight = [&](Shape shape, std::uint32_t signs = 0x80000000) {
+  const auto weight = [&](const Shape& shape, std::uint32_t signs = 0x80000000) {
     std::vector<std::uint64_t> bits(static_cast<std::size_t>(shape.element_count().size()));
     for (std::uint64_t& one : bits) {
       state = state * 1664525 + 1013904223;

@@ -32,7 +32,7 @@ void write_ranges(const ValueRanges& ranges, const std::string& path) {
   Pairs pairs;
   for (const auto& [name, range] : ranges) pairs[name] = {range.low, range.high};
   const std::string text = nlohmann::json(pairs).dump(1);
-  if (!(std::ofstream(path, std::ios::binary) << text << std::endl))
+  if (!(std::ofstream(path, std::ios::binary) << text << '\n' << std::flush))
     throw Unusable("--save-ranges: cannot write " + in_quotes(path));
 }
 
