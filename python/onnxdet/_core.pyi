@@ -1447,7 +1447,21 @@ class RepairResult:
 def repair(model: Model, *, declared_types: bool = True, operators: onnxdet._typing.Operators | None = None) -> RepairResult:
     """Mends the errors of a file that have one obvious repair."""
 
-def canonicalize(model: Model, *, operators: onnxdet._typing.Operators | None = None) -> Model:
+class CanonicalizeResult:
+    """The new model, and what it lost."""
+
+    @property
+    def model(self) -> Model: ...
+
+    @property
+    def dropped(self) -> list[str]:
+        """What the source had beyond its structure."""
+
+    @property
+    def kept(self) -> list[str]:
+        """What was taken from the source, though no fingerprint covers it."""
+
+def canonicalize(model: Model, *, operators: onnxdet._typing.Operators | None = None) -> CanonicalizeResult:
     """The one model that has this fingerprint."""
 
 class ConvertResult:
@@ -1465,10 +1479,31 @@ class ConvertResult:
 def convert(model: Model, *, opset: int | None = None, target: onnxdet._typing.TargetLike | None = None, domain: str = '', assume_nonempty: bool = False, operators: onnxdet._typing.Operators | None = None) -> ConvertResult:
     """The same model at another opset, or for a runtime."""
 
-def inline_functions(model: Model, *, only: Sequence[str] | None = None, exclude: Sequence[str] = (), node_limit: int = 10000000, operators: onnxdet._typing.Operators | None = None) -> Model:
-    """
-    Replaces calls of local functions by their bodies. One that cannot be inlined stays among the result's `functions`.
-    """
+class KeptFunction:
+    """A function that could not be inlined."""
+
+    @property
+    def domain(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def reason(self) -> str: ...
+
+    def __repr__(self) -> str: ...
+
+class InlineResult:
+    """The new model, and the functions that had to stay."""
+
+    @property
+    def model(self) -> Model: ...
+
+    @property
+    def kept(self) -> list[KeptFunction]: ...
+
+def inline_functions(model: Model, *, only: Sequence[str] | None = None, exclude: Sequence[str] = (), node_limit: int = 10000000, operators: onnxdet._typing.Operators | None = None) -> InlineResult:
+    """Replaces calls of local functions by their bodies."""
 
 class SimplifyResult:
     """The new model, and what was done to it."""
@@ -1642,6 +1677,9 @@ def load_test_data(model: Model, folder: str | os.PathLike[str]) -> tuple[dict[s
     """
     The inputs and the expected outputs in a folder of input_N.pb and output_N.pb.
     """
+
+def save_test_data(model: Model, inputs: Mapping[str, Any], outputs: Mapping[str, Any], folder: str | os.PathLike[str]) -> None:
+    """Writes one run, in place of the folder's input_N.pb and output_N.pb."""
 
 def calibrate(model: Model, samples: Iterable[Mapping[str, Any]], *, threads: int = 1, operators: onnxdet._typing.Operators | None = None) -> dict[str, tuple[float, float]]:
     """

@@ -63,6 +63,13 @@ void bind_runs(nb::module_& module) {
       },
       "model"_a, "folder"_a, "The inputs and the expected outputs in a folder of input_N.pb and output_N.pb.");
   module.def(
+      "save_test_data",
+      [](const Model& model, const DataLike& inputs, const DataLike& outputs, const std::filesystem::path& folder) {
+        save_test_data(model, {to_named_data(inputs).tensors(), to_named_data(outputs).tensors()}, folder);
+      },
+      "model"_a, "inputs"_a, "outputs"_a, "folder"_a,
+      "Writes one run, in place of the folder's input_N.pb and output_N.pb.");
+  module.def(
       "calibrate",
       [](const Model& model, const nb::typed<nb::iterable, DataLike>& given, int threads,
          const OperatorsLike& operators) {

@@ -39,10 +39,14 @@ void bind_checking(nb::module_& module) {
       },
       "model"_a, nb::kw_only(), "declared_types"_a = true, "operators"_a = nb::none(),
       "Mends the errors of a file that have one obvious repair.");
+  nb::class_<CanonicalizeResult>(module, "CanonicalizeResult", "The new model, and what it lost.")
+      .def_ro("model", &CanonicalizeResult::model, nb::rv_policy::copy)
+      .def_ro("dropped", &CanonicalizeResult::dropped, "What the source had beyond its structure.")
+      .def_ro("kept", &CanonicalizeResult::kept, "What was taken from the source, though no fingerprint covers it.");
   module.def(
       "canonicalize",
       [](const Model& model, const OperatorsLike& operators) {
-        return long_call(canonicalize, model, to_operators(operators)).model;
+        return long_call(canonicalize, model, to_operators(operators));
       },
       "model"_a, nb::kw_only(), "operators"_a = nb::none(), "The one model that has this fingerprint.");
 }
@@ -59,18 +63,25 @@ void bind_converting(nb::module_& module) {
       },
       "model"_a, nb::kw_only(), "opset"_a = nb::none(), "target"_a = nb::none(), "domain"_a = "",
       "assume_nonempty"_a = false, "operators"_a = nb::none(), "The same model at another opset, or for a runtime.");
+  nb::class_<KeptFunction>(module, "KeptFunction", "A function that could not be inlined.")
+      .def_ro("domain", &KeptFunction::domain)
+      .def_ro("name", &KeptFunction::name)
+      .def_ro("reason", &KeptFunction::reason)
+      .def("__repr__",
+           [](const KeptFunction& self) { return escape_text(self.domain + "." + self.name) + ": " + self.reason; });
+  nb::class_<InlineResult>(module, "InlineResult", "The new model, and the functions that had to stay.")
+      .def_ro("model", &InlineResult::model, nb::rv_policy::copy)
+      .def_ro("kept", &InlineResult::kept, nb::rv_policy::copy);
   module.def(
       "inline_functions",
       [](const Model& model, std::optional<Names> only, Names exclude, std::uint64_t node_limit,
          const OperatorsLike& operators) {
         return long_call(inline_functions, model,
-                         InlineOptions{std::move(exclude), node_limit, std::move(only), to_operators(operators)})
-            .model;
+                         InlineOptions{std::move(exclude), node_limit, std::move(only), to_operators(operators)});
       },
       "model"_a, nb::kw_only(), "only"_a = nb::none(), "exclude"_a = nb::tuple(),
       "node_limit"_a = limits::inlined_nodes, "operators"_a = nb::none(),
-      "Replaces calls of local functions by their bodies. One that cannot be inlined stays among the result's "
-      "`functions`.");
+      "Replaces calls of local functions by their bodies.");
 
   result_class<SimplifyResult>(module, "SimplifyResult")
       .def_prop_ro("rewrite_counts", rewrite_counts_of<SimplifyResult>)

@@ -70,6 +70,27 @@ def test_the_stub_is_that_of_the_module(tmp_path):
     assert stub.read_text() == text
 
 
+def test_results_say_what_stayed_and_what_was_dropped():
+    model = onnxdet.from_proto(
+        onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 17, "local": 1, "acme": 1], producer_name: "me">
+            g (float[2] x) => (float[2] y) { a = acme.Swirl (x) y = local.F (a) }
+            <domain: "local", opset_import: ["acme": 2]> F (a) => (b) { b = acme.Swirl (a) }""")
+    )
+    inlined = onnxdet.inline_functions(model)
+    assert [(kept.name, "acme" in kept.reason) for kept in inlined.kept] == [("F", True)]
+    assert len(inlined.model.functions) == 1
+    canonical = onnxdet.canonicalize(model)
+    assert any("producer" in line for line in canonical.dropped)
+    assert onnxdet.fingerprint(canonical.model) == onnxdet.fingerprint(model)
+
+
+def test_test_data_goes_to_a_folder_and_back(tmp_path):
+    model = built(lambda g, x: -x)
+    onnxdet.save_test_data(model, ROWS, onnxdet.run(model, ROWS), tmp_path)
+    np.testing.assert_array_equal(onnx.numpy_helper.to_array(onnx.load_tensor(tmp_path / "output_0.pb")), -ROWS["x"])
+    np.testing.assert_array_equal(onnxdet.load_test_data(model, tmp_path)[0]["x"], ROWS["x"])
+
+
 def test_scan_sequences_and_growing_loops():
     sums = built(
         lambda g, x: op.Scan(
