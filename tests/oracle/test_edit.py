@@ -343,9 +343,9 @@ def test_info_fits_one_screen(bin_dir, tmp_path):
     assert len(text.splitlines()) <= 24
 
 
-def test_the_float16_example_keeps_a_mask_finite(bin_dir, tmp_path):
+def test_float16_keeps_a_mask_finite(bin_dir, tmp_path):
     onnx.save(attention(), tmp_path / "in.onnx")
-    run(bin_dir / "example_float16", tmp_path / "in.onnx", tmp_path / "out.onnx")
+    run(bin_dir / "onnxdet", "float16", tmp_path / "in.onnx", tmp_path / "out.onnx")
     half = onnx.load(tmp_path / "out.onnx")
     check(half)
     assert list(half.graph.input) == list(attention().graph.input)
