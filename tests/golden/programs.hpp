@@ -168,9 +168,14 @@ inline Model network() {
   };
   const Value x = g.add_input("x", {DataType::Float, {"N", 24, 3, 3}});
   const Value image = op::Conv(x, weight({100, 24, 3, 3}));
-  const Value normal =
-      op::BatchNormalization(image, op::Exp(weight({100})), weight({100}), weight({100}), weight({100}, 0));
-  g.add_output("y", op::MatMul(op::Flatten(normal).pin("rows"), weight({100, 7})) + op::Erf(weight({7})));
+  // Each weight depends on those before it, and compilers evaluate a call's arguments in different orders.
+  const Value variance = weight({100}, 0);
+  const Value mean = weight({100});
+  const Value bias = weight({100});
+  const Value scale = op::Exp(weight({100}));
+  const Value normal = op::BatchNormalization(image, scale, bias, mean, variance);
+  const Value offset = op::Erf(weight({7}));
+  g.add_output("y", op::MatMul(op::Flatten(normal).pin("rows"), weight({100, 7})) + offset);
   return g.finish();
 }
 
