@@ -123,10 +123,9 @@ ONNXDET_API void fuse_layer_norm(Pattern& pattern) {
   const std::optional<ValueView> x = found && has_room_for_scale(*found) ? uncentered(pattern, *found) : std::nullopt;
   if (!found || !x) return;
   pattern.become("LayerNormalization", 17, *x, [&] {
-    const Slot bias = found->bias ? Slot(pattern.match[*found->bias]) : absent;
-    return op::LayerNormalization(pattern.match[*x], scale_of(pattern, *found),
-                                  {.axis = found->axis(), .b = bias, .epsilon = found->epsilon.as_float()})
-        .y;
+    op::LayerNormalizationOptions options{.axis = found->axis(), .epsilon = found->epsilon.as_float()};
+    if (found->bias) options.b = pattern.match[*found->bias];
+    return op::LayerNormalization(pattern.match[*x], scale_of(pattern, *found), options).y;
   });
 }
 

@@ -198,7 +198,8 @@ inline bool member_of_split(Rewriter& rewriter, const Operation& node) {
   if (is_list && index < 0) index += std::ssize(*sizes);
   if (index < 0 || index >= (is_list ? std::ssize(*sizes) : largest_bound)) return false;
   const std::int64_t start =
-      is_list ? std::accumulate(sizes->begin(), sizes->begin() + index, std::int64_t{0}) : index * sizes->front();
+      is_list ? std::accumulate(sizes->begin(), sizes->begin() + static_cast<std::ptrdiff_t>(index), std::int64_t{0})
+              : index * sizes->front();
   const std::int64_t end = start + (*sizes)[is_list ? static_cast<std::size_t>(index) : 0];
   const Call slice{"Slice",
                    {split->input(), rewriter.integers({start}), rewriter.integers({end}), rewriter.integers({axis})}};
