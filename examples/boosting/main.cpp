@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
   try {
     return run(argc, argv);
   } catch (const nlohmann::json::exception& error) {
-    std::cerr << "error: " << onnxdet::escape_text(error.what()) << '\n';
+    std::cerr << "error: the file is not JSON in UTF-8: " << onnxdet::escape_text(error.what()) << '\n';
     return 2;
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';

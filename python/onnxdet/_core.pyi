@@ -1009,6 +1009,30 @@ class Scope:
 
     def __exit__(self, *exception: object) -> None: ...
 
+class NameGenerator:
+    """
+    Makes the names that a builder would, for graphs that you fill yourself.
+    """
+
+    def __init__(self, seed: int = 0) -> None: ...
+
+    def create(self, hint: str) -> str:
+        """A name that has not been created or reserved before."""
+
+    def reserve(self, names: Sequence[str]) -> None:
+        """Marks names that exist already, so that none of them is created."""
+
+    def __contains__(self, arg: str, /) -> bool: ...
+
+    def scope(self, name: str) -> Scope:
+        """A new scope for names, to use in `with`."""
+
+    def resume_scope(self, path: str) -> Scope:
+        """The scope at this path, counted from the root."""
+
+    @property
+    def scope_path(self) -> str: ...
+
 class GraphBuilder:
     """
     Builds one model. Each call is checked at once, and one that is refused leaves the builder as it was.
@@ -1357,6 +1381,8 @@ class DeclinedMatch:
     @property
     def reason(self) -> str: ...
 
+    def __repr__(self) -> str: ...
+
 class RewriteResult:
     """The new model, and what was done to it."""
 
@@ -1421,11 +1447,27 @@ class LayerCost:
     @property
     def multiply_adds(self) -> onnxdet._typing.Size: ...
 
+    def __repr__(self) -> str: ...
+
 def layer_costs(model: Model, *, operators: onnxdet._typing.Operators | None = None) -> list[LayerCost]:
     """Parameters and multiply-adds, by layer."""
 
 def check(model: Model, *, target: onnxdet._typing.TargetLike | None = None, operators: onnxdet._typing.Operators | None = None) -> list[Finding]:
     """The errors of a model, and what the runtime would refuse or get wrong."""
+
+class AnalyzeResult:
+    """The inferred model, and its errors."""
+
+    @property
+    def model(self) -> Model: ...
+
+    @property
+    def findings(self) -> list[Finding]: ...
+
+def analyze(model: Model, *, fresh: bool = False, operators: onnxdet._typing.Operators | None = None) -> AnalyzeResult:
+    """
+    Infers and checks in one go. An error of the model is a finding, not an exception.
+    """
 
 def infer(model: Model, *, fresh: bool = False, operators: onnxdet._typing.Operators | None = None) -> Model:
     """
@@ -1504,6 +1546,12 @@ class InlineResult:
 
 def inline_functions(model: Model, *, only: Sequence[str] | None = None, exclude: Sequence[str] = (), node_limit: int = 10000000, operators: onnxdet._typing.Operators | None = None) -> InlineResult:
     """Replaces calls of local functions by their bodies."""
+
+def simplify_rewrites() -> dict[str, str]:
+    """The names that `skip` takes, and what each rewrite does."""
+
+def fusion_rewrites() -> dict[str, str]:
+    """The same for the fusions."""
 
 class SimplifyResult:
     """The new model, and what was done to it."""
@@ -1611,6 +1659,10 @@ class RunComparison:
     """
 
     @property
+    def compared(self) -> dict[str, TensorComparison]:
+        """How each output or recorded value compares."""
+
+    @property
     def culprits(self) -> list[Culprit]: ...
 
     @property
@@ -1660,6 +1712,11 @@ class Runner:
     def run(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         """The outputs by name. The inputs are checked against the model first."""
 
+    def random_inputs(self, *, sizes: Mapping[str, int] = {}, default_size: int | None = None, seed: int = 0, ranges: Mapping[str, tuple[float, float]] = {}, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """
+        Like the function `random_inputs`, but it tries sizes until the model runs.
+        """
+
 def run(model: Model, inputs: Mapping[str, Any], *, values: Sequence[str] = (), optimize: bool = False, threads: int = 1) -> dict[str, Any]:
     """
     Runs a model once, and returns its outputs and the named inner values. Without `optimize` each node runs as it is written.
@@ -1691,23 +1748,23 @@ def compare_tensors(actual: Any, expected: Any, *, absolute: float | None = None
     Whether two arrays hold the same numbers, within tolerances that suit their type.
     """
 
-def compare_runs(first: Model, second: Model, inputs: Mapping[str, Any], *, absolute: float | None = None, relative: float | None = None, also_optimized: bool = True) -> RunComparison:
+def compare_runs(first: Model, second: Model, inputs: Mapping[str, Any], *, absolute: float | None = None, relative: float | None = None, optimize: bool = False, also_optimized: bool = True) -> RunComparison:
     """
     Compares the outputs of two models, and if they differ, finds the values at which that starts.
     """
 
-def compare_random_runs(first: Model, second: Model, *, sizes: Mapping[str, int] = {}, default_size: int | None = None, seed: int = 0, ranges: Mapping[str, tuple[float, float]] = {}, given: Mapping[str, Any] | None = None, absolute: float | None = None, relative: float | None = None, also_optimized: bool = True) -> RunComparison:
+def compare_random_runs(first: Model, second: Model, *, sizes: Mapping[str, int] = {}, default_size: int | None = None, seed: int = 0, ranges: Mapping[str, tuple[float, float]] = {}, given: Mapping[str, Any] | None = None, absolute: float | None = None, relative: float | None = None, optimize: bool = False, also_optimized: bool = True) -> RunComparison:
     """The same on several seeded sets of inputs."""
 
-def compare_activations(model: Model, inputs: Mapping[str, Any], recorded: Mapping[str, Any], *, absolute: float | None = None, relative: float | None = None) -> RunComparison:
+def compare_activations(model: Model, inputs: Mapping[str, Any], recorded: Mapping[str, Any], *, absolute: float | None = None, relative: float | None = None, optimize: bool = False) -> RunComparison:
     """Compares inner values with what the model's source computed for them."""
 
-def compare_layers(first: Model, second: Model, inputs: Mapping[str, Any]) -> list[LayerError]:
+def compare_layers(first: Model, second: Model, inputs: Mapping[str, Any], *, optimize: bool = False) -> list[LayerError]:
     """
     The error after each layer, the largest first, for models that are meant to differ a little.
     """
 
-def find_non_finite(model: Model, inputs: Mapping[str, Any]) -> list[Culprit]:
+def find_non_finite(model: Model, inputs: Mapping[str, Any], *, optimize: bool = False) -> list[Culprit]:
     """The nodes at which a NaN or an infinity starts."""
 
 def _run_command(arg: Sequence[bytes], /) -> int: ...

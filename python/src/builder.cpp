@@ -167,6 +167,30 @@ void def_settings(nb::class_<Builder>& builder) {
           "domain"_a, "version"_a);
 }
 
+void bind_name_generator(nb::module_& module) {
+  nb::class_<NameGenerator>(module, "NameGenerator",
+                            "Makes the names that a builder would, for graphs that you fill yourself.")
+      .def(nb::init<std::uint64_t>(), "seed"_a = 0)
+      .def("create", &NameGenerator::create, "hint"_a, "A name that has not been created or reserved before.")
+      .def(
+          "reserve", [](NameGenerator& self, const Names& names) { self.reserve(names); }, "names"_a,
+          "Marks names that exist already, so that none of them is created.")
+      .def("__contains__", &NameGenerator::contains)
+      .def(
+          "scope",
+          [](NameGenerator& self, const std::string& name) {
+            return Scope{[&self, name] { return self.scope(name); }};
+          },
+          "name"_a, nb::keep_alive<0, 1>(), "A new scope for names, to use in `with`.")
+      .def(
+          "resume_scope",
+          [](NameGenerator& self, const std::string& path) {
+            return Scope{[&self, path] { return self.resume_scope(path); }};
+          },
+          "path"_a, nb::keep_alive<0, 1>(), "The scope at this path, counted from the root.")
+      .def_prop_ro("scope_path", &NameGenerator::scope_path);
+}
+
 }  // namespace
 
 void bind_builder(nb::module_& module) {
@@ -174,6 +198,7 @@ void bind_builder(nb::module_& module) {
   nb::class_<Scope>(module, "Scope", "A scope for names. Entering it a second time continues it.")
       .def("__enter__", enter_scope, nb::rv_policy::none)
       .def("__exit__", leave_scope, nb::sig("def __exit__(self, *exception: object) -> None"));
+  bind_name_generator(module);
 
   nb::class_<Builder> builder(
       module, "GraphBuilder",

@@ -193,7 +193,11 @@ void bind_rules(nb::module_& module) {
   nb::class_<DeclinedMatch>(module, "DeclinedMatch", "Why a rule left a node as it is.")
       .def_ro("rule", &DeclinedMatch::rule)
       .def_ro("value", &DeclinedMatch::value)
-      .def_ro("reason", &DeclinedMatch::reason);
+      .def_ro("reason", &DeclinedMatch::reason)
+      .def("__repr__", [](const DeclinedMatch& self) {
+        return detail::text(
+            {escape_text(self.rule), " at ", detail::quote(self.value), ": ", escape_text(self.reason)});
+      });
   result_class<RewriteResult>(module, "RewriteResult")
       .def_prop_ro("rewrite_counts", rewrite_counts_of<RewriteResult>)
       .def_ro("declined", &RewriteResult::declined);
@@ -238,7 +242,11 @@ void bind_whole_edits(nb::module_& module) {
       .def_ro("name", &LayerCost::name)
       .def_ro("op", &LayerCost::op)
       .def_ro("parameters", &LayerCost::parameters)
-      .def_prop_ro("multiply_adds", [](const LayerCost& self) { return from_dim(self.multiply_adds); });
+      .def_prop_ro("multiply_adds", [](const LayerCost& self) { return from_dim(self.multiply_adds); })
+      .def("__repr__", [](const LayerCost& self) {
+        return detail::text({detail::quote(self.name), " (", escape_text(self.op), "): ", self.parameters,
+                             " parameters, ", escape_text(to_string(self.multiply_adds)), " multiply-adds"});
+      });
   module.def(
       "layer_costs",
       [](const Model& model, const OperatorsLike& operators) {

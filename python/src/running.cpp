@@ -35,7 +35,16 @@ void bind_runs(nb::module_& module) {
           },
           "model"_a, nb::kw_only(), "values"_a = nb::tuple(), "optimize"_a = false, "threads"_a = 1,
           "`values` names inner values to give after the outputs.")
-      .def("run", run_once, "inputs"_a, "The outputs by name. The inputs are checked against the model first.");
+      .def("run", run_once, "inputs"_a, "The outputs by name. The inputs are checked against the model first.")
+      .def(
+          "random_inputs",
+          [](const Runner& self, const Sizes& sizes, std::optional<std::int64_t> default_size, std::uint64_t seed,
+             const Bounds& ranges, const DataLike& given) {
+            return from_named_data(long_call([&](const RandomOptions& options) { return self.random_inputs(options); },
+                                             to_random_options(sizes, default_size, seed, ranges, given)));
+          },
+          nb::kw_only(), "sizes"_a = nb::dict(), "default_size"_a = nb::none(), "seed"_a = 0, "ranges"_a = nb::dict(),
+          "given"_a = nb::none(), "Like the function `random_inputs`, but it tries sizes until the model runs.");
   module.def(
       "run",
       [](const Model& model, const DataLike& inputs, const Names& values, bool optimize, int threads) {
@@ -77,7 +86,7 @@ void bind_runs(nb::module_& module) {
         for (const nb::handle sample : given) samples.push_back(to_named_data(sample));
         std::map<std::string, std::pair<float, float>> pairs;
         for (const auto& [name, range] :
-             long_call(calibrate, model, samples, RuntimeOptions{.threads = threads}, to_operators(operators)))
+             long_call(calibrate, model, samples, CalibrationOptions{to_operators(operators), {.threads = threads}}))
           pairs[name] = {range.low, range.high};
         return pairs;
       },
@@ -100,6 +109,14 @@ void bind_reports(nb::module_& module) {
       .def("__repr__", text_of<Culprit>);
   nb::class_<RunComparison>(module, "RunComparison",
                             "True if all that was compared agrees. Its repr names the first values that do not.")
+      .def_prop_ro(
+          "compared",
+          [](const RunComparison& self) {
+            nb::typed<nb::dict, std::string, TensorComparison> by_name;
+            for (const auto& [name, comparison] : self.compared) by_name[nb::cast(name)] = comparison;
+            return by_name;
+          },
+          "How each output or recorded value compares.")
       .def_ro("culprits", &RunComparison::culprits)
       .def_ro("is_inconclusive", &RunComparison::is_inconclusive)
       .def_ro("is_due_to_optimizer", &RunComparison::is_due_to_optimizer)
@@ -132,46 +149,47 @@ void bind_comparisons(nb::module_& module) {
   module.def(
       "compare_runs",
       [](const Model& first, const Model& second, const DataLike& inputs, Tolerance absolute, Tolerance relative,
-         bool also_optimized) {
+         bool optimize, bool also_optimized) {
         return long_call(compare_runs, first, second, to_named_data(inputs),
-                         CompareOptions{{absolute, relative}, {}, also_optimized});
+                         CompareOptions{{absolute, relative}, {optimize}, also_optimized});
       },
       "first"_a, "second"_a, "inputs"_a, nb::kw_only(), "absolute"_a = nb::none(), "relative"_a = nb::none(),
-      "also_optimized"_a = true,
+      "optimize"_a = false, "also_optimized"_a = true,
       "Compares the outputs of two models, and if they differ, finds the values at which that starts.");
   module.def(
       "compare_random_runs",
       [](const Model& first, const Model& second, const Sizes& sizes, std::optional<std::int64_t> default_size,
          std::uint64_t seed, const Bounds& ranges, const DataLike& given, Tolerance absolute, Tolerance relative,
-         bool also_optimized) {
+         bool optimize, bool also_optimized) {
         return long_call(compare_random_runs, first, second,
                          to_random_options(sizes, default_size, seed, ranges, given),
-                         CompareOptions{{absolute, relative}, {}, also_optimized});
+                         CompareOptions{{absolute, relative}, {optimize}, also_optimized});
       },
       "first"_a, "second"_a, nb::kw_only(), "sizes"_a = nb::dict(), "default_size"_a = nb::none(), "seed"_a = 0,
       "ranges"_a = nb::dict(), "given"_a = nb::none(), "absolute"_a = nb::none(), "relative"_a = nb::none(),
-      "also_optimized"_a = true, "The same on several seeded sets of inputs.");
+      "optimize"_a = false, "also_optimized"_a = true, "The same on several seeded sets of inputs.");
   module.def(
       "compare_activations",
-      [](const Model& model, const DataLike& inputs, const DataLike& recorded, Tolerance absolute, Tolerance relative) {
+      [](const Model& model, const DataLike& inputs, const DataLike& recorded, Tolerance absolute, Tolerance relative,
+         bool optimize) {
         return long_call(compare_activations, model, to_named_data(inputs), to_named_data(recorded),
-                         CompareOptions{{absolute, relative}});
+                         CompareOptions{{absolute, relative}, {optimize}});
       },
       "model"_a, "inputs"_a, "recorded"_a, nb::kw_only(), "absolute"_a = nb::none(), "relative"_a = nb::none(),
-      "Compares inner values with what the model's source computed for them.");
+      "optimize"_a = false, "Compares inner values with what the model's source computed for them.");
   module.def(
       "compare_layers",
-      [](const Model& first, const Model& second, const DataLike& inputs) {
-        return long_call(compare_layers, first, second, to_named_data(inputs), RuntimeOptions{});
+      [](const Model& first, const Model& second, const DataLike& inputs, bool optimize) {
+        return long_call(compare_layers, first, second, to_named_data(inputs), RuntimeOptions{optimize});
       },
-      "first"_a, "second"_a, "inputs"_a,
+      "first"_a, "second"_a, "inputs"_a, nb::kw_only(), "optimize"_a = false,
       "The error after each layer, the largest first, for models that are meant to differ a little.");
   module.def(
       "find_non_finite",
-      [](const Model& model, const DataLike& inputs) {
-        return long_call(find_non_finite, model, to_named_data(inputs), RuntimeOptions{});
+      [](const Model& model, const DataLike& inputs, bool optimize) {
+        return long_call(find_non_finite, model, to_named_data(inputs), RuntimeOptions{optimize});
       },
-      "model"_a, "inputs"_a, "The nodes at which a NaN or an infinity starts.");
+      "model"_a, "inputs"_a, nb::kw_only(), "optimize"_a = false, "The nodes at which a NaN or an infinity starts.");
 }
 
 }  // namespace

@@ -16,6 +16,12 @@ ValueRanges to_ranges(const RangePairs& pairs) {
   return ranges;
 }
 
+nb::typed<nb::dict, std::string, std::string> summaries_of(std::span<const RewriteInfo> rewrites) {
+  nb::dict summaries;
+  for (const auto& [name, summary] : rewrites) summaries[nb::cast(name)] = summary;
+  return summaries;
+}
+
 void bind_checking(nb::module_& module) {
   module.def(
       "check",
@@ -24,6 +30,16 @@ void bind_checking(nb::module_& module) {
       },
       "model"_a, nb::kw_only(), "target"_a = nb::none(), "operators"_a = nb::none(),
       "The errors of a model, and what the runtime would refuse or get wrong.");
+  nb::class_<AnalyzeResult>(module, "AnalyzeResult", "The inferred model, and its errors.")
+      .def_ro("model", &AnalyzeResult::model, nb::rv_policy::copy)
+      .def_ro("findings", &AnalyzeResult::findings, nb::rv_policy::copy);
+  module.def(
+      "analyze",
+      [](const Model& model, bool fresh, const OperatorsLike& operators) {
+        return long_call(analyze, model, to_operators(operators), InferOptions{fresh});
+      },
+      "model"_a, nb::kw_only(), "fresh"_a = false, "operators"_a = nb::none(),
+      "Infers and checks in one go. An error of the model is a finding, not an exception.");
   module.def(
       "infer",
       [](const Model& model, bool fresh, const OperatorsLike& operators) {
@@ -82,7 +98,13 @@ void bind_converting(nb::module_& module) {
       "model"_a, nb::kw_only(), "only"_a = nb::none(), "exclude"_a = nb::tuple(),
       "node_limit"_a = limits::inlined_nodes, "operators"_a = nb::none(),
       "Replaces calls of local functions by their bodies.");
+}
 
+void bind_simplifying(nb::module_& module) {
+  module.def(
+      "simplify_rewrites", [] { return summaries_of(simplify_rewrites()); },
+      "The names that `skip` takes, and what each rewrite does.");
+  module.def("fusion_rewrites", [] { return summaries_of(fusion_rewrites()); }, "The same for the fusions.");
   result_class<SimplifyResult>(module, "SimplifyResult")
       .def_prop_ro("rewrite_counts", rewrite_counts_of<SimplifyResult>)
       .def_prop_ro(
@@ -157,6 +179,7 @@ void bind_precision(nb::module_& module) {
 void bind_transforms(nb::module_& module) {
   bind_checking(module);
   bind_converting(module);
+  bind_simplifying(module);
   bind_precision(module);
 }
 

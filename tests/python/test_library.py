@@ -84,6 +84,39 @@ def test_results_say_what_stayed_and_what_was_dropped():
     assert onnxdet.fingerprint(canonical.model) == onnxdet.fingerprint(model)
 
 
+def test_names_for_a_graph_of_ones_own():
+    names = onnxdet.NameGenerator()
+    names.reserve(["layer/out"])
+    with names.scope("layer"):
+        assert (names.scope_path, names.create("out")) == ("layer", "layer/out_0")
+    with names.resume_scope("layer"):
+        assert names.create("out") == "layer/out_1"
+    assert "layer/out_1" in names and "out" not in names
+    with onnxdet.NameGenerator(seed=7).scope("outlives its generator's name"):
+        assert onnxdet.NameGenerator(seed=7).create("x") == "x__s7"
+
+
+def test_analyze_gives_the_model_beside_its_errors():
+    text = '<ir_version: 8, opset_import: ["": 17]> g (float[2] x) => (float[3] y) { a = Neg (x) y = Abs (a) }'
+    result = onnxdet.analyze(onnxdet.from_proto(onnx.parser.parse_model(text)))
+    assert result.model.value("a").shape == (2,)
+    assert [(finding.is_error, finding.value) for finding in result.findings] == [(True, "y")]
+
+
+def test_every_listed_rewrite_can_be_skipped():
+    model = built(lambda g, x: op.Identity(x * op.HardSigmoid(x, alpha=1 / 6)))
+    assert onnxdet.simplify(model, fuse=True).model.node_count == 1
+    names = [*onnxdet.simplify_rewrites(), *onnxdet.fusion_rewrites()]
+    assert onnxdet.simplify(model, fuse=True, skip=names).model.node_count == 3
+
+
+def test_a_runner_makes_inputs_and_a_comparison_lists_the_outputs():
+    first, second = built(lambda g, x: op.Relu(x)), built(lambda g, x: abs(x))
+    inputs = onnxdet.Runner(first).random_inputs(sizes={"N": 5})
+    compared = onnxdet.compare_runs(first, second, inputs, optimize=True).compared
+    assert compared["y"].differing_elements == (inputs["x"] < 0).sum() > 0
+
+
 def test_test_data_goes_to_a_folder_and_back(tmp_path):
     model = built(lambda g, x: -x)
     onnxdet.save_test_data(model, ROWS, onnxdet.run(model, ROWS), tmp_path)

@@ -133,6 +133,22 @@ TEST_CASE("rules apply in subgraphs and functions, whatever the order of the cal
   }
 }
 
+TEST_CASE("a rule gets the builder of the function that its node lies in") {
+  GraphBuilder g("functions");
+  const Value x = g.add_input("x", {DataType::Float, {2}});
+  const auto negate = [](FunctionBody& body) -> Values { return {op::Neg(body.input(0))}; };
+  Value y = op::Neg(x);
+  for (const char* name : {"First", "Second"})
+    y = define_function(g, {.name = name, .inputs = {{"a", x.type()}}}, negate)({y})[0];
+  g.add_output("y", y);
+  const auto subtract = [](Match& match) {
+    match.replace(match.builder().constant(Tensor::of({0.0F, 0.0F})) - match[match.node().input(0)]);
+  };
+  const Model rewritten = rewrite(g.finish(), {{"subtract", "Neg", subtract}}).model;
+  CHECK(rewritten.nodes("Sub").size() == 3);
+  CHECK(check(rewritten).empty());
+}
+
 TEST_CASE("a pattern that a rule brings about is mended, and a target's own operators are known") {
   GraphBuilder g("hidden");
   const Value x = op::Transpose(g.add_input("x", {DataType::Float, {3, 4}}));

@@ -165,7 +165,7 @@ FileComparison run_both(const std::string& first, const std::string& second, con
 
 ValueRanges measure_ranges(const Model& model, const std::vector<NamedData>& samples) {
   try {
-    return calibrate(model, samples, {.threads = 0}, onnxruntime_operators());
+    return calibrate(model, samples, {.operators = onnxruntime_operators(), .runtime = {.threads = 0}});
   } catch (const Error& error) {
     throw Unusable(error.what());
   }

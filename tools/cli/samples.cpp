@@ -12,14 +12,12 @@
 namespace onnxdet::cli {
 namespace {
 
-/// The text after `key` in the header's dictionary, from the first of `opening` to the next of `closing`.
-std::string entry_of(std::string_view header, std::string_view key, const char* opening, const char* closing) {
+/// The header is a Python dictionary. Returns the value of `key`, without its quotes or parentheses.
+std::string entry_of(std::string_view header, std::string_view key) {
   const std::size_t colon = header.find(':', header.find(key));
-  const std::size_t start = header.find_first_not_of(' ', colon + 1);
-  if (colon == std::string_view::npos || start == std::string_view::npos ||
-      std::string_view(opening).find(header[start]) == std::string_view::npos)
-    return "";
-  return std::string(header.substr(start + 1, header.find_first_of(closing, start + 1) - start - 1));
+  if (colon == std::string_view::npos) return "";
+  const std::string rest = trimmed(std::string(header.substr(colon + 1)));
+  return trimmed(rest.substr(0, rest.find_first_of(rest.starts_with('(') ? ")" : ",}")), " '\"(");
 }
 
 /// numpy pads each string with zeros to one width, of bytes or of 4-byte code points.
@@ -51,7 +49,7 @@ Tensor parse_npy(const std::string& source, std::string bytes) {
   const std::string header = bytes.substr(header_start, header_size);
   bytes.erase(0, header_start + header.size());
 
-  const std::string code = entry_of(header, "descr", "'\"", "'\"");
+  const std::string code = entry_of(header, "descr");
   const std::int64_t number = code.size() > 2 ? integer_in(code.substr(2)).value_or(0) : 0;
   const char kind = code.size() > 1 ? code[1] : 'V';
   const std::map<char, std::string> families{
@@ -59,8 +57,8 @@ Tensor parse_npy(const std::string& source, std::string bytes) {
   const bool is_text = kind == 'S' || kind == 'U';
   if (number <= 0 || number > INT32_MAX / 8 || !(is_text || families.contains(kind)))
     throw refuse("it holds objects, records or dates, and not plain numbers or strings; convert it with astype");
-  const bool is_by_column = entry_of(header, "fortran_order", "TF", ",} ") == "rue";
-  std::vector<Dim> sizes = shape_in(source, entry_of(header, "shape", "(", ")")).dims();
+  const bool is_by_column = entry_of(header, "fortran_order") == "True";
+  std::vector<Dim> sizes = shape_in(source, entry_of(header, "shape")).dims();
   if (is_by_column) std::reverse(sizes.begin(), sizes.end());
   const std::int64_t width = kind == 'U' ? 4 * number : number;
   if (Shape(sizes).element_count() * width != std::ssize(bytes))

@@ -5,7 +5,9 @@
 // nodes costs no recursion.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "onnxdet/base/flat_array.hpp"
@@ -70,6 +72,8 @@ class Nesting {
   NodeId holder(GraphId graph) const { return places_[graph].holder; }
   GraphId parent(GraphId graph) const { return places_[graph].parent; }
   GraphId root(GraphId graph) const { return parent(graph) == GraphId::none ? graph : root(parent(graph)); }
+  /// The position in `model.functions` of the function that the graph lies in.
+  std::optional<std::size_t> function(GraphId graph) const { return places_[root(graph)].function; }
   /// Whether the nodes of `inner` can read the values of `outer`.
   bool encloses(GraphId outer, GraphId inner) const {
     return inner != GraphId::none && (inner == outer || encloses(outer, parent(inner)));
@@ -79,6 +83,7 @@ class Nesting {
   struct Place {
     NodeId holder = NodeId::none;
     GraphId parent = GraphId::none;
+    std::optional<std::size_t> function{};
   };
 
   Table<GraphId, Place> places_;

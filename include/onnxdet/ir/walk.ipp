@@ -79,6 +79,7 @@ ONNXDET_API void Walker::visit(NodeId node) {
 }
 
 ONNXDET_API Nesting::Nesting(const ModelData& model) : places_(model.graphs.size(), {}) {
+  for (std::size_t i = 0; i < model.functions.size(); ++i) places_[model.functions[i].body].function = i;
   for (std::vector<GraphId> pending = roots_of(model); !pending.empty();) {
     const GraphId graph = pending.back();
     pending.pop_back();

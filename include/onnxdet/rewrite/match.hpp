@@ -20,11 +20,15 @@ namespace detail {
 /// What the matches of one round share.
 struct Round {
   Round(const Model& source, const EditorOptions& options)
-      : editor(source, options), inference(editor.edits().types.inference), constants(inference) {}
+      : editor(source, options),
+        inference(editor.edits().types.inference),
+        constants(inference),
+        functions(source.functions()) {}
 
   Editor editor;
   Inference& inference;
   Constants constants;
+  std::vector<FunctionView> functions;
 };
 
 }  // namespace detail

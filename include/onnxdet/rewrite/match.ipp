@@ -18,11 +18,8 @@ ONNXDET_API std::optional<Attribute> Match::attribute(const NodeView& node, std:
 ONNXDET_API Value Match::operator[](const ValueView& value) { return round_.editor[operands_.emplace_back(value)]; }
 
 ONNXDET_API GraphBuilder& Match::builder() {
-  const detail::GraphId root = state_of(node_).nesting().root(id_of(node_.graph()));
-  for (const FunctionView& function : round_.editor.edits().model.functions()) {
-    if (id_of(function.body()) == root) return round_.editor.builder(function);
-  }
-  return round_.editor.builder();
+  const std::optional<std::size_t> function = state_of(node_).nesting().function(id_of(node_.graph()));
+  return function ? round_.editor.builder(round_.functions[*function]) : round_.editor.builder();
 }
 
 ONNXDET_API void Match::replace(const Values& outputs, Location location) {

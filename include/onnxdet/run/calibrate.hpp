@@ -10,10 +10,17 @@
 
 namespace onnxdet::inline v1 {
 
+/// How `calibrate` runs the model, and what it knows.
+struct CalibrationOptions {
+  /// Rules for other operators than ONNX's own.
+  OperatorLibrary operators{};
+  RuntimeOptions runtime{};
+};
+
 /// The range of each float input and each computed float value over all the samples, in subgraphs and inlined functions
 /// too. A value that held no finite number has none. It holds all the values of one run at a time.
 ONNXDET_API ValueRanges calibrate(const Model& model, const ListView<NamedData>& samples,
-                                  const RuntimeOptions& options = {}, const OperatorLibrary& operators = {});
+                                  const CalibrationOptions& options = {});
 
 }  // namespace onnxdet::inline v1
 

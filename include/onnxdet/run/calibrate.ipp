@@ -31,13 +31,13 @@ inline void widen(ValueRanges& ranges, const std::string& name, const Datum& dat
 
 }  // namespace detail::calibration
 
-ONNXDET_API ValueRanges calibrate(const Model& model, const ListView<NamedData>& samples, const RuntimeOptions& options,
-                                  const OperatorLibrary& operators) {
+ONNXDET_API ValueRanges calibrate(const Model& model, const ListView<NamedData>& samples,
+                                  const CalibrationOptions& options) {
   using namespace detail;
   if (samples.empty()) fail(ErrorCode::InvalidArgument, {"there are no sample inputs to calibrate with"});
   const FlatModel flat(model);
-  Inference inference(flat.model(), {operators});
-  RunOptions request{.runtime = options};
+  Inference inference(flat.model(), {options.operators});
+  RunOptions request{.runtime = options.runtime};
   for (const NodeView& node : flat.model().graph().all_nodes()) {
     for (const ValueView& output : node.outputs()) {
       const std::optional<Type> type = inference.type(output);

@@ -34,11 +34,8 @@ ONNXDET_API const detail::Signature* Inference::signature_of(const NodeView& nod
   using namespace detail;
   require_own(state_of(node));
   const ModelData& model = model_.data();
-  const GraphId root = state_of(node).nesting().root(id_of(node.graph()));
-  std::span<const OpsetImport> imports = model.imports;
-  for (const FunctionData& function : model.functions) {
-    if (function.body == root) imports = function.imports;
-  }
+  const std::optional<std::size_t> function = state_of(node).nesting().function(id_of(node.graph()));
+  const std::span<const OpsetImport> imports = function ? model.functions[*function].imports : model.imports;
   const int opset = imported_version(imports, node.domain()).value_or(0);
   for (const OperatorLibrary* library : {&operators_, &standard_operators()}) {
     const SharedDefinition* definition = library->find(node.domain(), node.op());
