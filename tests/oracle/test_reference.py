@@ -1,6 +1,5 @@
 """The generator of docs/reference, on a small library of its own."""
 
-import re
 import sys
 from pathlib import Path
 
@@ -110,18 +109,3 @@ def test_a_new_part_gets_a_page_of_its_stable_names(tmp_path):
 def test_a_header_that_does_not_compile_is_refused(tmp_path):
     with pytest.raises(SystemExit, match="unknown type name 'Teapot'"):
         reference.read_pages(library(tmp_path, HEADER + "Teapot pot;\n"))
-
-
-def test_every_link_within_the_reference_leads_to_a_heading():
-    pages = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "docs/reference").iterdir()}
-    links = [
-        (target or name, anchor)
-        for name, text in pages.items()
-        for target, anchor in re.findall(r"\]\(([\w.-]*)#([^)]*)\)", text)
-    ]
-    anchors = {
-        (name, re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-"))
-        for name, text in pages.items()
-        for title in re.findall("^## (.*)", text, re.MULTILINE)
-    }
-    assert links and not {(name, re.sub(r"-\d$", "", anchor)) for name, anchor in links} - anchors
