@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "benchmarks" / "compile"
 QUICKSTART = ROOT / "examples" / "quickstart" / "main.cpp"
 COMPILED = ("-DONNXDET_COMPILED",)
-LEVELS = ("-fsyntax-only", "-O0", "-O2")
+LEVELS = ("-O0", "-O2")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,6 @@ CASES = (
         ("-include", "onnxdet/onnxdet.hpp"),
     ),
     Case("header-only: the quickstart, which constructs a builder", QUICKSTART, is_program=True),
-    Case("compiled mode: the `ONNXDET_IMPLEMENTATION` file", SAMPLES / "implementation.cpp"),
 )
 
 
@@ -72,7 +71,7 @@ def main() -> None:
     if not cases:
         parser.error(f"no row has {arguments.only!r} in its label")
 
-    print("| file | parsing alone | at -O0 | at -O2 | ratio | stripped program |\n| --- " + "| ---: " * 5 + "|")
+    print("| file | at -O0 | at -O2 | ratio | stripped program |\n| --- " + "| ---: " * 4 + "|")
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "sample.o"
         baseline = 0.0

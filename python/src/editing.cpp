@@ -194,10 +194,7 @@ void bind_rules(nb::module_& module) {
       .def_ro("rule", &DeclinedMatch::rule)
       .def_ro("value", &DeclinedMatch::value)
       .def_ro("reason", &DeclinedMatch::reason)
-      .def("__repr__", [](const DeclinedMatch& self) {
-        return detail::text(
-            {escape_text(self.rule), " at ", detail::quote(self.value), ": ", escape_text(self.reason)});
-      });
+      .def("__repr__", text_of<DeclinedMatch>);
   result_class<RewriteResult>(module, "RewriteResult")
       .def_prop_ro("rewrite_counts", rewrite_counts_of<RewriteResult>)
       .def_ro("declined", &RewriteResult::declined);
@@ -243,10 +240,7 @@ void bind_whole_edits(nb::module_& module) {
       .def_ro("op", &LayerCost::op)
       .def_ro("parameters", &LayerCost::parameters)
       .def_prop_ro("multiply_adds", [](const LayerCost& self) { return from_dim(self.multiply_adds); })
-      .def("__repr__", [](const LayerCost& self) {
-        return detail::text({detail::quote(self.name), " (", escape_text(self.op), "): ", self.parameters,
-                             " parameters, ", escape_text(to_string(self.multiply_adds)), " multiply-adds"});
-      });
+      .def("__repr__", text_of<LayerCost>);
   module.def(
       "layer_costs",
       [](const Model& model, const OperatorsLike& operators) {

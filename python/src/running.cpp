@@ -132,10 +132,7 @@ void bind_reports(nb::module_& module) {
       .def_ro("op", &LayerError::op)
       .def_ro("relative_error", &LayerError::relative_error)
       .def_ro("cosine", &LayerError::cosine)
-      .def("__repr__", [](const LayerError& self) {
-        return detail::text({detail::quote(self.value), " (", escape_text(self.op),
-                             "): ", detail::rounded_text(self.relative_error, 3)});
-      });
+      .def("__repr__", text_of<LayerError>);
 }
 
 void bind_comparisons(nb::module_& module) {

@@ -135,9 +135,7 @@ void bind_precision(nb::module_& module) {
       .def_ro("op", &KeptInFloat::op)
       .def_ro("value", &KeptInFloat::value)
       .def_ro("reason", &KeptInFloat::reason)
-      .def("__repr__", [](const KeptInFloat& self) {
-        return detail::text({detail::quote(self.value), " (", escape_text(self.op), "): ", self.reason});
-      });
+      .def("__repr__", text_of<KeptInFloat>);
   result_class<PrecisionResult>(module, "PrecisionResult")
       .def_ro("converted", &PrecisionResult::converted)
       .def_ro("kept", &PrecisionResult::kept);

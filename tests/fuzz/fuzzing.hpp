@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <optional>
+#include <string>
 
 #include "onnxdet/load/load.hpp"
 #include "onnxdet/proto/convert.hpp"
@@ -52,6 +53,15 @@ inline bool has_a_faulty_body(const onnxdet::Model& model) {
     *alone.mutable_opset_import() = whole.opset_import();
     *alone.add_functions() = function;
     return fault_of(onnxdet::from_proto(alone)).has_value();
+  });
+}
+
+/// A Reshape to another number of elements cannot run, but draws only a warning. Once it is simplified,
+/// the contradiction may show as an error at one of its readers.
+inline bool has_impossible_shapes(const onnxdet::Model& model) {
+  return std::ranges::any_of(check(model), [](const onnxdet::Finding& finding) {
+    return finding.code == onnxdet::ErrorCode::ShapeMismatch &&
+           finding.message.find("cannot reshape") != std::string::npos;
   });
 }
 

@@ -3,6 +3,8 @@
 import argparse
 import copy
 import itertools
+import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +12,14 @@ import onnx
 from onnx import helper
 
 LARGEST_SEED = 8192
+LAYERS = (
+    "p = Conv(x, k, b) n = BatchNormalization(p, b, b, b, b) r = Relu(n) s = Add(r, x) y = Conv(s, k)",
+    "p = ConvTranspose(x, k) m = Mul(p, b) y = MaxPool<kernel_shape = [2, 2]>(m)",
+    "e = Gather(w, i) f = Flatten<axis = 2>(e) p = MatMul(f, w) s = Add(p, b) y = Gemm<transB = 1>(s, w, b)",
+    "q = MatMul(x, w) t = Transpose<perm = [0, 1, 3, 2]>(x) s = MatMul(q, t) p = Softmax<axis = 3>(s) y = MatMul(p, x)",
+    "p = MatMul(x, w) s = Sigmoid(p) m = Mul(p, s) z = Constant<value = int64[2] {1, -1}>() y = Reshape(m, z)",
+    "y = If(c) <then_branch = t () => (u) { u = MatMul(x, w) }, else_branch = e () => (v) { v = Exp(x) }>",
+)
 
 
 def with_constant_inputs(model: onnx.ModelProto, data: Path) -> onnx.ModelProto:
@@ -69,8 +79,22 @@ def sparse_models() -> Iterator[onnx.ModelProto]:
         yield model
 
 
+def layers() -> Iterator[onnx.ModelProto]:
+    """The backend data has few weights that are large enough to be quantized, and few nodes that can be fused."""
+    weights = {"w": [16, 16], "k": [16, 16, 1, 1], "b": [16]}
+    for nodes, opset in itertools.product(LAYERS, (11, 17, 23)):
+        header = f'<ir_version: 10, opset_import: ["": {opset}]>'
+        model = onnx.parser.parse_model(f"{header} g (float[1,16,2,16] x, int64[1,3] i, bool c) => (y) {{ {nodes} }}")
+        for name, shape in weights.items():
+            numbers = [1 + i % 7 / 8 for i in range(math.prod(shape))]
+            if re.search(rf"\b{name}\b", nodes):
+                model.graph.initializer.append(helper.make_tensor(name, onnx.TensorProto.FLOAT, shape, numbers))
+        yield from (model, as_nested_calls(model))
+
+
 def seeds(target: str) -> Iterator[onnx.ModelProto]:
     yield from sparse_models()
+    yield from layers()
     for index, path in enumerate(sorted((Path(onnx.__file__).parent / "backend/test/data").rglob("model.onnx"))):
         if path.stat().st_size > LARGEST_SEED:
             continue
@@ -81,7 +105,7 @@ def seeds(target: str) -> Iterator[onnx.ModelProto]:
         if target == "diff":
             constant.training_info.add().algorithm.CopyFrom(constant.graph)
         if target != "inline":
-            yield constant if target in ("infer", "diff", "simplify") or index % 2 == 0 else model
+            yield constant if target in ("infer", "diff", "simplify", "precision") or index % 2 == 0 else model
 
 
 if __name__ == "__main__":

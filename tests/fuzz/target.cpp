@@ -1,6 +1,4 @@
 // What is converted for a runtime passes `check` for it, needs no second conversion, and still passes once simplified.
-#include <algorithm>
-#include <string>
 #include <vector>
 
 #include "fuzzing.hpp"
@@ -38,14 +36,6 @@ void require_fit(const Model& model, const Target& target, const char* property)
   }
 }
 
-/// A Reshape to another number of elements cannot run, but draws only a warning. Once it is simplified,
-/// the contradiction may show as an error at one of its readers.
-bool has_impossible_shapes(const Model& model) {
-  return std::ranges::any_of(check(model), [](const Finding& finding) {
-    return finding.code == ErrorCode::ShapeMismatch && finding.message.find("cannot reshape") != std::string::npos;
-  });
-}
-
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -58,7 +48,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   require_fit(*fitted, target, "a converted model passes the check for its target");
   fuzzing::require(convert(*fitted, {.target = target}).model.node_count() == fitted->node_count(),
                    "converting again adds no node");
-  if (fuzzing::has_a_faulty_body(*fitted) || has_impossible_shapes(*fitted)) return 0;
+  if (fuzzing::has_a_faulty_body(*fitted) || fuzzing::has_impossible_shapes(*fitted)) return 0;
   require_fit(simplify(*fitted, {.target = target}).model, target, "simplifying keeps a model fit for its target");
   return 0;
 }

@@ -110,6 +110,12 @@ def test_every_listed_rewrite_can_be_skipped():
     assert onnxdet.simplify(model, fuse=True, skip=names).model.node_count == 3
 
 
+def test_the_rows_of_reports_print_as_sentences():
+    model = built(lambda g, x: x @ g.add_initializer("w", np.ones((4, 2), np.float32)))
+    assert repr(onnxdet.layer_costs(model)) == "['MatMul' (MatMul): 8 parameters, 8*N multiply-adds]"
+    assert repr(onnxdet.quantize_weights(model).kept) == "['w' (MatMul): it is too small to gain from it]"
+
+
 def test_a_runner_makes_inputs_and_a_comparison_lists_the_outputs():
     first, second = built(lambda g, x: op.Relu(x)), built(lambda g, x: abs(x))
     inputs = onnxdet.Runner(first).random_inputs(sizes={"N": 5})

@@ -136,7 +136,7 @@ TEST_CASE("rules apply in subgraphs and functions, whatever the order of the cal
 TEST_CASE("a rule gets the builder of the function that its node lies in") {
   GraphBuilder g("functions");
   const Value x = g.add_input("x", {DataType::Float, {2}});
-  const auto negate = [](FunctionBody& body) -> Values { return {op::Neg(body.input(0))}; };
+  const auto negate = [](FunctionBody& body) -> Values { return {op::Neg(body.input("a"))}; };
   Value y = op::Neg(x);
   for (const char* name : {"First", "Second"})
     y = define_function(g, {.name = name, .inputs = {{"a", x.type()}}}, negate)({y})[0];

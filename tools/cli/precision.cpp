@@ -77,7 +77,7 @@ void print_report(const PrecisionResult& result, const char* what, const Output&
   std::map<std::string, std::vector<const KeptInFloat*>> by_reason;
   for (const KeptInFloat& kept : result.kept) by_reason[kept.reason].push_back(&kept);
   for (const auto& [reason, kept] : by_reason) {
-    out << "kept in float, because " << reason << ": " << kept.size() << '\n';
+    out << kept.size() << " kept in float" << (kept.size() > 1 ? ", each" : "") << " because " << reason << ":\n";
     for (std::size_t i = 0; i < std::min(kept.size(), most_named); ++i)
       out << "  " << in_quotes(kept[i]->value) << " (" << escape_text(kept[i]->op) << ")\n";
     if (kept.size() > most_named) out << "  and " << kept.size() - most_named << " more\n";

@@ -144,7 +144,7 @@ command_fuzz() {
       "$oracle/bin/python" tests/fuzz/seed_corpus.py "$name" "build/fuzz/corpus/$name"
     fi
     "build/fuzz/bin/fuzz_$name" -max_total_time="$seconds" -timeout=10 -rss_limit_mb=2048 -malloc_limit_mb=512 \
-      -print_final_stats=1 -artifact_prefix="build/fuzz/$name-" "build/fuzz/corpus/$name" "${seeds[@]}"
+      -print_final_stats=1 -print_funcs=0 -artifact_prefix="build/fuzz/$name-" "build/fuzz/corpus/$name" "${seeds[@]}"
   done
 }
 

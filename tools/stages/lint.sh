@@ -77,7 +77,7 @@ write_tidy_units() {
   } >"$1/0_library.cpp"
   # Left out are the frozen programs, and the files that are about the macros around an include.
   united_source onnxdet $(sources 'tests/*.cpp' 'benchmarks/*.cpp' ':!tests/released/' ':!tests/support/main.cpp' \
-    ':!*/after_windows.cpp' ':!*/consumer/bodies.cpp' ':!*/consumer/tiny.cpp' ':!*/compile/implementation.cpp') \
+    ':!*/after_windows.cpp' ':!*/consumer/bodies.cpp' ':!*/consumer/tiny.cpp') \
     >"$1/1_tests.cpp"
   united_source '[a-z]' $(sources 'tools/cli/*.cpp' 'examples/*.cpp') >"$1/2_programs.cpp"
   printf '#include "%s"\n' $(sources 'python/*.cpp') >"$1/3_python.cpp"

@@ -17,6 +17,11 @@ struct LayerCost {
   Dim multiply_adds = 0;         ///< In one run of the node: a number, a formula in the model's symbols, or unknown.
 };
 
+inline void append_text(std::string& out, const LayerCost& cost) {
+  out += detail::text({detail::quote(cost.name), " (", escape_text(cost.op), "): ", cost.parameters, " parameters, ",
+                       cost.multiply_adds, " multiply-adds"});
+}
+
 /// In the order of the nodes, with the functions inlined. It reads no large weight.
 ONNXDET_API std::vector<LayerCost> layer_costs(const Model& model, const InferenceOptions& options = {});
 

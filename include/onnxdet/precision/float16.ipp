@@ -66,7 +66,7 @@ class Narrower {
     const std::string name(outputs.empty() || outputs[0] == ValueId::none ? model_.nodes[node].name
                                                                           : model_.values[outputs[0]].name);
     const std::string_view reason =
-        refused.contains(name) ? "the runtime or ONNX does not take them in float16" : plan_.why_float(node);
+        refused.contains(name) ? "the runtime or ONNX does not take it in float16" : plan_.why_float(node);
     if (!reason.empty())
       return result.kept.push_back({std::string(model_.operator_of(node).name), name, std::string(reason)});
     ++result.converted;

@@ -243,28 +243,28 @@ ONNXDET_API std::string_view Float16Plan::why_float(NodeId node) const {
   const std::string_view op = typed_.op(node);
   if (named_.nodes.contains(node) ||
       any_of(inputs, [&](ValueId input) { return named_.values.contains(input) && constant_of(model_, input); }))
-    return "they were named";
+    return "it was named";
   if (!any_has(inputs, &Needs::is_data) && !any_has(outputs, &Needs::is_data))
-    return "they compute sizes, positions or masks";
+    return "it computes sizes, positions or masks";
 
   const Signature* signature = typed_.signature(node);
   const auto is_no_tensor = [&](ValueId value) { return value != ValueId::none && !typed_.dtype(value); };
   if (signature == nullptr || any_value(is_no_tensor) || !subgraphs_of(model_, node).empty() ||
       signature->attribute("dtype") != nullptr || op.ends_with("uantizeLinear") || needs_float_kernel(node))
-    return "their operators have no float16 form";
-  if (any_value([&](ValueId value) { return overflows(value); })) return "their numbers overflow on the samples";
+    return "its operator has no float16 form";
+  if (any_value([&](ValueId value) { return overflows(value); })) return "its numbers overflow on the samples";
   bool takes_any = op == "Cast" && typed_.dtype(inputs[0]) != DataType::Float16;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (!is_float(inputs[i]) || (i > 0 && is_among(op, "Resize Upsample"))) continue;
-    if (needs_digits(node, i)) return "they compute sizes, positions or angles from the data";
-    if (needs_[inputs[i]].is_wide && constant_of(model_, inputs[i])) return "their constants would vanish or overflow";
-    if (needs_[inputs[i]].is_wide) return "their squares, sums or masks need float's range";
+    if (needs_digits(node, i)) return "it computes sizes, positions or angles from the data";
+    if (needs_[inputs[i]].is_wide && constant_of(model_, inputs[i])) return "its constants would vanish or overflow";
+    if (needs_[inputs[i]].is_wide) return "its squares, sums or masks need float's range";
     takes_any = takes_any || takes_float16(node, i);
   }
-  if (any_has(outputs, &Needs::is_wide)) return "their squares, sums or masks need float's range";
+  if (any_has(outputs, &Needs::is_wide)) return "its squares, sums or masks need float's range";
   if (!is_layer(node) && any_has(outputs, &Needs::is_precise))
-    return "they compute sizes, positions or angles from the data";
-  return takes_any ? "" : "their operators have no float16 form";
+    return "it computes sizes, positions or angles from the data";
+  return takes_any ? "" : "its operator has no float16 form";
 }
 
 }  // namespace onnxdet::inline v1::detail

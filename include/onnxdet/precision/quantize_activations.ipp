@@ -109,10 +109,10 @@ class ActivationQuantizer {
     const std::optional<Tensor> matrix = constant_of(model_, weight);
     const std::optional<Tensor> bias = constant_behind(call.input(2));
     const bool is_conv = typed_.op(node) == "Conv";
-    if (named_.nodes.contains(node) || named_.values.contains(weight)) return keep("they were named");
+    if (named_.nodes.contains(node) || named_.values.contains(weight)) return keep("it was named");
     if (!matrix || (call.has_input(2) && !bias) || constant_behind(call.input(0)))
-      return keep("they have no constant weight, or only constants");
-    if (matrix->dtype() != DataType::Float) return keep("they do not compute in float");
+      return keep("it has no constant weight, or only constants");
+    if (matrix->dtype() != DataType::Float) return keep("it does not compute in float");
     const std::size_t axis = is_conv || typed_.integer(node, "transB") != 0 ? 0 : 1;
     const auto scales_by = [&](std::string_view name) {
       return call.attribute(name) != nullptr && Real(call.attribute(name)->as_float()) != 1;
@@ -125,12 +125,12 @@ class ActivationQuantizer {
     const std::optional<Grid> output = is_conv ? grid_of(result_of(node)) : input;
     if (!input || !output) {
       lacks_ranges_ = true;
-      return keep("they have no range, since no sample reached them");
+      return keep("it has no range, since no sample reached it");
     }
     Layer layer{node, weight, bias ? std::optional(reals_of(*bias)) : std::nullopt};
     if (!scales_for(*matrix, {axis}, 8) ||
         (layer.bias && !all_of(*layer.bias, [](const Real& one) { return one.is_finite(); })))
-      return keep("their weights hold an infinity or a NaN");
+      return keep("its weight holds an infinity or a NaN");
 
     // A channel whose weights are all next to 0 would have so small a scale that its bias overflowed int32.
     const auto channels = static_cast<std::size_t>(matrix->shape()[axis].size());

@@ -116,14 +116,13 @@ class WeightQuantizer {
     constexpr int deepest = 4;
     find_readers(value, first_integers(tensor->shape().rank()), readers, deepest);
     if (readers.layers.empty()) return std::nullopt;
-    const char* reason = readers.is_named || named_.values.contains(value) ? "they were named"
-                         : is_default
-                             ? "they are inputs of the model, until simplify --freeze-weights makes them constants"
-                         : tensor->dtype() != DataType::Float && tensor->dtype() != DataType::Float16
-                             ? "they are neither float nor float16"
-                         : tensor->element_count() < fewest_elements ? "they are too small to gain from it"
-                         : readers.has_others                        ? "other nodes than layers read them too"
-                                                                     : nullptr;
+    const char* reason =
+        readers.is_named || named_.values.contains(value) ? "it was named"
+        : is_default ? "it is an input of the model, until simplify --freeze-weights makes it a constant"
+        : tensor->dtype() != DataType::Float && tensor->dtype() != DataType::Float16 ? "it is neither float nor float16"
+        : tensor->element_count() < fewest_elements                                  ? "it is too small to gain from it"
+        : readers.has_others ? "other nodes than layers read it too"
+                             : nullptr;
     const std::string op(model_.operator_of(reader).name);
     if (reason != nullptr) {
       result_.kept.push_back({op, std::string(data.name), reason});
@@ -154,7 +153,7 @@ class WeightQuantizer {
     std::optional<Tensor> scales = scales_for(weight.tensor, weight.sharing, bits);
     if (!scales) {
       return result_.kept.push_back(
-          {weight.op, std::string(model_.values[weight.value].name), "they hold an infinity or a NaN"});
+          {weight.op, std::string(model_.values[weight.value].name), "it holds an infinity or a NaN"});
     }
     if ((held_bytes_ += scales->byte_count()) > most_held_bytes) {
       const auto open = [weight, bits] { return open_reader(scales_for(weight.tensor, weight.sharing, bits).value()); };

@@ -18,6 +18,10 @@ struct KeptInFloat {
   std::string reason;
 };
 
+inline void append_text(std::string& out, const KeptInFloat& kept) {
+  out += detail::text({detail::quote(kept.value), " (", escape_text(kept.op), "): ", kept.reason});
+}
+
 /// The model in less precision, and what was left as it was.
 struct PrecisionResult {
   Model model;

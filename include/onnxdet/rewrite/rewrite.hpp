@@ -39,6 +39,10 @@ struct DeclinedMatch {
   std::string reason;
 };
 
+inline void append_text(std::string& out, const DeclinedMatch& match) {
+  out += detail::text({escape_text(match.rule), " at ", detail::quote(match.value), ": ", escape_text(match.reason)});
+}
+
 /// The rewritten model, and what was done to it.
 struct RewriteResult {
   Model model;

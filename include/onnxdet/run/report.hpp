@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "onnxdet/core/number.hpp"
 #include "onnxdet/numbers/agreement.hpp"
 #include "onnxdet/run/options.hpp"
 
@@ -63,6 +64,10 @@ struct LayerError {
 
 inline void append_text(std::string& out, const Culprit& culprit) { out += culprit.message; }
 inline void append_text(std::string& out, const RunComparison& comparison) { out += comparison.message; }
+inline void append_text(std::string& out, const LayerError& row) {
+  out += detail::text({detail::quote(row.value), " (", escape_text(row.op), "): relative error ",
+                       detail::rounded_text(row.relative_error, 3)});
+}
 
 namespace detail {
 
