@@ -1487,7 +1487,7 @@ class RepairResult:
     def __repr__(self) -> str: ...
 
 def repair(model: Model, *, declared_types: bool = True, operators: onnxdet._typing.Operators | None = None) -> RepairResult:
-    """Mends the errors of a file that have one obvious repair."""
+    """Fixes the errors of a file that have one obvious repair."""
 
 class CanonicalizeResult:
     """The new model, and what it lost."""

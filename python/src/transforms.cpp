@@ -54,7 +54,7 @@ void bind_checking(nb::module_& module) {
         return long_call(repair, model, RepairOptions{declared_types, to_operators(operators)});
       },
       "model"_a, nb::kw_only(), "declared_types"_a = true, "operators"_a = nb::none(),
-      "Mends the errors of a file that have one obvious repair.");
+      "Fixes the errors of a file that have one obvious repair.");
   nb::class_<CanonicalizeResult>(module, "CanonicalizeResult", "The new model, and what it lost.")
       .def_ro("model", &CanonicalizeResult::model, nb::rv_policy::copy)
       .def_ro("dropped", &CanonicalizeResult::dropped, "What the source had beyond its structure.")

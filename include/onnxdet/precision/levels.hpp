@@ -20,7 +20,7 @@ struct Sharing {
 /// The scales of a weight, of its own element type, in the shape that DequantizeLinear takes. Nothing if the weight
 /// holds an infinity or a NaN.
 ///
-/// With 8 bits the largest magnitude becomes level 127. With 4 it becomes -8, which has no positive twin, so that no
+/// With 8 bits the largest magnitude becomes level 127. With 4 it becomes -8, which has no positive match, so that no
 /// level is wasted; a scale may then be negative. No scale is 0, or less than its entry in `least`, if that has any.
 ONNXDET_API std::optional<Tensor> scales_for(const Tensor& weight, Sharing sharing, int bits,
                                              std::span<const Real> least = {});

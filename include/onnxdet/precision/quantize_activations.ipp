@@ -120,7 +120,7 @@ class ActivationQuantizer {
     if ((!is_conv && matrix->shape().rank() != 2) || matrix->element_count() == 0 || scales_by("alpha") ||
         scales_by("beta") || (bias && bias->shape() != Shape{matrix->shape()[axis]}) ||
         (weights_.contains(weight) && weights_.find(weight)->channel_axis != axis))
-      return keep("no integer kernel takes their form");
+      return keep("no integer kernel takes its form");
     const std::optional<Grid> input = grid_of(call.input(0));
     const std::optional<Grid> output = is_conv ? grid_of(result_of(node)) : input;
     if (!input || !output) {
@@ -222,8 +222,8 @@ class ActivationQuantizer {
   bool lacks_ranges_ = false;
   std::vector<Layer> layers_;
   HashMap<ValueId, Weight> weights_;
-  HashMap<ValueId, Grid>
-      results_;  ///< The values that are quantized for all their readers, in the order of their nodes.
+  /// The values that are quantized for all their readers, in the order of their nodes.
+  HashMap<ValueId, Grid> results_;
   HashMap<ValueId, ValueId> copies_;
 };
 

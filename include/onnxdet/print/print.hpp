@@ -18,7 +18,7 @@ struct TextOptions {
 };
 
 /// The model in ONNX's textual syntax: everything in its own order, with the type of every value that has or can be
-/// given one. A faulty model prints too.
+/// given one. An invalid model prints too.
 ONNXDET_API std::string to_text(const Model& model, const TextOptions& options = {},
                                 const OperatorLibrary& operators = {});
 

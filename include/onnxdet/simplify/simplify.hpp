@@ -23,8 +23,8 @@ struct SimplifyResult {
 
 /// A smaller model with the same results.
 ///
-/// Inputs, outputs, metadata, functions and the names of what survives stay. A node that is unknown or faulty is left
-/// as it is; an undefined value, a cycle or a repeated name that `repair` cannot mend is an error.
+/// Inputs, outputs, metadata, functions and the names of what survives stay. A node that is unknown or invalid is left
+/// as it is; an undefined value, a cycle or a repeated name that `repair` cannot fix is an error.
 ONNXDET_API SimplifyResult simplify(const Model& model, const SimplifyOptions& options = {});
 
 /// All that `SimplifyOptions::skip` can name.
