@@ -45,7 +45,8 @@ TYPED = {
 INDEX_OPENING = """\
 # Reference
 
-Every public name, with its signature and its meaning. All are in the namespace `onnxdet`.
+Every public name, with its signature and its meaning. All are in the namespace `onnxdet`. The
+[details](../details/README.md) have the exact rules and the corner cases.
 """
 CONVENTIONS = """\
 ## How to read it
@@ -55,7 +56,8 @@ CONVENTIONS = """\
 - Constructors and assignments that copy or move are not shown. A class that can only be moved says so.
 - A name that is not listed below, such as `Range` in a template's head, only says what an argument may be. A program
   does not spell it. [What is stable](../stability.md) has the rule.
-- The macros that choose how the library is built are in [Installing](../install.md).
+- The macros that choose how the library is built are in [Installing](../install.md) and its
+  [details](../details/installing.md).
 - An operator's opsets are those at which its function can write it, as other operators if need be. The
   [table of opsets](../opset-table.md) has more.
 """
