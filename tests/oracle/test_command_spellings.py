@@ -88,6 +88,8 @@ def test_inputs_from_numpy(command, tmp_path):
 
     np.savez(tmp_path / "unnamed.npz", x)
     assert "no input 'arr_0'; it has 'x', 'words'" in refusal("--inputs", tmp_path / "unnamed.npz")
+    np.savez(tmp_path / "empty.npz")
+    assert "holds no array" in refusal("--inputs", tmp_path / "empty.npz")
     assert "--input NAME=" in refusal("--inputs", tmp_path / "x.npy")
     for array, cause in [(x.astype("f8"), "double"), (x.astype(object), "objects")]:
         np.save(tmp_path / "x.npy", array)

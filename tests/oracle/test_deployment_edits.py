@@ -68,6 +68,12 @@ def test_a_node_that_mixes_rows_is_named(command, op):
     assert f"the {op} that" in command.said
 
 
+def test_an_empty_result_keeps_its_sizes(command):
+    source = model_of("(float[1,0,8] x) => (float[1,4,0] y)", "y = Reshape<allowzero = 1>(x, s)", s=[1, 4, 0])
+    result = command("edit", source, "--batch", "N")
+    assert evaluate(result, {"x": np.zeros((3, 0, 8), "f4")})[0].shape == (3, 4, 0)
+
+
 def test_a_batch_of_two_becomes_another_number(command):
     source = model_of(
         "(float[2,3,4] x) => (float[2,3,5] y)",

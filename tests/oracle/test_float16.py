@@ -117,6 +117,46 @@ def test_the_decoder_of_whisper_is_narrowed(bin_dir, command, tmp_path):
     assert_close(source, result, feed, 1e-2)
 
 
+@pytest.mark.parametrize("verb", [["float16"], ["quantize", "--weights", "int8"], ["edit", "--batch", "N"]])
+def test_only_nodes_that_fit_their_operator_are_transformed(command, verb):
+    def transformed(model):
+        onnx.save(model, command.folder / "in.onnx")
+        return [command.program, verb[0], command.folder / "in.onnx", command.folder / "out.onnx", *verb[1:]]
+
+    signature = "(float[1,16] x) => (float[1,16] y)"
+    old = model_of(signature, "p = MatMul(x, w) y = Add<broadcast = 1>(p, b)", 6, w=(16, 16), b=(16,))
+    assert "raised from 6 to 7" in run(*transformed(old)).stderr
+    feed, weights = feed_for(old), [numpy_helper.to_array(weight) for weight in old.graph.initializer]
+    assert (
+        error_of(evaluate(onnx.load(command.folder / "out.onnx"), feed), [feed["x"] @ weights[0] + weights[1]]) < 0.02
+    )
+
+    newer = model_of(signature, "y = MatMul(x, w)", 99, w=(16, 16))
+    assert "imports opset 99" in run(*transformed(newer), status=1).stderr
+
+    # Without an import, or in a branch that never runs, nothing objects to a node without operands.
+    unimported = model_of(signature, "y = Neg(x) a = Cast<to = 1>(x) b = Mul()")
+    unimported.graph.node[1].ClearField("output")
+    unimported.ClearField("opset_import")
+    dead = "then_branch = t () => (float[16,16] u) { p = Mul() q = Conv(w) u = Transpose<perm = [7, 8]>(w) }"
+    branches = f"v = If(no) <{dead}, else_branch = e () => (float[16,16] r) {{ r = Neg(w) }}> y = MatMul(x, v)"
+    run(*transformed(unimported), status=int(verb[0] == "edit"))
+    run(*transformed(model_of(signature, branches, w=(16, 16), no=False)))
+    assert "Mul ()" in onnx.printer.to_text(onnx.load(command.folder / "out.onnx"))
+
+
+def test_branches_that_return_different_numbers_of_values_stay_as_they_are(command):
+    short, long = "t () => (float[2] u) { u = Neg(x) }", "e () => (float[2] v, w) { v, w = acme.Swirl(x) }"
+    source = model_of(
+        "(float[2] x, bool c) => (float[2] y)", f"y = If(c) <then_branch = {short}, else_branch = {long}>"
+    )
+    source.opset_import.add(domain="acme", version=1)
+    onnx.save(source, command.folder / "in.onnx")
+    run(command.program, "float16", command.folder / "in.onnx", command.folder / "out.onnx")
+    branches = onnx.load(command.folder / "out.onnx").graph.node[-1].attribute
+    assert {branch.g.output[0].type.tensor_type.elem_type for branch in branches} == {TensorProto.FLOAT}
+
+
 def test_backend_models_still_run(command):
     """Every fifth of those that have float inputs and that onnxruntime runs."""
     paths = sorted((Path(onnx.__file__).parent / "backend/test/data/node").glob("*/model.onnx"))

@@ -98,7 +98,8 @@ TestData read_sample(const Model& model, const std::string& path, const std::vec
   };
   if (in_lower_case(path).ends_with(".npy"))
     throw Unusable("--inputs: an .npy file holds no name; give it as --input NAME=" + escape_text(path));
-  if (std::filesystem::is_regular_file(path)) {
+  const bool is_archive = std::filesystem::is_regular_file(path);
+  if (is_archive) {
     for (auto& [member, bytes] : unzip(path))
       add(member.substr(0, member.rfind(".npy")),
           parse_npy(in_quotes(member) + " in " + in_quotes(path), std::move(bytes)));
@@ -106,7 +107,8 @@ TestData read_sample(const Model& model, const std::string& path, const std::vec
     data = load_test_data(model, path);
   }
   if (!path.empty() && data.inputs.empty() && !inputs.empty())
-    throw Unusable(in_quotes(path) + " has no input_0.pb; name the folder that holds it");
+    throw Unusable(in_quotes(path) +
+                   (is_archive ? " holds no array" : " has no input_0.pb; name the folder that holds it"));
   for (const std::string& text : assignments) {
     const Assignment given("--input", text, "NAME=FILE.npy");
     add(given.name, read_npy(given.value));

@@ -63,7 +63,7 @@ inline Model with_batch(const TransformStep& step, const Model& source, const Di
 /// Once [1, S, D] has become [S, D], nothing shows whether the batch belongs to S or before it. Both readings compute
 /// each row rightly, so the second is tried if the first leads to a node that would mix them.
 inline Model with_batch(const TransformStep& step, const Dim& size) {
-  const Model source = without_functions(step);
+  const Model source = inferable_source(step);
   try {
     return with_batch(step, source, size, false);
   } catch (const Error& refusal) {

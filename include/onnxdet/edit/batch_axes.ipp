@@ -406,7 +406,8 @@ class Follower {
     if (const Tensor* known = typed_.facts(source(1)).constant) {
       Integers target = integers_of(*known);
       const bool is_copied = zero_copies && from == to && result()[to] == shape_of(0)[from];
-      if (is_copied || !has_item(target, -1)) {
+      // A -1 beside a size of 0 could stand for any number.
+      if (is_copied || (!has_item(target, -1) && !has_item(result(), Dim(0)))) {
         target[to] = is_copied ? 0 : -1;
         call_.inputs[1] = writer().constant("shape", Tensor::of(target));
         return to;

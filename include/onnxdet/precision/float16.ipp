@@ -194,7 +194,7 @@ inline std::vector<Finding> errors_in(const Model& model, const Float16Options& 
 /// stays in float in the next.
 inline Model narrowed(const TransformStep& step, const Float16Options& options, PrecisionResult& result) {
   constexpr int most_attempts = 8;
-  const Model source = without_functions(step);
+  const Model source = inferable_source(step);
   std::optional<HashSet<std::string>> faulty_before;
   Refused refused;
   for (int attempt = 1;; ++attempt) {

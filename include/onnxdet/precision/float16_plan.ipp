@@ -175,11 +175,15 @@ ONNXDET_API void Float16Plan::link(NodeId holder) {
   // A Loop's count and condition come before what it carries, and so does the condition that its body returns.
   const std::size_t counters = op == "Loop" ? 2 : 0;
   const std::size_t scanned = op == "Scan" ? static_cast<std::size_t>(typed_.integer(holder, "num_scan_inputs")) : 0;
+  // Inference does not count the values of a body whose types are not all known.
+  const auto fits = [&](GraphId graph) { return model_.graphs[graph].outputs.size() == outputs.size() + counters / 2; };
+  const std::size_t given = op == "If" ? 0 : model_.inputs_of(holder).size();
+  if (!all_of(graphs, fits) || parameters.size() != given || given < counters + scanned) return;
   const std::size_t carried = parameters.size() - counters - scanned;
-  for (std::size_t i = 0; i + counters / 2 < model_.graphs[graphs[0]].outputs.size(); ++i) {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
     Link& passed = links_.emplace_back(Link{holder});
     for (const GraphId graph : graphs) passed.results.emplace_back(graph, i + counters / 2);
-    if (i < outputs.size() && outputs[i] != ValueId::none) passed.receivers.push_back(outputs[i]);
+    if (outputs[i] != ValueId::none) passed.receivers.push_back(outputs[i]);
     if (i >= carried) continue;
     passed.input = counters + i;
     passed.receivers.push_back(parameters[counters + i]);

@@ -14,7 +14,7 @@ namespace quantizing {
 
 inline Model quantized(const TransformStep& step, const Target& target, const Quantizer& quantizer,
                        PrecisionResult& result) {
-  for (Model source = without_functions(step);;) {
+  for (Model source = inferable_source(step);;) {
     TypedEditor typed(source, step.operators);
     result.kept.clear();
     const std::optional<int> needed = quantizer(typed, result);

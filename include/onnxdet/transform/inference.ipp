@@ -59,10 +59,20 @@ ONNXDET_API detail::InputFacts Inference::facts_of(detail::ValueId value) {
 ONNXDET_API const detail::InferredModel& Inference::inferred() {
   if (inferred_) return *inferred_;
   const auto note = [this](detail::ValueId in_body, const Type& type) { note_call(in_body, type); };
-  const detail::InferredModel& result =
-      inferred_.emplace(infer_model(detail::ModelEditor(model_.data()).model(),
-                                    {.operators = operators_, .function_bodies = true, .on_type_in_call = note}));
+  // An invalid node in a branch that never runs has no finding, so the valid ones are noted.
+  detail::Table<detail::NodeId, bool> is_checked(model_.data().nodes.size(), false);
+  const auto note_checked = [&](const detail::ModelInference&, detail::NodeId node, int, detail::NodeFacts* facts) {
+    is_checked[node] = facts != nullptr;
+    return std::optional<detail::Objection>();
+  };
+  const detail::InferredModel& result = inferred_.emplace(infer_model(
+      detail::ModelEditor(model_.data()).model(),
+      {.operators = operators_, .function_bodies = true, .on_type_in_call = note, .objection = note_checked}));
   for (const detail::PlacedFinding& found : result.findings) faulty_.insert(found.place.node);
+  for (std::size_t i = 0; i < is_checked.size(); ++i) {
+    const auto node = static_cast<detail::NodeId>(i);
+    if (!is_checked[node]) faulty_.insert(node);
+  }
   return result;
 }
 

@@ -12,8 +12,8 @@
 
 namespace onnxdet::inline v1::detail {
 
-/// The source with its functions inlined, and a note that says so.
-ONNXDET_API Model without_functions(const TransformStep& step);
+/// The source with its functions inlined, and at an opset whose operators are inferred. A note tells of each change.
+ONNXDET_API Model inferable_source(const TransformStep& step);
 
 class TypedEditor {
  public:
@@ -33,9 +33,9 @@ class TypedEditor {
   /// Of a dense tensor of known rank, and else null.
   ONNXDET_API const Shape* shape(ValueId value) const;
 
-  /// Empty outside ONNX's default domain.
+  /// Empty outside ONNX's default domain, and where there is no `signature`.
   ONNXDET_API std::string_view op(NodeId node) const;
-  /// Null if the operator is not known.
+  /// Null if the operator is not known, or the node does not fit it. That is no error in a branch that never runs.
   ONNXDET_API const Signature* signature(NodeId node) const;
   /// The node's value, else the signature's default, else 0.
   ONNXDET_API std::int64_t integer(NodeId node, std::string_view attribute) const;
@@ -45,7 +45,10 @@ class TypedEditor {
   ONNXDET_API Model finish() &&;
 
  private:
+  bool is_checked(NodeId node) const { return index_of(node) >= is_checked_.size() || is_checked_[node]; }
+
   OperatorLibrary operators_;
+  Table<NodeId, bool> is_checked_;
   InferredModel inferred_;
 };
 
