@@ -42,6 +42,9 @@ REFUSED = {
     "Concat": on_one_row("y = Concat<axis = 0>(x, x)", "2,S,8"),
     "Add": on_one_row("y = Add(x, w)", "3,S,8", w=(3, 1, 8)),
     "MatMul": model_of("(float[1,8] x) => (float[8,8] y)", "t = Transpose(x) y = MatMul(t, x)"),
+    "BatchNormalization": model_of(
+        "(float[1,8] x) => (float y)", "y = BatchNormalization(x, undefined, w, w, w)", w=(8,)
+    ),
     "NonZero": model_of("(float[1,8] x) => (int64[2,?] y)", "y = NonZero(x)"),
 }
 

@@ -11,7 +11,7 @@ from networks import error_of, feed_for, language_model, model_of, recurrent_net
 from onnx import TensorProto, numpy_helper
 from onnxruntime import quantization
 from simplification import operators
-from support import evaluate
+from support import evaluate, run
 
 
 def weights_of(model):
@@ -99,6 +99,15 @@ class Calibration(quantization.CalibrationDataReader):
 
     def get_next(self):
         return next(self.feeds, None)
+
+
+def test_a_default_that_contradicts_its_input_is_no_weight(command):
+    nodes = "t = Transpose<perm = [0, 1, 3, 2]>(x) y = MatMul(x, t)"
+    onnx.save(model_of("(float[2,2,16,16] x) => (float[2,2,16,16] y)", nodes, x=(16, 16)), command.folder / "in.onnx")
+    done = run(
+        command.program, "quantize", "--weights", "int8", command.folder / "in.onnx", command.folder / "out.onnx"
+    )
+    assert done.stdout == "weights in integers: 0\n"
 
 
 def test_static_quantization_runs_in_integers_and_is_as_exact_as_onnxruntimes(command, tmp_path):

@@ -12,7 +12,7 @@ from onnxruntime import quantization
 from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
 from simplification import operators, simplify_all
 from simplify_cases import ints
-from support import evaluate
+from support import evaluate, run
 
 NUMBERS = np.random.default_rng(0)
 SHARED = NUMBERS.standard_normal((8, 8), np.float32)
@@ -135,3 +135,14 @@ def test_the_tools_still_work(results, name, tool, tmp_path, monkeypatch, caplog
         return abs(evaluate("out.onnx", feed)[0] - expected).max() / abs(expected).max()
 
     assert error_after_the_tool(results[name]) <= 2 * error_after_the_tool(MODELS[name]) + 0.02
+
+
+def test_a_pattern_in_a_function_that_cannot_be_inlined_leaves_the_model_alone(command):
+    source = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 17, "local": 1, "acme": 1]>
+        g (float[3,4] x, float[3] v) => (float[4] y) { same = Identity(x) y = local.Project(same, v) }
+        <domain: "local", opset_import: ["": 17, "acme": 2]>
+        Project (a, b) => (c) { t = Transpose(a) p = MatMul(t, b) c = acme.Swirl(p) }""")
+    onnx.save(source, command.folder / "in.onnx")
+    done = run(command.program, "simplify", "--json", command.folder / "in.onnx", command.folder / "out.onnx")
+    assert "left as it is" in done.stdout + done.stderr and "no-ops" not in done.stdout
+    assert onnx.load(command.folder / "out.onnx") == source

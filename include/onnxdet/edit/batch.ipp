@@ -41,7 +41,10 @@ inline Model with_batch(const TransformStep& step, const Model& source, const Di
     const Type* declared = model.type_of(value);
     if (declared == nullptr || !declared->is_tensor() || !declared->shape().is_ranked()) continue;
     std::vector<Dim> sizes = typed.shape(value) != nullptr ? typed.shape(value)->dims() : declared->shape().dims();
-    sizes.at(axis) = sizes.at(axis) / batch.old_size * size;
+    if (axis >= sizes.size())
+      fail(ErrorCode::ShapeMismatch,
+           {quote(model.values[value].name), " is declared as ", *declared, ", with no axis for the batch"});
+    sizes[axis] = sizes[axis] / batch.old_size * size;
     const Type type(declared->dtype(), std::move(sizes));
     typed.editor.retype(value, &type);
   }

@@ -40,6 +40,10 @@ class Follower {
   void run() {
     require(subgraphs_of(typed_.model, node_).empty() && !outputs_.empty() && outputs_[0] != ValueId::none,
             "it has a subgraph, or no result");
+    const auto is_typed = [&](ValueId input) { return input == ValueId::none || typed_.facts(input).type != nullptr; };
+    // Otherwise no rule has checked its shapes.
+    require(typed_.signature(node_) != nullptr && all_of(call_.inputs, is_typed),
+            "its operator, or the type of one of its inputs, is not known");
     if (op_ == "Shape") return keep_old_sizes();
     const std::size_t axis = follow();
     for (std::size_t i = 0; i < outputs_.size(); ++i) {

@@ -112,6 +112,8 @@ class WeightQuantizer {
     const bool is_default = data.kind == ValueKind::Input && data.tensor != TensorId::none;
     const std::optional<Tensor> tensor = is_default ? model_.tensors[data.tensor] : constant_of(model_, value);
     if (!tensor || !is_floating(tensor->dtype()) || tensor->shape().rank() < 2) return std::nullopt;
+    // The readers were checked against the input's declared type, which its default may contradict.
+    if (typed_.shape(value) == nullptr || typed_.shape(value)->rank() != tensor->shape().rank()) return std::nullopt;
     Readers readers;
     constexpr int deepest = 4;
     find_readers(value, first_integers(tensor->shape().rank()), readers, deepest);

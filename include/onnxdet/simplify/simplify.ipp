@@ -86,6 +86,8 @@ inline Model simplified(const TransformStep& step, const SimplifyOptions& option
     step.notes.push_back(std::move(*reason));
     return step.source;
   }
+  const Tally empty_tally = tally;
+  const std::size_t earlier_notes = step.notes.size();
   const std::vector<std::string> kept = kept_names(step.source.data(), options);
   Model model = options.freeze_weights ? with_frozen_weights(step.source, kept) : step.source;
   if (const std::size_t listed = weights_among_inputs(model.data(), kept).size(); listed > 0) {
@@ -99,7 +101,18 @@ inline Model simplified(const TransformStep& step, const SimplifyOptions& option
   for (int round = 0; round < most_rounds; ++round) {
     std::optional<Model> next = (options.target ? simplify_once_for_target : simplify_once)(model, options, tally);
     if (!next && fuser != nullptr) next = fuser->fuse(model, options, kept, fused);
-    if (!next) next = mend_for_optimizer(model, options.target, step.operators, step.notes);
+    try {
+      if (!next) next = mend_for_optimizer(model, options.target, step.operators, step.notes);
+    } catch (const Error& error) {
+      // A rewrite may have brought the pattern about, so only the source is known to be no worse.
+      if (error.code() != ErrorCode::InvalidFunction && error.code() != ErrorCode::UnsupportedOpset) throw;
+      step.notes.resize(earlier_notes);
+      step.notes.push_back(
+          text({"the model is left as it is, because it needs a workaround for onnxruntime, but ", error.what()}));
+      tally = empty_tally;
+      fused = {};
+      return step.source;
+    }
     if (!next) break;
     model = *next;
   }
