@@ -41,6 +41,15 @@ def test_a_newer_model_is_kept_whole_with_one_warning(onnxdet, tmp_path, stored)
         onnxdet("diff", "a.onnx", "b.onnx", status=1)
 
 
+def test_simplify_leaves_an_input_of_a_later_type_alone(onnxdet, tmp_path):
+    model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["": 17]> g (float[N] x) => (float[N] x) {}')
+    for value in (*model.graph.input, *model.graph.output):
+        value.type.tensor_type.elem_type = 27
+    onnx.save(model, tmp_path / "a.onnx")
+    assert "'x' has an element type from a later ONNX" in onnxdet("simplify", "a.onnx", "b.onnx").stderr
+    assert onnx.load(tmp_path / "b.onnx") == model
+
+
 def test_its_external_data_is_kept(onnxdet, tmp_path):
     data = bytes(range(256)) * 12
     onnx.save(newer_model(data), tmp_path / "a.onnx", save_as_external_data=True, location="a.data", size_threshold=0)

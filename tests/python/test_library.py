@@ -84,6 +84,22 @@ def test_results_say_what_stayed_and_what_was_dropped():
     assert onnxdet.fingerprint(canonical.model) == onnxdet.fingerprint(model)
 
 
+def test_an_edit_of_one_function_may_not_break_the_one_that_it_calls():
+    model = onnxdet.from_proto(
+        onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 17, "local": 1]>
+            g (uint8[3] x) => (uint8[3] z) { z = local.Outer <direction = "LEFT"> (x, x) }
+            <domain: "local", opset_import: ["": 17, "local": 1]>
+            Outer <direction> (a, b) => (c) { c = local.Inner <direction: string = @direction> (a, b) }
+            <domain: "local", opset_import: ["": 17]>
+            Inner <direction> (a, b) => (c) { c = BitShift <direction: string = @direction> (a, b) }""")
+    )
+    edit = onnxdet.Editor(model)
+    edit.set_input(model.nodes("Inner", "local")[0], 0, onnxdet.Tensor(np.float32(1)))
+    edit.replace(model.value("z"), model.value("x"))  # Nothing calls the two any more.
+    with pytest.raises(onnxdet.Error, match=r"after this edit.*BitShift"):
+        edit.finish()
+
+
 def test_names_for_a_graph_of_ones_own():
     names = onnxdet.NameGenerator()
     names.reserve(["layer/out"])

@@ -269,10 +269,15 @@ ONNXDET_API void Reinference::check_changed_functions() const {
   }
   if (changed.empty()) return;
   for (const auto& [finding, place] : infer_model(model_, settings_).findings) {
-    const SourceLocation* location = changed.find(place.function);
-    if (location == nullptr || finding.severity != Severity::Error || faulty_before_.contains(place.node)) continue;
+    if (place.function == OperatorId::none || finding.severity != Severity::Error ||
+        faulty_before_.contains(place.node))
+      continue;
+    // The error may lie in an unchanged function, to which a changed one passes other arguments.
+    const SourceLocation* own = changed.find(place.function);
+    const auto& [first_function, first_location] = *changed.begin();
     const Cause* nearest = node_causes_.find(place.node);
-    fail_with(finding, prefix_for(nearest != nullptr ? nearest->location : *location) + "after this edit, ");
+    const SourceLocation location = nearest != nullptr ? nearest->location : own != nullptr ? *own : first_location;
+    fail_with(finding, prefix_for(location) + "after this edit, ");
   }
 }
 

@@ -61,6 +61,11 @@ inline bool takes_gradients(const ModelData& model) {
 inline std::optional<std::string> why_left_alone(const ModelData& model) {
   if (takes_gradients(model))
     return "the model is left as it is, because a Gradient depends on how its values are computed";
+  for (const ValueData& value : model.values) {
+    if (value.type != TypeId::none && is_newer(innermost(model.types[value.type]).dtype()))
+      return text(
+          {"the model is left as it is, because ", quote(value.name), " has an element type from a later ONNX"});
+  }
   const int opset = imported_version(model.imports, "").value_or(oldest_opset);
   if (opset >= oldest_opset && opset <= newest_opset) return std::nullopt;
   return text({"the model is left as it is, because it imports opset ", opset, " and the known ones are ", oldest_opset,
