@@ -65,6 +65,17 @@ inline bool has_impossible_shapes(const onnxdet::Model& model) {
   });
 }
 
+/// A call's declared type is no part of the function's body. Where it belongs to the result of an unknown operator, its
+/// other readers in the body see it only after inlining, and it may not suit them.
+inline bool may_hide_types(const onnxdet::Model& model) {
+  return std::ranges::any_of(model.functions(), [](const onnxdet::FunctionView& function) {
+    return std::ranges::any_of(function.body().outputs(), [](const onnxdet::ValueView& result) {
+      const std::optional<onnxdet::NodeView> node = result.producer();
+      return node && !node->domain().empty() && !node->function() && !result.users().empty();
+    });
+  });
+}
+
 /// For what a transform made of a sound model. It is checked as a user would get it: saved and loaded.
 inline void require_sound(const onnxdet::Model& model, const char* property) {
   const std::optional<onnxdet::Finding> fault = fault_of(onnxdet::deserialize(model.serialize()));

@@ -11,7 +11,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
             : std::nullopt;
   if (!inlined) return 0;
   check(*inlined);
-  if (!fuzzing::fault_of(*model)) fuzzing::require_sound(*inlined, "inlining adds no fault");
+  if (!fuzzing::fault_of(*model) && !fuzzing::may_hide_types(*model))
+    fuzzing::require_sound(*inlined, "inlining adds no fault");
   fuzzing::require(onnxdet::deserialize(inlined->serialize()).node_count() == inlined->node_count(),
                    "saving keeps every node");
   return 0;

@@ -38,7 +38,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const auto result = model ? fuzzing::unless_refused([&] { return transformed(*model, size); }) : std::nullopt;
   // Nothing checks the nodes of an opset below 7, so such a model may hide any error.
   if (!result || model->opset().value_or(7) < 7 || fuzzing::fault_of(*model)) return 0;
-  if (!fuzzing::has_a_faulty_body(*model) && !fuzzing::has_impossible_shapes(*model))
+  if (!fuzzing::has_a_faulty_body(*model) && !fuzzing::has_impossible_shapes(*model) &&
+      !fuzzing::may_hide_types(*model))
     fuzzing::require_sound(*result, "a valid model stays valid");
   return 0;
 }
