@@ -100,6 +100,15 @@ def test_an_edit_of_one_function_may_not_break_the_one_that_it_calls():
         edit.finish()
 
 
+def test_a_value_that_is_no_longer_an_output_loses_its_contradicting_declaration():
+    text = "g (float[4] x) => (float[4] a, int64[6] a, float[4] b) { a = Neg (x) b = Abs (a) }"
+    model = onnxdet.from_proto(onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {text}'))
+    edit = onnxdet.Editor(model)
+    edit.remove_output(model.value("a"))
+    for result in (edit.finish(), onnxdet.extract(model, ["x"], ["b"])):
+        onnx.checker.check_model(result.to_proto(), full_check=True)
+
+
 def test_names_for_a_graph_of_ones_own():
     names = onnxdet.NameGenerator()
     names.reserve(["layer/out"])

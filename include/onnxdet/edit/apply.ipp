@@ -151,7 +151,11 @@ class Application {
     change_types(reinference);
     change_attributes(reinference);
     extend_interface(editor_, edits_, new_inputs_, new_outputs_);
-    for (const auto& removed : edits_.removed_outputs) leftovers_.push_back(removed.first);
+    for (const auto& removed : edits_.removed_outputs) {
+      // A second declaration that contradicted the output's would otherwise become the only one.
+      editor_.outdate_declarations(removed.first);
+      leftovers_.push_back(removed.first);
+    }
     change_inputs(reinference);
     for (const ValueId value : replacer.carry_out(reinference)) leftovers_.push_back(value);
     for (const ValueId value : leftovers_) editor_.erase_if_unused(value);

@@ -38,6 +38,12 @@ class Cut {
   Model run(std::vector<ValueId> inputs, const std::vector<ValueId>& outputs) && {
     const std::vector<ValueId> old_inputs = fed_inputs(model_, model_.main);
     std::vector<ValueId> candidates = values_of(model_, model_.main);
+    HashSet<ValueId> kept;
+    for (const ValueId output : outputs) kept.insert(output);
+    for (const ValueId old : model_.graphs[model_.main].outputs) {
+      // A second declaration that contradicted the output's would otherwise become the only one.
+      if (!kept.contains(old)) editor_.outdate_declarations(old);
+    }
     editor_.set_outputs(model_.main, outputs);
     for (const ValueId output : outputs) declare(output);
     bool has_new_inputs = false;
