@@ -109,6 +109,16 @@ def test_a_value_that_is_no_longer_an_output_loses_its_contradicting_declaration
         onnx.checker.check_model(result.to_proto(), full_check=True)
 
 
+def test_a_reshape_may_come_to_read_a_value_without_a_type():
+    model = onnxdet.from_proto(
+        onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 17, "acme": 1]>
+            g (float[1] x, int64[0] s) => (float y) { u = acme.Swirl (x) y = Reshape (x, s) }""")
+    )
+    edit = onnxdet.Editor(model)
+    edit.set_input(model.nodes("Reshape")[0], 0, model.value("u"))
+    assert edit.finish().nodes("Reshape")[0].input(0).name == "u"
+
+
 def test_names_for_a_graph_of_ones_own():
     names = onnxdet.NameGenerator()
     names.reserve(["layer/out"])

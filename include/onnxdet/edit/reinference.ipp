@@ -213,7 +213,9 @@ ONNXDET_API void Reinference::check_reshape(NodeId node, const Cause& cause) con
   const Type* input = inference_.facts_of(model_.inputs_of(node)[0]).type;
   const Type* output = inference_.facts_of(model_.outputs_of(node)[0]).type;
   const Dim old_count = element_count(before(source_.inputs_of(node)[0]));
-  if (old_count.is_unknown() || element_count(input) == old_count || element_count(output) != old_count) return;
+  if (input == nullptr || old_count.is_unknown() || element_count(input) == old_count ||
+      element_count(output) != old_count)
+    return;
   fail_at(
       cause.location, ErrorCode::ShapeMismatch,
       {"after this edit, ", describe_node(model_, node), ": its target ", output->shape(), " does not fit ", *input});

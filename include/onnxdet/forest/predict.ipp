@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "onnxdet/builder/calls/builder_emitter.hpp"
+#include "onnxdet/builder/graph_builder.hpp"
 #include "onnxdet/builder/record/recorder.hpp"
 #include "onnxdet/forest/predict.hpp"
 #include "onnxdet/forest/tree_reader.hpp"
