@@ -16,8 +16,9 @@ run_suite() {
     [[ -z ${CI:-} ]] || fail "CI may not skip the oracle's tests: install micromamba or conda"
     python=
   fi
-  # An interpreter cannot load a module that was built with the sanitizers.
-  [[ -z $python || $1 == sanitize ]] || with_python=ON
+  # An interpreter cannot load a module that was built with the sanitizers. The module also replaces some bodies of run/,
+  # which the single header gives only as a whole.
+  [[ -z $python || $1 != quick ]] || with_python=ON
   configure "$1" -DONNXDET_ORACLE_PYTHON="$python" -DPython_EXECUTABLE="$python" -DONNXDET_BUILD_PYTHON=$with_python --no-warn-unused-cli
   build "$1"
   ctest --preset "$@" --parallel "$jobs"

@@ -1,9 +1,11 @@
-// Copies data to and from onnxruntime. Only bodies include this file, so a compiled program never parses its headers.
+// Copies data to and from onnxruntime. Only bodies include its header, so a compiled program never parses that.
 #pragma once
 
-#include <onnxruntime_cxx_api.h>
-
 #include "onnxdet/numbers/datum.hpp"
+
+namespace Ort {
+struct Value;
+}
 
 namespace onnxdet::inline v1::detail {
 

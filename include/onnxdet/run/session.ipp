@@ -1,5 +1,7 @@
 #pragma once
 
+#include <onnxruntime_cxx_api.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <optional>
